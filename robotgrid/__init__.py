@@ -1,0 +1,1 @@
+"""robotgrid: watch a robot learn by Q-learning."""

@@ -1,0 +1,1 @@
+"""The learning loop, and the trainer that owns a run."""

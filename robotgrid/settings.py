@@ -1,0 +1,204 @@
+"""Every setting, declared once. Level headers, flags, the tuning panel and Python read this."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, TypeVar, cast
+
+from robotgrid.errors import InputError, did_you_mean
+from robotgrid.text import UNPRINTABLE, quoted
+
+T = TypeVar("T")
+
+ALGORITHMS = ("q-learning", "sarsa", "expected-sarsa", "double-q")
+LARGEST_REWARD = 1e12  # far from overflow, even summed over the longest run
+YES_NO = dict.fromkeys(("yes", "y", "true", "on", "1"), True) | dict.fromkeys(
+    ("no", "n", "false", "off", "0"), False
+)
+
+
+def read_number(text: str) -> float:
+    """Read a number as people type one: 0.5, 0,5, 1/2, 50% or −1."""
+    plain = text.strip().replace("−", "-").replace("–", "-")
+    if re.fullmatch(r"[+-]?[1-9]\d{0,2}(,\d{3})+", plain):
+        raise InputError(
+            f"{quoted(text)} could be thousands or a decimal. "
+            f"Write {plain.replace(',', '')}, or use a decimal point"
+        )
+    top, slash, bottom = plain.removesuffix("%").replace(",", ".").partition("/")
+    try:
+        value = float(top) / (float(bottom) if slash else 1) / (100 if "%" in plain else 1)
+    except (ValueError, ZeroDivisionError):
+        raise InputError(f"{quoted(text)} is not a number. Write one such as 0.5 or 2/3") from None
+    if not math.isfinite(value):
+        raise InputError(f"{quoted(text)} is not a finite number")
+    return value
+
+
+def read_reward(text: str) -> float:
+    value = read_number(text)
+    if abs(value) > LARGEST_REWARD:
+        raise InputError(f"{quoted(text)} is too large. Keep it within ±{LARGEST_REWARD:g}")
+    return value
+
+
+def read_yes_no(text: str) -> bool:
+    if text.lower() not in YES_NO:
+        raise InputError(f"{quoted(text)} is neither yes nor no")
+    return YES_NO[text.lower()]
+
+
+def dashed(name: str) -> str:
+    """Return the one spelling of a key or a choice: `Step_Reward` is `step-reward`."""
+    return re.sub(r"[\s_-]+", "-", name.strip().lower())
+
+
+@dataclass(frozen=True)
+class Key:
+    """What a setting accepts, and one line of help."""
+
+    default: Any
+    help: str
+    group: str
+    low: float = -LARGEST_REWARD
+    high: float = LARGEST_REWARD
+    choices: tuple[str, ...] = ()
+    name: str = ""
+
+    @property
+    def attribute(self) -> str:
+        return self.name.replace("-", "_")
+
+    @property
+    def is_prose(self) -> bool:
+        return isinstance(self.default, str) and not self.choices
+
+    def read(self, given: object) -> Any:
+        """Check a value, typed by a person or passed from Python, and return it in its type."""
+        text = written(given).strip()
+        try:
+            if self.choices:
+                return self._choice(text)
+            if isinstance(self.default, str):
+                if UNPRINTABLE.search(text):
+                    raise InputError("holds a control character. Remove it")
+                return text
+            if isinstance(self.default, bool):
+                return read_yes_no(text)
+            if isinstance(self.default, tuple):
+                return tuple(self._number(part) for part in re.findall(r"[^\s,;|\[\]()]+", text))
+            return self._number(text)
+        except InputError as error:
+            raise InputError(f"{self.name}: {error}") from None
+
+    def _choice(self, text: str) -> str:
+        if dashed(text) not in self.choices:
+            raise InputError(f"{quoted(text)} is unknown. Use one of {', '.join(self.choices)}")
+        return dashed(text)
+
+    def _number(self, text: str) -> float:
+        value = read_number(text)
+        if not self.low <= value <= self.high:
+            raise InputError(f"{text} is out of range. Use {self.low:g} to {self.high:g}")
+        if isinstance(self.default, float):
+            return value
+        if not value.is_integer() or re.fullmatch(r"[1-9]\d{0,2}\.000", text):
+            raise InputError(f"{quoted(text)} is not a plain whole number. Write digits only")
+        return int(value)
+
+
+def written(value: object) -> str:
+    """Write a value as a level's header would, so that reading it gives the same value."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, tuple | list):
+        return " ".join(map(written, value))
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def key(default: T, help: str, group: str, *bounds: float, choices: tuple[str, ...] = ()) -> T:
+    limits = dict(zip(("low", "high"), bounds, strict=False))
+    declared = Key(default, help, group, choices=choices, **cast(Any, limits))
+    return field(default=default, metadata={"key": declared})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A level's rules, and how the robot learns it."""
+
+    title: str = key("", "the level's name on screen", "level")
+    about: str = key("", "a sentence about the level", "level")
+    like: str = key("", "a shipped level to take rules, tiles and settings from", "level")
+
+    step_reward: float = key(-1.0, "reward for entering floor", "grid")
+    goal_reward: float = key(100.0, "reward for reaching a goal", "grid")
+    mine_reward: float = key(-100.0, "reward for a mine, a hole or a cliff", "grid")
+    lightning_reward: float = key(5.0, "reward for lightning, once an episode", "grid")
+    bump_reward: float = key(-1.0, "reward for walking into a wall or the edge", "grid")
+    recharge: bool = key(False, "lightning pays on every entry", "grid")
+    memory: bool = key(False, "the robot's state includes which lightning is gone", "grid")
+    slip: float = key(0.0, "chance of moving sideways instead", "grid", 0, 1)
+    wind: tuple[int, ...] = key((), "upward push, one number per column", "grid", -512, 512)
+
+    start: str = key("", "the first state; or several, as a=0.25, b=0.75", "table")
+    end: str = key("", "the states that end an episode", "table")
+    bad_end: str = key("", "states that end an episode as a mine does", "table")
+    view: str = key("plain", "how to draw the table's world", "table", choices=("plain", "market"))
+
+    algorithm: str = key("q-learning", "the update rule", "learning", choices=ALGORITHMS)
+    alpha: float = key(0.1, "learning rate: how far one update moves a value", "learning", 0, 1)
+    alpha_decay: float = key(0.0, "p > 0 makes the learning rate 1/visits^p", "learning", 0, 1)
+    gamma: float = key(0.95, "discount: what a reward one step later is worth", "learning", 0, 1)
+    epsilon: float = key(0.3, "chance of exploring with a random action", "learning", 0, 1)
+    epsilon_decay: float = key(0.995, "multiplies ε after each episode", "learning", 0, 1)
+    epsilon_min: float = key(0.01, "ε decays no lower than this", "learning", 0, 1)
+    initial_q: float = key(0.0, "every Q-value before learning", "learning")
+    planning: int = key(0, "remembered steps replayed after each real one", "learning", 0, 1000)
+    episodes: int = key(500, "episodes to train for; more on large maps", "learning", 0, 1e9)
+    max_steps: int = key(200, "cuts an episode short; more on large maps", "learning", 1, 1e9)
+
+    def __post_init__(self) -> None:
+        if self.planning and self.algorithm == "sarsa":
+            raise InputError(
+                "sarsa cannot be combined with planning: it learns from the action really taken "
+                "next, and a replayed step has none. Use expected-sarsa, or planning 0"
+            )
+
+    def changed(self, changes: Mapping[str, Any]) -> "Settings":
+        """Return a copy with some checked values, named by key, replaced."""
+        merged = layered([changes])
+        return replace(self, **{KEYS[name].attribute: value for name, value in merged.items()})
+
+    def __getitem__(self, name: str) -> Any:
+        return getattr(self, KEYS[name].attribute)
+
+
+KEYS = {
+    dashed(declared.name): replace(declared.metadata["key"], name=dashed(declared.name))
+    for declared in fields(Settings)
+}
+SEED = Key(0, "fixes every random choice of the run", "run", 0, 1e15, name="seed")
+STEPS = Key(0, "train for this many steps instead of episodes", "run", 0, 1e15, name="steps")
+
+
+def find_key(name: str) -> Key:
+    if dashed(name) not in KEYS:
+        hint = did_you_mean(dashed(name), KEYS) or " robotgrid train --help lists the keys"
+        raise InputError(f"unknown key {quoted(name)}.{hint}")
+    return KEYS[dashed(name)]
+
+
+def checked(values: Mapping[str, object]) -> dict[str, Any]:
+    """Check values given by name in any spelling, and return them by key."""
+    return {find_key(name).name: find_key(name).read(value) for name, value in values.items()}
+
+
+def layered(layers: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
+    """Merge values from the weakest source to the strongest."""
+    merged: dict[str, Any] = {}
+    for layer in layers:
+        if "alpha" in layer:
+            merged["alpha-decay"] = 0.0  # an inherited decay would silently ignore this alpha
+        merged.update(layer)
+    return merged

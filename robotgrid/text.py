@@ -1,0 +1,61 @@
+"""Numbers and users' words as short, safe text."""
+
+import math
+import re
+
+# Control codes and direction overrides would be obeyed by a terminal, not shown.
+UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Return the text with nothing in it that a terminal would act on."""
+    return UNPRINTABLE.sub("\ufffd", text.replace("\t", " "))
+
+
+def quoted(text: str) -> str:
+    """Quote a user's words for a message, cut short if they run on."""
+    return f'"{text}"' if len(text) <= 40 else f'"{text[:37]}..."'
+
+
+def fitted(value: float, width: int, decimals: int = 2) -> str:
+    """Write a number in at most `width` characters, never showing a non-zero one as 0."""
+    if not math.isfinite(value):
+        return "?" if math.isnan(value) else "∞" if value > 0 else "-∞"
+    if value == 0:
+        return "0"
+    most = decimals if abs(value) >= 0.1 else decimals + 3
+    for places in range(most, -1, -1):
+        text = f"{value:.{places}f}"
+        if places > decimals:
+            text = text.rstrip("0")
+        if len(text) <= width and float(text) != 0:
+            return text
+    text = f"{value:.0e}".replace("e-0", "e-").replace("e+0", "e").replace("e+", "e")
+    if len(text) <= width:
+        return text
+    return "≈0" if abs(value) < 1 else "≫0" if value > 0 else "≪0"
+
+
+def short(value: float, digits: int = 4) -> str:
+    """Write a number to a few significant digits, keeping whole parts up to a billion."""
+    if not math.isfinite(value):
+        return fitted(value, 2)
+    if 10**digits <= abs(value) + 0.5 < 1e9:
+        return f"{value:.0f}"
+    return f"{value + 0.0:.{digits}g}"  # adding 0.0 turns -0.0 into 0.0
+
+
+def signed(value: float, digits: int = 4) -> str:
+    return f"+{short(value, digits)}" if value > 0 else short(value, digits)
+
+
+def abbreviated(count: float) -> str:
+    """Write 1234567 as 1.2M."""
+    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if count >= size * 0.9995:
+            return f"{count / size:.3g}{suffix}"
+    return f"{count:.0f}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

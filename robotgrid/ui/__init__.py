@@ -1,0 +1,1 @@
+"""The Textual app. It only draws: no rule of the game or of learning lives here."""

@@ -1,0 +1,1 @@
+"""Levels, and the Worlds they compile to."""

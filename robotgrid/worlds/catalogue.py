@@ -1,0 +1,47 @@
+"""Where levels live: those shipped with robotgrid, and the user's own."""
+
+from pathlib import Path
+
+from robotgrid.errors import InputError, did_you_mean
+from robotgrid.text import quoted
+
+PACKAGE = Path(__file__).resolve().parent.parent
+# A wheel carries the levels inside the package; a checkout has them beside it.
+SHIPPED = PACKAGE / "levels" if (PACKAGE / "levels").is_dir() else PACKAGE.parent / "levels"
+LESSONS = SHIPPED / "lessons"
+SUFFIXES = (".txt", ".csv", ".tsv")
+
+
+def shipped(folder: Path = SHIPPED) -> dict[str, Path]:
+    return {path.stem: path for path in sorted(folder.glob("*.txt"))}
+
+
+def is_shipped(path: Path) -> bool:
+    return path.resolve().is_relative_to(SHIPPED)
+
+
+def find_shipped(name: str) -> Path:
+    known = shipped() | shipped(LESSONS)
+    if name.lower() not in known:
+        hint = did_you_mean(name, known) or " robotgrid levels lists them"
+        raise InputError(f"there is no level {quoted(name)}.{hint}")
+    return known[name.lower()]
+
+
+def find_level(name: str) -> Path:
+    """A shipped level's name wins over a file's; ./name always means the file."""
+    path = Path(name).expanduser() if name.startswith("~/") else Path(name)
+    if name.lower() in shipped() | shipped(LESSONS):
+        return find_shipped(name)
+    is_file = bool(path.suffix) or path.name != name or len(name) > 100 or path.exists()
+    return path if is_file and name else find_shipped(name)
+
+
+def own_files(folder: Path) -> list[Path]:
+    """The files in a folder, and in its `levels` folder, that could be levels."""
+    paths = [*folder.glob("*"), *folder.glob("levels/*")]
+    return sorted(
+        path
+        for path in paths
+        if path.suffix.lower() in SUFFIXES and path.is_file() and not is_shipped(path)
+    )

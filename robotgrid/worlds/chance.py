@@ -1,0 +1,15 @@
+"""How a roll of the die becomes a choice. The learning loop and manual play share these."""
+
+from typing import Any
+
+# The loop is handed memoryviews when interpreted and NumPy arrays when compiled.
+Array = Any
+
+
+def roll_outcome(threshold: Array, first: int, stop: int, roll: int) -> int:
+    """Pick among outcomes `first` up to `stop`, each with its own probability."""
+    outcome = first
+    if stop - first > 1:
+        for passed in range(first, stop - 1):
+            outcome += roll >= threshold[passed]  # counting is faster than guessing a branch
+    return outcome

@@ -1,0 +1,160 @@
+"""The rules of a grid: turning tiles, slip and wind into a World."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from robotgrid.errors import InputError
+from robotgrid.settings import Settings
+from robotgrid.worlds.tiles import Kind, Legend, Tile
+from robotgrid.worlds.world import NO_BONUS, Event, Floats, Ints, World, offsets
+
+ACTIONS = ("up", "down", "left", "right")
+UP, DOWN, LEFT, RIGHT = range(4)
+SIDEWAYS = np.array([[LEFT, RIGHT], [LEFT, RIGHT], [UP, DOWN], [UP, DOWN]], np.int8)
+MOST_OUTCOMES = 20_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """A map's geometry. Cell `row * columns + column` is also that state of the World."""
+
+    symbols: list[list[str]]
+    legend: Legend
+    settings: Settings
+
+    @property
+    def rows(self) -> int:
+        return len(self.symbols)
+
+    @property
+    def columns(self) -> int:
+        return len(self.symbols[0])
+
+    @cached_property
+    def tiles(self) -> list[Tile]:
+        meaning = {symbol: self.legend[symbol] for symbol in set().union(*self.symbols)}
+        return [meaning[symbol] for row in self.symbols for symbol in row]
+
+    @cached_property
+    def kinds(self) -> Ints:
+        return np.array([tile.kind.value for tile in self.tiles], np.int8)
+
+    @cached_property
+    def rewards(self) -> Floats:
+        """Per cell: what its tile pays."""
+        rules = self.settings
+        usual = dict.fromkeys(Kind, rules.step_reward) | {
+            Kind.GOAL: rules.goal_reward,
+            Kind.MINE: rules.mine_reward,
+            Kind.CLIFF: rules.mine_reward,
+            Kind.LIGHTNING: rules.lightning_reward,
+            Kind.WALL: rules.bump_reward,
+        }
+        return np.array([usual[t.kind] if t.reward is None else t.reward for t in self.tiles])
+
+    @cached_property
+    def bonus_cells(self) -> Ints:
+        """The cell of each lightning that gets used up."""
+        return np.flatnonzero((self.kinds == Kind.LIGHTNING) & (not self.settings.recharge))
+
+    @cached_property
+    def events(self) -> Ints:
+        """Per cell: what entering it means."""
+        events = np.full(len(self.kinds), Event.MOVE, np.int8)
+        events[self.kinds == Kind.MINE] = Event.MINE
+        events[self.kinds == Kind.CLIFF] = Event.CLIFF
+        events[self.kinds == Kind.GOAL] = Event.GOAL
+        if self.settings.recharge:
+            events[self.kinds == Kind.LIGHTNING] = Event.LIGHTNING
+        exits = self.kinds == Kind.EXIT
+        if exits.any():
+            # An exit that pays is a goal. If nothing else is, the least costly exit is.
+            is_goal = self.rewards > 0
+            if not (exits & is_goal).any() and Event.GOAL not in events:
+                is_goal = self.rewards == self.rewards[exits].max()
+            events[exits] = np.where(is_goal[exits], Event.GOAL, Event.MINE)
+        return events
+
+
+def _neighbours(grid: Grid) -> Ints:
+    """Per cell and direction: the cell next to it, or -1 beyond the edge."""
+    cells = np.arange(grid.rows * grid.columns, dtype=np.int32).reshape(grid.rows, grid.columns)
+    framed = np.pad(cells, 1, constant_values=-1)
+    sides = framed[:-2, 1:-1], framed[2:, 1:-1], framed[1:-1, :-2], framed[1:-1, 2:]
+    return np.stack(sides, axis=-1).reshape(-1, 4)
+
+
+def _moves(grid: Grid) -> tuple[Ints, Floats, Ints, Ints]:
+    """Per cell and direction, after any slip: the landing cell, reward, event and bonus."""
+    here = np.arange(len(grid.kinds), dtype=np.int32)[:, None]
+    ahead = _neighbours(grid)
+    is_wall = (ahead >= 0) & (grid.kinds[ahead] == Kind.WALL)
+    blocked = (ahead < 0) | is_wall
+    stepped = np.where(blocked, here, ahead)
+
+    landing = stepped.copy()
+    push = np.tile(grid.settings.wind or np.zeros(grid.columns, int), grid.rows)
+    for gust in range(min(abs(push).max(), grid.rows)):
+        for direction, blown in ((UP, push > gust), (DOWN, push < -gust)):
+            landing[blown] = stepped[landing[blown], direction]
+
+    bumped = blocked & (landing == here)
+    bump_reward = np.where(is_wall, grid.rewards[ahead], grid.settings.bump_reward)
+    entry_reward = grid.rewards.copy()
+    entry_reward[grid.bonus_cells] = grid.settings.step_reward  # once the lightning is gone
+    entry_reward[grid.kinds == Kind.PORTAL] = grid.settings.step_reward  # it pays on leaving
+    bonus_at = np.full(len(grid.kinds), NO_BONUS, np.int32)
+    bonus_at[grid.bonus_cells] = np.arange(len(grid.bonus_cells))
+
+    reward = np.where(bumped, bump_reward, entry_reward[landing])
+    event = np.where(bumped, np.int8(Event.BUMP), grid.events[landing])
+    bonus = np.where(bumped, NO_BONUS, bonus_at[landing])
+    for cell in np.flatnonzero(grid.kinds == Kind.PORTAL):
+        row, column = grid.tiles[cell].target or (0, 0)
+        landing[cell] = target = row * grid.columns + column
+        reward[cell], bonus[cell] = grid.rewards[cell], NO_BONUS
+        event[cell] = max(Event.PORTAL, grid.events[target])  # it may lead to a goal or a mine
+    return landing, reward, event, bonus
+
+
+def grid_world(grid: Grid) -> World:
+    landing, reward, event, bonus = _moves(grid)
+    cells, slip = len(grid.kinds), grid.settings.slip
+
+    # Each action has three candidate outcomes: straight on, and a slip to either side.
+    directions = np.column_stack([np.arange(4, dtype=np.int8), SIDEWAYS])
+    chance = np.tile([1 - slip, slip / 2, slip / 2], (cells, 4, 1))
+    chance[grid.kinds == Kind.PORTAL] = (1, 0, 0)
+    chance[(grid.kinds == Kind.WALL) | (grid.events >= Event.CLIFF)] = 0  # nobody stands there
+    possible = np.flatnonzero(chance).astype(np.int32)
+    entry, probability = possible // 3, chance.ravel()[possible]
+    went = directions.ravel()[possible % 12]
+    move = entry // 4 * 4 + went
+
+    # A fall from a cliff splits into one outcome for each start.
+    starts = np.flatnonzero(grid.kinds == Kind.START).astype(np.int32)
+    copies = np.where(event.ravel()[move] == Event.CLIFF, len(starts), 1)
+    if copies.sum() > MOST_OUTCOMES:
+        raise InputError("too many cliffs and starts together, as each fall may lead to any start")
+    entry, probability, went, move = (
+        np.repeat(column, copies) for column in (entry, probability / copies, went, move)
+    )
+    next_state, fell = landing.ravel()[move], event.ravel()[move] == Event.CLIFF
+    next_state[fell] = np.tile(starts, np.count_nonzero(fell) // len(starts))
+
+    return World(
+        states=[f"{row},{column}" for row in range(grid.rows) for column in range(grid.columns)],
+        actions=ACTIONS,
+        first=offsets(np.bincount(entry, minlength=cells * 4)),
+        next_state=next_state,
+        probability=probability,
+        reward=reward.ravel()[move],
+        event=event.ravel()[move],
+        went=went,
+        bonus=bonus.ravel()[move],
+        bonus_reward=grid.rewards[grid.bonus_cells],
+        starts=starts,
+        start_probability=np.full(len(starts), 1 / len(starts)),
+    )

@@ -1,0 +1,86 @@
+"""The `key: value` and `tile X: kind` lines of a level."""
+
+import csv
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from robotgrid.errors import InputError
+from robotgrid.settings import KEYS, dashed, find_key
+from robotgrid.worlds.source import Line
+from robotgrid.worlds.tiles import Legend, Tile, read_tile
+
+TILE_LINE = re.compile(r"tile[ \t_-]+(\S{1,40}?)\s*[:=](.*)", re.IGNORECASE)
+KEY_LINE = re.compile(r"([^\W\d_][\w \t-]{0,60})[:=](.*)")
+# These have a colon or an equals sign, yet belong to the map: `row0: S . .` and `desc = [`.
+MAP_LINE = re.compile(r"row ?\d+\s*:|\w+\s*=\s*(?:[\w.]+\()?[\[(]", re.IGNORECASE)
+
+
+@dataclass
+class Header:
+    values: dict[str, Any] = field(default_factory=dict)
+    tiles: dict[str, Tile] = field(default_factory=dict)
+    places: dict[str, Line] = field(default_factory=dict)  # where each key was given
+
+    def put(self, name: str, value: Any, place: Line) -> None:
+        store = self.tiles if name.startswith("tile ") else self.values
+        if store.setdefault(name.removeprefix("tile "), value) != value:
+            earlier = self.places[name].number
+            raise InputError(f"{name} was already given on line {earlier}. Keep one of the two")
+        self.places.setdefault(name, place)
+
+
+def without_padding(line: Line) -> Line:
+    """Undo what a spreadsheet does to a line of one cell: trailing separators and quotes."""
+    line = line.part(0, len(line.text.rstrip(",;\t "))).stripped()
+    if re.fullmatch(r'"(?:[^"]|""){1,10000}"', line.text):
+        return line.part(1)._replace(text=next(csv.reader([line.text]))[0])
+    return line
+
+
+def without_comment(value: str) -> str:
+    return re.split(r"\s#", value)[0].strip(" \t,;")
+
+
+def split_header(lines: list[Line]) -> tuple[Header, list[Line]]:
+    """Take out the lines that set a known key or a tile, wherever they stand."""
+    header, rest = Header(), []
+    for line in lines:
+        if not ((":" in line.text or "=" in line.text) and _read_line(header, line)):
+            rest.append(line)
+    return header, rest
+
+
+def _read_line(header: Header, whole: Line) -> bool:
+    line = place = without_padding(whole)
+    try:
+        if found := TILE_LINE.fullmatch(line.plain().text):
+            symbol = found[1][1:-1] if re.fullmatch(r"""(['"]).+\1""", found[1]) else found[1]
+            header.put(f"tile {symbol}", read_tile(symbol, without_comment(found[2])), line)
+            return True
+        if (found := KEY_LINE.fullmatch(line.text)) and dashed(found[1]) in KEYS:
+            key, place = find_key(found[1]), line.part(found.start(2)).stripped()
+            is_sentence = key.is_prose and key.name not in ("like", "start", "end", "bad-end")
+            value = found[2] if is_sentence else without_comment(found[2])
+            header.put(key.name, key.read(value), place)
+            return True
+    except InputError as error:
+        raise place.error(error) from None
+    return False
+
+
+def refuse_unknown_keys(lines: list[Line], legend: Legend) -> None:
+    """A mistyped key must never pass for a title."""
+    for whole in lines:
+        line = without_padding(whole)
+        found = KEY_LINE.fullmatch(line.text)
+        if found and not MAP_LINE.match(line.text) and line.text[found.end(1)] not in legend:
+            try:
+                find_key(found[1].strip())
+            except InputError as error:
+                raise line.error(f'{error} (For a title, begin with "title:".)') from None
+        # `gamma 0.9`, or a spreadsheet's `gamma,0.9`
+        found = re.fullmatch(r"([A-Za-z][\w -]{2,20}?)[\s,;|]+(\S.{0,200})", line.text)
+        key = KEYS.get(dashed(found[1])) if found else None
+        if found and key and (not key.is_prose or re.fullmatch(r"[a-z0-9-]+", found[2])):
+            raise line.error(f'a setting needs a colon. Write "{key.name}: {found[2]}"')

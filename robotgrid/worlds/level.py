@@ -1,0 +1,221 @@
+"""A Level: a text, the settings it comes to, and the World it compiles to."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from robotgrid.errors import InputError
+from robotgrid.settings import KEYS, Settings, checked, layered, written
+from robotgrid.text import printable
+from robotgrid.worlds.catalogue import find_level, find_shipped
+from robotgrid.worlds.cells import MOST_CELLS, Row
+from robotgrid.worlds.grid import Grid, grid_world
+from robotgrid.worlds.header import Header, refuse_unknown_keys, split_header
+from robotgrid.worlds.maps import read_map
+from robotgrid.worlds.memory import with_memory
+from robotgrid.worlds.prose import title_in
+from robotgrid.worlds.source import MOST_BYTES, Line, read_text, split_lines, with_plain_newlines
+from robotgrid.worlds.tables import HEADING, Blame, table_world
+from robotgrid.worlds.tiles import Kind, Legend, Tile, read_tile
+from robotgrid.worlds.world import Event, World
+
+MOST_MAP_LINES = 10_000  # 512 rows, and ample room for a header, rules and comments
+INHERITED = ("grid", "table", "learning")  # the groups of keys that `like` passes on
+
+
+@dataclass(frozen=True, eq=False)
+class Level:
+    name: str
+    settings: Settings
+    world: World = field(repr=False)
+    grid: Grid | None = field(repr=False)  # None for a table
+    text: str = field(repr=False)
+    path: Path | None = field(repr=False)
+    flags: dict[str, Any] = field(repr=False)  # what was laid over the text
+    body: list[Line] = field(repr=False)  # the map or table, which `like` may have lent
+
+    @property
+    def title(self) -> str:
+        return self.settings.title
+
+    @property
+    def places(self) -> int:
+        """How many states there are before `memory` multiplies them."""
+        return len(self.grid.kinds) if self.grid else len(self.world.states)
+
+    def changed(self, changes: Mapping[str, Any]) -> "Level":
+        """The same text under more flags."""
+        if not changes:
+            return self
+        changes = _checked_flags(changes)
+        flags = layered([self.flags, changes])
+        flags["tile"] = self.flags.get("tile", {}) | changes.get("tile", {})
+        return parse_level(self.text, self.path or self.name, flags)
+
+    def standalone_text(self) -> str:
+        """The level with every value spelled out, so that it depends on no default or file."""
+        groups = ("level", "grid" if self.grid else "table", "learning")
+        lines = [
+            f"{name}: {written(self.settings[name])}"
+            for name, key in KEYS.items()
+            if key.group in groups and name != "like" and self.settings[name] not in ("", ())
+        ]
+        if not self.grid:
+            return "\n".join([*lines, "", *(line.text for line in self.body), ""])
+        # Letters of our own stand for the tiles, since the user's may clash with a separator.
+        symbols = {tile: f"t{number}" for number, tile in enumerate(dict.fromkeys(self.grid.tiles))}
+        lines += [f"tile {symbol}: {tile}" for tile, symbol in symbols.items()]
+        cells = np.array([symbols[tile] for tile in self.grid.tiles]).reshape(self.grid.rows, -1)
+        return "\n".join([*lines, "", *map(" ".join, cells.tolist()), ""])
+
+
+def load_level(name: str | Path, flags: Mapping[str, Any] | None = None) -> Level:
+    """Load a shipped level by name, or a file by path."""
+    path = name if isinstance(name, Path) else find_level(name)
+    return parse_level(read_text(path), path, flags)
+
+
+def parse_level(
+    text: str, source: Path | str = "level", flags: Mapping[str, Any] | None = None
+) -> Level:
+    """Compile a level. Flags outrank its header, which outranks the level it is `like`."""
+    file, flags = str(source), _checked_flags(flags or {})
+    name = printable(source.stem if isinstance(source, Path) else source)
+    header, body = _split(text, file)
+
+    def blame(key: str, problem: object) -> InputError:
+        if key in header.places and key not in flags:
+            return header.places[key].error(problem)
+        return InputError(f"{file}: {problem}")
+
+    try:
+        parent, parent_body = _inherited(flags.get("like", header.values.get("like", "")))
+    except InputError as error:
+        raise blame("like", error) from None
+    own_flags = {key: value for key, value in flags.items() if key != "tile"}
+    values = layered([parent.values, header.values, own_flags])
+    legend = Legend(parent.tiles | header.tiles | _tiles(flags))
+
+    title, rows, table = _read_body(body, legend)
+    if not rows and not table:
+        body = parent_body
+        _, rows, table = _read_body(body, legend)
+    if not rows and not table:
+        where = Line(file, text.rstrip().count("\n") + 1, "")
+        raise where.error("there is no map or table. Add one, such as S . . G")
+
+    defaults = _defaults(len(rows) * len(rows[0]) if rows else 0, values)
+    try:
+        settings = Settings().changed(defaults | {"title": title or name} | values)
+    except InputError as error:
+        raise blame("planning", error) from None
+    for key in header.values | own_flags:
+        if KEYS[key].group == ("grid" if table else "table"):
+            raise blame(key, f"{key} does not apply to a {'table' if table else 'map'}. Remove it")
+
+    grid = None if table else _checked_grid(rows, legend, settings, blame)
+    world = _grid_world(grid, blame) if grid else table_world(table, settings, blame)
+    _refuse_pointless(world, grid, rows, (table or rows[0])[0])
+    try:
+        world = with_memory(world) if settings.memory else world
+    except InputError as error:
+        raise blame("memory", f"memory: {error}, or memory: no") from None
+    path = source if isinstance(source, Path) else None
+    return Level(name, settings, world, grid, text, path, flags, table or body)
+
+
+def _checked_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
+    result = checked({name: value for name, value in flags.items() if name != "tile"})
+    return result | ({"tile": dict(flags["tile"])} if flags.get("tile") else {})
+
+
+def _tiles(flags: Mapping[str, Any]) -> dict[str, Tile]:
+    return {str(s): read_tile(str(s), meaning) for s, meaning in flags.get("tile", {}).items()}
+
+
+def _split(text: str, file: str) -> tuple[Header, list[Line]]:
+    if len(text) > MOST_BYTES:
+        raise InputError(f"{file}: the text is over 8 MB, the most a level can be")
+    text = with_plain_newlines(text)
+    lines = text.count("\n")
+    if lines > MOST_MAP_LINES and not HEADING.search(text[:200_000]):
+        tall = re.match(rf"(?:\n*+[^\n]++){{{MOST_MAP_LINES}}}", text)
+        if tall:
+            where = Line(file, tall[0].count("\n") + 1, "")
+            raise where.error(f"the map is over {MOST_CELLS} rows tall, the most it can be")
+    return split_header(split_lines(text, file))
+
+
+def _inherited(like: str) -> tuple[Header, list[Line]]:
+    """The rules, tiles, settings and map of a shipped level, and of any that it is like."""
+    if not like:
+        return Header(), []
+    path = find_shipped(like)
+    header, body = _split(read_text(path), path.name)
+    parent, parent_body = _inherited(header.values.get("like", ""))
+    values = {name: v for name, v in header.values.items() if KEYS[name].group in INHERITED}
+    merged = Header(layered([parent.values, values]), parent.tiles | header.tiles)
+    return merged, body or parent_body
+
+
+def _read_body(body: list[Line], legend: Legend) -> tuple[str, list[Row], list[Line]]:
+    """Return any title line, and then the map's rows or else the table's lines."""
+    for index, line in enumerate(body[:MOST_MAP_LINES]):
+        if HEADING.match(line.text):
+            refuse_unknown_keys(body[:index], legend)
+            return title_in(body[:index]), [], body[index:]
+    refuse_unknown_keys(body, legend)
+    found = read_map(body, legend)
+    return found.title, found.rows, []
+
+
+def _defaults(cells: int, values: Mapping[str, Any]) -> dict[str, Any]:
+    """The defaults that depend on the level. A larger map needs longer and more episodes."""
+    usual = Settings()
+    return {
+        "bump-reward": values.get("step-reward", usual.step_reward),
+        "max-steps": max(usual.max_steps, 4 * cells),
+        "episodes": min(max(usual.episodes, 10 * cells), 50_000),
+    }
+
+
+def _checked_grid(rows: list[Row], legend: Legend, settings: Settings, blame: Blame) -> Grid:
+    grid = Grid([[cell.text for cell in row] for row in rows], legend, settings)
+    if Kind.START not in grid.kinds:
+        raise rows[0][0].error("the map has no start. Mark one with S, or --tile A=start")
+    if settings.wind and len(settings.wind) != grid.columns:
+        raise blame(
+            "wind", f"wind has {len(settings.wind)} numbers. Give one for each of the "
+            f"{grid.columns} columns"
+        )  # fmt: skip
+    for cell in np.flatnonzero(grid.kinds == Kind.PORTAL):
+        row, column = grid.tiles[cell].target or (0, 0)
+        inside = row < grid.rows and column < grid.columns
+        if not inside or grid.kinds[row * grid.columns + column] == Kind.WALL:
+            raise rows[cell // grid.columns][cell % grid.columns].error(
+                f"this portal leads to {row},{column}, which is "
+                f"{'a wall' if inside else 'off the map'}. Rows and columns count from 0"
+            )
+    return grid
+
+
+def _grid_world(grid: Grid, blame: Blame) -> World:
+    try:
+        return grid_world(grid)
+    except InputError as error:
+        raise blame("", error) from None
+
+
+def _refuse_pointless(world: World, grid: Grid | None, rows: list[Row], top: Line) -> None:
+    goals = np.flatnonzero(grid.events == Event.GOAL) if grid else np.zeros(0, int)
+    if goals.size or world.has_goal:
+        if not world.reaches(world.event == Event.GOAL):
+            where = rows[goals[0] // grid.columns][goals[0] % grid.columns] if grid else top
+            raise where.error("the goal cannot be reached from the start. Open a way to it")
+    elif not ((world.reward > 0).any() or (world.bonus_reward > 0).any()):
+        fix = "Add a goal G" if grid else "Name an end: state"
+        raise top.error(f"there is nothing to aim for. {fix}, or a positive reward")

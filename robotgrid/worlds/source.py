@@ -1,0 +1,68 @@
+"""A level's text as numbered lines, so that every error can say where it is."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from robotgrid.errors import InputError
+from robotgrid.text import UNPRINTABLE
+
+MOST_BYTES = 8 * 1024 * 1024
+# Word processors and web pages swap these in. One for one, so columns stay right.
+LOOKALIKES = str.maketrans("−–\u00a0\u202f\u2009“”‘’", "--   \"\"''")
+
+
+class Line(NamedTuple):
+    """A line, or a piece of one that begins `offset` characters in."""
+
+    file: str
+    number: int
+    text: str
+    offset: int = 0
+
+    def part(self, start: int, stop: int | None = None) -> "Line":
+        return Line(self.file, self.number, self.text[start:stop], self.offset + start)
+
+    def stripped(self, characters: str | None = None) -> "Line":
+        start = len(self.text) - len(self.text.lstrip(characters))
+        return self.part(start, len(self.text.rstrip(characters)))
+
+    def plain(self) -> "Line":
+        return self if self.text.isascii() else self._replace(text=self.text.translate(LOOKALIKES))
+
+    def error(self, problem: object) -> InputError:
+        return InputError(f"{self.file}:{self.number}:{self.offset + 1}: {problem}")
+
+
+def read_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MOST_BYTES + 1)
+        if len(content) > MOST_BYTES:
+            raise InputError(f"{path}: the file is over 8 MB, the most a level can be")
+        return content.decode("utf-8-sig")
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        before = error.object[: error.start].split(b"\n")
+        where = Line(str(path), len(before), "", len(before[-1]))
+        raise where.error("this is not UTF-8 text. Save the file again as UTF-8") from None
+
+
+def with_plain_newlines(text: str) -> str:
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def split_lines(text: str, file: str) -> list[Line]:
+    """Number the lines, leaving out empty ones and code fences."""
+    if control := UNPRINTABLE.search(text.replace("\n", " ")):
+        at = control.start()
+        where = Line(file, text.count("\n", 0, at) + 1, "", at - text.rfind("\n", 0, at) - 1)
+        raise where.error(
+            f"control character U+{ord(control[0]):04X}. Remove it, or save as plain UTF-8 text"
+        )
+    return [
+        Line(file, number, line)
+        for number, line in enumerate(text.split("\n"), 1)
+        if line and not re.match(r"\s*```", line)
+    ]

@@ -1,0 +1,224 @@
+"""Reading a world with no geometry from a table of outcomes."""
+
+import csv
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from robotgrid.errors import InputError, did_you_mean
+from robotgrid.settings import Settings, dashed, read_number, read_reward, read_yes_no
+from robotgrid.text import quoted
+from robotgrid.worlds.prose import RULE
+from robotgrid.worlds.source import Line
+from robotgrid.worlds.world import NO_BONUS, Event, World, offsets
+
+NEEDED = ("state", "action", "next", "probability", "reward")
+COLUMNS = {name: name for name in (*NEEDED, "ends")} | {
+    "next-state": "next",
+    "prob": "probability",
+    "p": "probability",
+    "done": "ends",
+    "terminated": "ends",
+}
+HEADING = re.compile(
+    r"""^(?=[^\n]{0,200}\bstate\b)(?=[^\n]{0,200}\baction\b)"""
+    r"""(?:[ \t,;|"']*(?:state|action|next|prob|reward|ends|done|terminated|p\b)\w*){3}"""
+    r"""[^\n:=]{0,200}$""",
+    re.IGNORECASE | re.MULTILINE,
+)
+MOST_ACTIONS = 100
+MOST_ENTRIES = 8_000_000
+ROUNDING = 0.005  # 0.333 three times is meant to be 1
+
+Blame = Callable[[str, object], InputError]  # makes an error that points at a header key
+
+
+class Outcome(NamedTuple):
+    state: int
+    action: int
+    next_state: int
+    probability: float
+    reward: float
+    ends: bool
+    line: Line
+
+
+class Names:
+    """Numbers names in order of appearance. Letter case is ignored; the first spelling shows."""
+
+    def __init__(self) -> None:
+        self.numbers: dict[str, int] = {}
+        self.spellings: list[str] = []
+
+    def add(self, name: str) -> int:
+        if not name:
+            raise InputError("a name is missing. Fill in every column")
+        number = self.numbers.setdefault(name.casefold(), len(self.numbers))
+        if number == len(self.spellings):
+            self.spellings.append(name)
+        return number
+
+    def find(self, name: str) -> int:
+        if name.casefold() not in self.numbers:
+            hint = did_you_mean(name, self.spellings[:2000])
+            raise InputError(f"the table has no state {quoted(name)}.{hint}")
+        return self.numbers[name.casefold()]
+
+
+def _records(lines: list[Line]) -> Iterator[tuple[Line, dict[str, str]]]:
+    """Yield each row under the heading as column name → text."""
+    heading = lines[0].text.strip()
+    separator = next((mark for mark in "|\t;," if mark in heading.rstrip(",;")), " ")
+
+    def split(line: Line) -> list[str]:
+        text = line.text.replace("\t", " ") if separator == " " else line.text
+        try:
+            cells = next(csv.reader([text.strip()], delimiter=separator, skipinitialspace=True))
+        except csv.Error as error:
+            raise line.error(f"this row cannot be read: {error}") from None
+        cells = [cell.strip() for cell in cells]
+        while cells and not cells[-1]:
+            cells.pop()
+        while cells and not cells[0]:
+            del cells[0]
+        return cells
+
+    titles = split(lines[0])
+    columns = [COLUMNS.get(dashed(title), title) for title in titles]
+    if sorted(column for column in columns if column != "ends") != sorted(NEEDED):
+        raise lines[0].error(
+            f"the columns must be {', '.join(NEEDED)}, once each, not {', '.join(titles)}"
+        )
+    for line in lines[1:]:
+        cells = split(line)
+        is_comment = line.text.lstrip().startswith("#") and (
+            len(cells) != len(columns) or re.match(r"\s*#\s", line.text)
+        )
+        if not cells or is_comment or cells == titles or RULE.fullmatch(line.text):
+            continue
+        if len(cells) != len(columns):
+            raise line.error(
+                f"this row has {len(cells)} values for {len(columns)} columns. "
+                "Fill in each one, and quote any that holds the separator"
+            )
+        yield line, dict(zip(columns, cells, strict=True))
+
+
+def _read_probability(text: str) -> float:
+    value = 1.0 if text == "1,000" else read_number(text)  # a thousand is no probability
+    if not 0 <= value <= 1:
+        raise InputError(f"the probability {text} is out of range. Use 0 to 1")
+    return value
+
+
+def _listed(text: str, states: Names) -> list[str]:
+    """Split `a, b` or `a b` into names, minding names that hold a space or a comma."""
+    if text.casefold() in states.numbers:
+        return [text]
+    separator = next((mark for mark in ",;|" if mark in text), " ")
+    names = next(csv.reader([text[:100_000]], delimiter=separator, skipinitialspace=True))
+    return [name.strip() for name in names if name.strip()]
+
+
+def _starts(text: str, states: Names) -> dict[int, float]:
+    weights: dict[int, float] = {}
+    for item in _listed(text, states):
+        name, _, weight = item.rpartition("=")
+        if item.casefold() in states.numbers or not name:
+            name, weight = item, "1"
+        weights[states.find(name.strip())] = _read_probability(weight)
+    return {state: weight for state, weight in weights.items() if weight > 0} or {0: 1.0}
+
+
+def table_world(lines: list[Line], settings: Settings, blame: Blame) -> World:
+    """Build the World of a table whose heading is the first of these lines."""
+    records = list(_records(lines))
+    if not records:
+        raise lines[0].error("the table has no rows. Add one for each outcome")
+    states, actions, outcomes = Names(), Names(), []
+    probability_of, reward_of = cache(_read_probability), cache(read_reward)
+    for _, record in records:
+        states.add(record["state"] or "?")  # states with rows come first, in their own order
+    for line, record in records:
+        try:
+            outcome = Outcome(
+                states.add(record["state"]),
+                actions.add(record["action"]),
+                states.add(record["next"]),
+                probability_of(record["probability"]),
+                reward_of(record["reward"]),
+                read_yes_no(record.get("ends", "no")),
+                line,
+            )
+        except InputError as error:
+            raise line.error(error) from None
+        if outcome.action >= MOST_ACTIONS:
+            raise line.error(f"the table has over {MOST_ACTIONS} actions, the most it can have")
+        outcomes.append(outcome)
+    if len(states.numbers) * len(actions.numbers) > MOST_ENTRIES:
+        raise lines[0].error(f"states times actions is over {MOST_ENTRIES:,}, the most it can be")
+
+    events, name = np.full(len(states.numbers), Event.MOVE, np.int8), "end"
+    try:
+        for name, event in (("end", Event.GOAL), ("bad-end", Event.MINE)):
+            events[[states.find(state) for state in _listed(settings[name], states)]] = event
+        name = "start"
+        starts = _starts(settings.start, states)
+        has_rows = {outcome.state for outcome in outcomes}
+        if any(events[start] or start not in has_rows for start in starts):
+            raise InputError("an episode cannot start in a state that ends it or has no rows")
+    except InputError as error:
+        raise blame(name, error) from None
+
+    for outcome in outcomes:
+        if not (outcome.ends or events[outcome.next_state] or outcome.next_state in has_rows):
+            name = states.spellings[outcome.next_state]
+            hint = did_you_mean(name, states.spellings[: min(len(has_rows), 2000)])
+            raise outcome.line.error(
+                f'the state {quoted(name)} has no rows.{hint} If it ends the episode, add "end: '
+                f'{name}"'
+            )
+    outcomes = [outcome for outcome in outcomes if not events[outcome.state]]
+    return _assemble(outcomes, states.spellings, actions.spellings, events, starts)
+
+
+def _assemble(
+    outcomes: list[Outcome],
+    states: list[str],
+    actions: list[str],
+    events: np.ndarray,
+    starts: dict[int, float],
+) -> World:
+    outcomes.sort(key=lambda outcome: (outcome.state, outcome.action))
+    state, action, next_state, chance, reward, ends = map(
+        np.array, zip(*(outcome[:6] for outcome in outcomes), strict=True)
+    )
+    entry = state * len(actions) + action
+    total = np.bincount(entry, chance)[entry]
+    if (wrong := np.flatnonzero(abs(total - 1) > ROUNDING)).size:
+        at = wrong[0]
+        raise outcomes[at].line.error(
+            f"{states[state[at]]}, {actions[action[at]]} sums to {total[at]:g}. "
+            "The probabilities of a state and action must sum to 1"
+        )
+    # Leave sums that are right to rounding alone, so that a table written out reads back exactly.
+    chance = np.where(abs(total - 1) > 1e-12, chance / total, chance)
+    event = np.where(ends & (events[next_state] == Event.MOVE), Event.GOAL, events[next_state])
+    possible, weights = chance > 0, np.array(list(starts.values()))
+    return World(
+        states=states,
+        actions=tuple(actions),
+        first=offsets(np.bincount(entry[possible], minlength=len(states) * len(actions))),
+        next_state=next_state[possible].astype(np.int32),
+        probability=chance[possible],
+        reward=reward[possible],
+        event=event[possible].astype(np.int8),
+        went=action[possible].astype(np.int8),
+        bonus=np.full(np.count_nonzero(possible), NO_BONUS, np.int32),
+        bonus_reward=np.zeros(0),
+        starts=np.array(list(starts), np.int32),
+        start_probability=weights / weights.sum(),
+    )

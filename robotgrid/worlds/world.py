@@ -1,0 +1,115 @@
+"""The World: what can happen, as arrays. Learners, the solver and manual play know nothing else."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Flags: TypeAlias = NDArray[np.bool_]
+
+DIE = 2**32  # a random roll is a whole number from 0 up to this
+NO_BONUS = -1
+
+
+class Event(IntEnum):
+    """What an outcome means, beyond its reward."""
+
+    MOVE = 0
+    BUMP = 1
+    LIGHTNING = 2
+    PORTAL = 3
+    CLIFF = 4
+    MINE = 5
+    GOAL = 6
+
+
+@dataclass(frozen=True, eq=False)
+class World:
+    """A Markov decision process.
+
+    Each state and action is an *entry*, numbered `state * len(actions) + action`. Its outcomes
+    are numbers `first[entry]` up to `first[entry + 1]` in the per-outcome arrays. An entry with
+    no outcomes cannot be chosen.
+    """
+
+    states: Sequence[str]
+    actions: tuple[str, ...]
+    first: Ints
+    # One item per outcome:
+    next_state: Ints
+    probability: Floats
+    reward: Floats
+    event: Ints
+    went: Ints  # the action that took effect: not the chosen one after a slip
+    bonus: Ints  # the once-per-episode bonus that lies there, or NO_BONUS
+    # One item per bonus; its reward replaces the outcome's the first time:
+    bonus_reward: Floats
+    # One item per start state:
+    starts: Ints
+    start_probability: Floats
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The shape of a Q-table."""
+        return len(self.states), len(self.actions)
+
+    @cached_property
+    def ends(self) -> Flags:
+        """Per outcome: does it end the episode?"""
+        return self.event >= Event.MINE
+
+    @cached_property
+    def allowed(self) -> Flags:
+        """Per state and action: can it be chosen?"""
+        return (np.diff(self.first) > 0).reshape(self.shape)
+
+    @cached_property
+    def is_random(self) -> bool:
+        return len(self.starts) > 1 or bool((np.diff(self.first) > 1).any())
+
+    @cached_property
+    def has_goal(self) -> bool:
+        return bool((self.event == Event.GOAL).any())
+
+    @cached_property
+    def threshold(self) -> Ints:
+        """Per outcome: a roll at or above this passes on to the entry's next outcome."""
+        # Whole numbers add up without rounding, however many outcomes the world has.
+        running = np.cumsum(np.rint(self.probability * DIE).astype(np.int64))
+        running -= np.repeat(np.append(0, running)[self.first[:-1]], np.diff(self.first))
+        return running
+
+    @cached_property
+    def start_threshold(self) -> Ints:
+        return np.rint(np.cumsum(self.start_probability) * DIE).astype(np.int64)
+
+    def entries(self) -> Ints:
+        """Per outcome: the entry it belongs to."""
+        return np.repeat(np.arange(len(self.first) - 1, dtype=np.int32), np.diff(self.first))
+
+    def reaches(self, wanted: Flags) -> bool:
+        """Can any of the wanted outcomes happen, starting from a start?"""
+        first = self.first[:: len(self.actions)].tolist()
+        next_state, ends, found = self.next_state.data, self.ends.data, wanted.data
+        stack: list[int] = self.starts.tolist()
+        seen = set(stack)
+        while stack:
+            state = stack.pop()
+            for outcome in range(first[state], first[state + 1]):
+                if found[outcome]:
+                    return True
+                if next_state[outcome] not in seen and not ends[outcome]:
+                    seen.add(next_state[outcome])
+                    stack.append(next_state[outcome])
+        return False
+
+
+def offsets(counts: Ints) -> Ints:
+    """Turn each entry's number of outcomes into a World's `first`."""
+    return np.append(0, np.cumsum(counts)).astype(np.int32)
