@@ -1,0 +1,61 @@
+"""The return, length and ε of each episode, in bounded memory if need be."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from robotgrid.worlds.world import Floats
+
+RETURN, LENGTH, EPSILON = range(3)
+
+
+@dataclass
+class History:
+    """Keeps every episode until `most_points` is reached, then sums over ever wider bins."""
+
+    most_points: int | None = None
+    episodes: int = 0
+    width: int = 1  # episodes to a point
+    sums: Floats = field(default_factory=lambda: np.zeros((3, 0)))
+
+    @property
+    def points(self) -> int:
+        return -(-self.episodes // self.width)
+
+    def extend(self, records: Floats) -> None:
+        """Add episodes, one to a column."""
+        while records.size:
+            if self.episodes == self.sums.shape[1] * self.width:
+                self._make_room()
+            room = self.sums.shape[1] * self.width - self.episodes
+            part, records = records[:, :room], records[:, room:]
+            stop = self.episodes + part.shape[1]
+            if self.width == 1:
+                self.sums[:, self.episodes : stop] = part
+            else:  # added one by one, so that rounding does not depend on the batches
+                bins = np.arange(self.episodes, stop) // self.width
+                for sums, values in zip(self.sums, part, strict=True):
+                    np.add.at(sums, bins, values)
+            self.episodes = stop
+
+    def _make_room(self) -> None:
+        size = self.sums.shape[1]
+        if self.most_points is not None and size >= self.most_points:
+            self.sums = self.sums[:, ::2] + self.sums[:, 1::2]
+            self.width *= 2
+        else:
+            size = max(512, 2 * size)
+        self.sums = np.concatenate([self.sums, np.zeros((3, size - self.sums.shape[1]))], axis=1)
+
+    def means(self, series: int, most: int | None = None) -> Floats:
+        """One series, as at most `most` means over equal runs of episodes."""
+        sums = self.sums[series, : self.points]
+        if most is None or most >= self.points:
+            edges = np.arange(self.points)
+        else:
+            edges = np.arange(most) * self.points // max(most, 1)
+            sums = np.add.reduceat(sums, edges)
+        return sums / np.diff(np.append(edges * self.width, self.episodes))
+
+    def copy(self) -> "History":
+        return replace(self, sums=self.sums.copy())

@@ -1,0 +1,105 @@
+"""A run: one learner on one level. The screen, the judge and the reports see only this."""
+
+import secrets
+from abc import ABC, abstractmethod
+from collections.abc import Collection
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from robotgrid.learning.history import History
+from robotgrid.learning.steps import Step
+from robotgrid.learning.tables import Progress
+from robotgrid.settings import Settings
+from robotgrid.worlds.level import Level
+from robotgrid.worlds.world import Event, Flags, Floats, Ints
+
+FOREVER = 2**62
+
+
+def fresh_seed() -> int:
+    return secrets.randbelow(10_000)  # short enough to read off the screen and type again
+
+
+def row_best(q: Floats) -> Floats:
+    """The largest value in each row. Far quicker than q.max(axis=1) on narrow rows."""
+    return reduce(np.maximum, q.T)
+
+
+class Snapshot(NamedTuple):
+    """The greedy policy after some episode: one bit per state and action."""
+
+    episode: int
+    bits: bytes
+
+    def greedy(self, shape: tuple[int, int]) -> Flags:
+        bits = np.unpackbits(np.frombuffer(self.bits, np.uint8), count=shape[0] * shape[1])
+        return bits.reshape(shape).view(np.bool_)
+
+
+class Run(ABC):
+    def __init__(self, level: Level, seed: int, most_points: int | None = None) -> None:
+        self.level, self.world, self.seed = level, level.world, seed
+        self.settings: Settings = level.settings
+        self.at = Progress(epsilon=level.settings.epsilon)
+        self.history = History(most_points)
+        # Judging a policy costs far more than a step, so it is only noted, on a thinning schedule.
+        self.snapshots: list[Snapshot] = []
+
+    @property
+    @abstractmethod
+    def q(self) -> Floats:
+        """States by actions, with minus infinity where an action is not allowed."""
+
+    @property
+    @abstractmethod
+    def visits(self) -> Ints:
+        """States by actions: how often each was really tried."""
+
+    @abstractmethod
+    def recent(self, most: int) -> list[Step]:
+        """The latest traced steps, oldest first."""
+
+    @abstractmethod
+    def gone(self, episode: int) -> frozenset[int]:
+        """The bonuses taken in the episode under way, or in the one that just ended."""
+
+    @abstractmethod
+    def _work(self, steps: int, episodes: int, trace_from: int, stop_on: Collection[Event]) -> bool:
+        """Go on, no further than these totals. Return whether an event stopped it."""
+
+    def advance(
+        self,
+        steps: int = FOREVER,
+        episodes: int = FOREVER,
+        *,
+        trace: int = 0,
+        stop_on: Collection[Event] = (),
+    ) -> bool:
+        """Learn for this many more steps or episodes, tracing the last `trace` steps.
+
+        Return whether it stopped early, on one of the events.
+        """
+        last_step, last_episode = self.at.steps + steps, self.at.episodes + episodes
+        trace_from = 0 if stop_on else last_step - trace
+        stopped = False
+        while self.at.steps < last_step and self.at.episodes < last_episode and not stopped:
+            noted = self.snapshots[-1].episode if self.snapshots else 0
+            due = noted + 1 + noted // 8
+            stopped = self._work(last_step, min(last_episode, due), trace_from, stop_on)
+            if self.at.episodes == due:
+                self.snapshots.append(self.snapshot())
+        return stopped
+
+    def greedy(self) -> Flags:
+        """States by actions: is this one of the state's best?"""
+        q = self.q
+        is_best: Flags = q == row_best(q)[:, None]
+        return is_best & self.world.allowed
+
+    def snapshot(self) -> Snapshot:
+        bits = np.packbits(self.greedy()).tobytes()
+        if self.snapshots and self.snapshots[-1].bits == bits:
+            bits = self.snapshots[-1].bits  # share the memory
+        return Snapshot(self.at.episodes + (self.at.length > 0), bits)
