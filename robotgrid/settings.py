@@ -12,6 +12,7 @@ from robotgrid.text import UNPRINTABLE, quoted
 T = TypeVar("T")
 
 ALGORITHMS = ("q-learning", "sarsa", "expected-sarsa", "double-q")
+AIMS = ("optimal", "closeness", "score", "training")
 LARGEST_REWARD = 1e12  # far from overflow, even summed over the longest run
 YES_NO = dict.fromkeys(("yes", "y", "true", "on", "1"), True) | dict.fromkeys(
     ("no", "n", "false", "off", "0"), False
@@ -158,6 +159,15 @@ class Settings:
     episodes: int = key(500, "episodes to train for; more on large maps", "learning", 0, 1e9)
     max_steps: int = key(200, "cuts an episode short; more on large maps", "learning", 1, 1e9)
 
+    order: int = key(0, "the lesson's place in the campaign", "lesson", 0, 1000)
+    briefing: str = key("", "what the player is told first", "lesson")
+    hint: str = key("", "a nudge, shown on request", "lesson")
+    debrief: str = key("", "the idea, shown once a star is earned", "lesson")
+    may_change: str = key("", "the keys that the player may change", "lesson")
+    aim: str = key("optimal", "what is graded", "lesson", choices=AIMS)
+    stars: str = key("0.6 0.8 1", "the marks needed for one, two and three stars", "lesson")
+    solution: str = key("", "key=value pairs that earn three stars", "lesson")
+
     def __post_init__(self) -> None:
         if self.planning and self.algorithm == "sarsa":
             raise InputError(
@@ -170,6 +180,10 @@ class Settings:
         merged = layered([changes])
         return replace(self, **{KEYS[name].attribute: value for name, value in merged.items()})
 
+    def group(self, name: str) -> dict[str, Any]:
+        """The values of one group of keys."""
+        return {key.name: self[key.name] for key in KEYS.values() if key.group == name}
+
     def __getitem__(self, name: str) -> Any:
         return getattr(self, KEYS[name].attribute)
 
@@ -178,6 +192,8 @@ KEYS = {
     dashed(declared.name): replace(declared.metadata["key"], name=dashed(declared.name))
     for declared in fields(Settings)
 }
+# These can change in mid-run. Any other changes the world or the start, and so needs a new run.
+LIVE_KEYS = {name for name, key in KEYS.items() if key.group == "learning"} - {"initial-q"}
 SEED = Key(0, "fixes every random choice of the run", "run", 0, 1e15, name="seed")
 STEPS = Key(0, "train for this many steps instead of episodes", "run", 0, 1e15, name="steps")
 

@@ -59,3 +59,7 @@ def abbreviated(count: float) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def starred(stars: int) -> str:
+    return "★" * stars + "☆" * (3 - stars)

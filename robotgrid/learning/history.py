@@ -7,6 +7,7 @@ import numpy as np
 from robotgrid.worlds.world import Floats
 
 RETURN, LENGTH, EPSILON = range(3)
+SCREEN_POINTS = 8192  # what the app keeps, however long it runs
 
 
 @dataclass

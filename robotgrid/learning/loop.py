@@ -156,7 +156,10 @@ def choose(rules: Rules, brain: Brain, state: int, explore: bool, roll: int) -> 
     if brain.ties[state] > 1 and not explore:
         pick = roll * brain.ties[state] >> 32  # scales a roll down to 0, 1, ... ties - 1
         return nth_equal(brain.q, row, brain.best_value[state], pick), BROKE_TIE
-    at_random, best = rules.menu[row + (roll * rules.menu_size[state] >> 32)], brain.best_action[state]
+    at_random, best = (
+        rules.menu[row + (roll * rules.menu_size[state] >> 32)],
+        brain.best_action[state],
+    )
     return (at_random if explore else best), (EXPLORED if explore else EXPLOITED)
 
 

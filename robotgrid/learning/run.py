@@ -43,6 +43,7 @@ class Run(ABC):
         self.level, self.world, self.seed = level, level.world, seed
         self.settings: Settings = level.settings
         self.at = Progress(epsilon=level.settings.epsilon)
+        self.planned_steps: int | None = None  # set by `train --steps`, so a resumed run finishes
         self.history = History(most_points)
         # Judging a policy costs far more than a step, so it is only noted, on a thinning schedule.
         self.snapshots: list[Snapshot] = []
@@ -56,6 +57,11 @@ class Run(ABC):
     @abstractmethod
     def visits(self) -> Ints:
         """States by actions: how often each was really tried."""
+
+    @property
+    @abstractmethod
+    def upcoming_state(self) -> int:
+        """Where the next step will be taken from, even if its episode has not begun."""
 
     @abstractmethod
     def recent(self, most: int) -> list[Step]:

@@ -109,7 +109,6 @@ class Trainer(Run):
 
     @property
     def upcoming_state(self) -> int:
-        """Where the next step will be taken from, even if its episode has not begun."""
         if self.at.state != NOTHING:
             return self.at.state
         roll, starts = int(self.dice.read(self.at.rolls, 1)[0]), self.world.starts

@@ -77,6 +77,14 @@ class Grid:
             events[exits] = np.where(is_goal[exits], Event.GOAL, Event.MINE)
         return events
 
+    def beside(self, cell: int, direction: int) -> list[int]:
+        """The cell next to this one, or none at the edge."""
+        row, column = divmod(cell, self.columns)
+        row += (direction == DOWN) - (direction == UP)
+        column += (direction == RIGHT) - (direction == LEFT)
+        inside = 0 <= row < self.rows and 0 <= column < self.columns
+        return [row * self.columns + column] if inside else []
+
 
 def _neighbours(grid: Grid) -> Ints:
     """Per cell and direction: the cell next to it, or -1 beyond the edge."""

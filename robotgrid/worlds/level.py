@@ -1,8 +1,11 @@
 """A Level: a text, the settings it comes to, and the World it compiles to."""
 
+import hashlib
+import json
 import re
+from functools import cached_property
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +13,11 @@ import numpy as np
 
 from robotgrid.errors import InputError
 from robotgrid.settings import KEYS, Settings, checked, layered, written
-from robotgrid.text import printable
+from robotgrid.text import counted, printable
 from robotgrid.worlds.catalogue import find_level, find_shipped
 from robotgrid.worlds.cells import MOST_CELLS, Row
 from robotgrid.worlds.grid import Grid, grid_world
+from robotgrid.worlds.gym_tables import gym_table
 from robotgrid.worlds.header import Header, refuse_unknown_keys, split_header
 from robotgrid.worlds.maps import read_map
 from robotgrid.worlds.memory import with_memory
@@ -47,6 +51,11 @@ class Level:
         """How many states there are before `memory` multiplies them."""
         return len(self.grid.kinds) if self.grid else len(self.world.states)
 
+    @property
+    def size(self) -> str:
+        grid = self.grid
+        return f"{grid.rows}x{grid.columns}" if grid else counted(self.places, "state")
+
     def changed(self, changes: Mapping[str, Any]) -> "Level":
         """The same text under more flags."""
         if not changes:
@@ -54,7 +63,31 @@ class Level:
         changes = _checked_flags(changes)
         flags = layered([self.flags, changes])
         flags["tile"] = self.flags.get("tile", {}) | changes.get("tile", {})
+        if all(name in KEYS and KEYS[name].group == "learning" for name in changes):
+            return replace(self, settings=self.settings.changed(changes), flags=flags)
         return parse_level(self.text, self.path or self.name, flags)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Names the game itself, whatever its file, title or layout. Records are kept by it."""
+        rules, world = self.settings, self.world
+        if self.grid:
+            facts: list[object] = [
+                self.grid.columns,
+                rules.slip,
+                rules.wind,
+                rules.recharge,
+                rules.bump_reward,
+            ]
+            targets = [tile.target for tile in self.grid.tiles if tile.target]
+            facts += [rules.step_reward, targets]
+            arrays: list[np.ndarray] = [self.grid.kinds, self.grid.rewards]
+        else:
+            facts = [list(world.states), world.actions]
+            arrays = [world.first, world.next_state, world.probability, world.reward, world.event]
+            arrays += [world.starts, world.start_probability]
+        numbers = b"".join(np.asarray(array, "<f8").tobytes() for array in arrays)
+        return hashlib.sha256(json.dumps(facts).encode() + numbers).hexdigest()
 
     def standalone_text(self) -> str:
         """The level with every value spelled out, so that it depends on no default or file."""
@@ -74,7 +107,9 @@ class Level:
 
 
 def load_level(name: str | Path, flags: Mapping[str, Any] | None = None) -> Level:
-    """Load a shipped level by name, or a file by path."""
+    """Load a shipped level by name, a file by path, or `gym:` and an environment's id."""
+    if isinstance(name, str) and name.startswith("gym:"):
+        return parse_level(gym_table(name.removeprefix("gym:")), name, flags)
     path = name if isinstance(name, Path) else find_level(name)
     return parse_level(read_text(path), path, flags)
 

@@ -1,7 +1,7 @@
 """The World: what can happen, as arrays. Learners, the solver and manual play know nothing else."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -92,6 +92,23 @@ class World:
     def entries(self) -> Ints:
         """Per outcome: the entry it belongs to."""
         return np.repeat(np.arange(len(self.first) - 1, dtype=np.int32), np.diff(self.first))
+
+    def likeliest(self) -> "World":
+        """The same world with the chance taken out: the likeliest thing always happens."""
+        order = np.lexsort((-self.probability, self.entries()))
+        kept = order[self.first[:-1][self.allowed.ravel()]]
+        return replace(
+            self,
+            first=offsets(self.allowed.ravel().astype(np.int32)),
+            next_state=self.next_state[kept],
+            probability=np.ones(len(kept)),
+            reward=self.reward[kept],
+            event=self.event[kept],
+            went=self.went[kept],
+            bonus=self.bonus[kept],
+            starts=self.starts[[self.start_probability.argmax()]],
+            start_probability=np.ones(1),
+        )
 
     def reaches(self, wanted: Flags) -> bool:
         """Can any of the wanted outcomes happen, starting from a start?"""

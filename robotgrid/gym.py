@@ -1,0 +1,72 @@
+"""Any level as a Gymnasium environment: `gymnasium.make("robotgrid.gym:RobotGrid-v0")`."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+try:
+    import gymnasium
+except ImportError as error:
+    raise ImportError(
+        'robotgrid.gym needs Gymnasium. In robotgrid\'s folder, run: pip install ".[gym]"'
+    ) from error
+
+from robotgrid.api import load
+from robotgrid.api.pictures import draw_position
+from robotgrid.worlds.episode import Episode
+from robotgrid.worlds.level import Level
+
+
+class RobotGridEnv(gymnasium.Env[int, int]):
+    """Observations and actions are the row and column numbers of the level's Q-table."""
+
+    metadata = {"render_modes": ["ansi"], "render_fps": 4}
+
+    def __init__(
+        self,
+        level: str | Path | Level = "way-home",
+        render_mode: str | None = None,
+        **settings: Any,
+    ) -> None:
+        self.level, self.render_mode = load(level, **settings), render_mode
+        states, actions = self.level.world.shape
+        self.observation_space = gymnasium.spaces.Discrete(states)  # type: ignore[assignment]
+        self.action_space = gymnasium.spaces.Discrete(actions)  # type: ignore[assignment]
+        self._allowed = self.level.world.allowed.astype(np.int8)
+        self._episode: Episode | None = None
+        self._has_ended = False
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[int, dict[str, Any]]:
+        super().reset(seed=seed)
+        self._episode = Episode(self.level.world, self.level.settings.max_steps, self.np_random)
+        self._has_ended = False
+        return self._episode.state, self._info(self._episode.state)
+
+    def _info(self, state: int) -> dict[str, Any]:
+        return {"action_mask": self._allowed[state].copy()}
+
+    def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
+        episode = self._episode
+        if episode is None:
+            raise gymnasium.error.ResetNeeded("call reset() before step()")
+        if not 0 <= action < self._allowed.shape[1]:
+            raise ValueError(f"{action} is not in {self.action_space}")
+        if self._has_ended:  # as in Gymnasium's own worlds, an end is absorbing
+            return episode.state, 0.0, True, False, self._info(episode.state)
+        if not self._allowed.item(episode.state, int(action)):
+            # A Discrete space cannot forbid an action, so the first allowed one stands in.
+            action = int(self._allowed[episode.state].argmax())
+        move = episode.step(int(action))
+        self._has_ended = move.ended
+        return move.next_state, move.reward, move.ended, move.cut_off, self._info(move.next_state)
+
+    def render(self) -> Any:
+        if self.render_mode != "ansi" or self._episode is None:
+            return None
+        return draw_position(self.level, self._episode.state, self._episode.gone)
+
+
+gymnasium.register("RobotGrid-v0", entry_point=f"{__name__}:RobotGridEnv")
