@@ -1,0 +1,162 @@
+"""Settings against each other over many seeds: the variants, and what they add up to."""
+
+import itertools
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from robotgrid.analysis.statistics import (
+    RunningCurve,
+    chance_of_luck,
+    chance_of_lucky_wins,
+    mean_and_margin,
+)
+from robotgrid.analysis.trials import Outcome, Trial
+from robotgrid.errors import InputError
+from robotgrid.settings import KEYS, SEED, Key, find_key, written
+from robotgrid.worlds.level import Level
+
+MOST_VARIANTS = 64
+SEEDS = Key(20, "runs of each variant", "run", 1, 1e6, name="seeds")
+MEASURES = {
+    "training_return": "training return",
+    "greedy_value": "greedy value",
+    "optimal_share": "seeds optimal",
+    "episodes_to_optimal": "episodes to optimal",
+}
+
+
+class Figure(NamedTuple):
+    """One measure of one variant."""
+
+    mean: float | None
+    margin: float | None  # of the 95% confidence interval
+    count: int  # the seeds that have a value
+    standing: str  # "best", "within noise" of the best, "worse", or "" where there is no telling
+
+
+@dataclass
+class Variant:
+    settings: dict[str, Any]  # only those that vary
+    trial: Trial
+    seeds: int = 0
+    steps: int = 0
+    returns: RunningCurve = field(default_factory=RunningCurve)
+    lengths: RunningCurve = field(default_factory=RunningCurve)
+    samples: dict[str, list[float]] = field(default_factory=lambda: {m: [] for m in MEASURES})
+
+    @property
+    def label(self) -> str:
+        return ", ".join(
+            written(value) if name == "algorithm" else f"{name} {written(value)}"
+            for name, value in self.settings.items()
+        )
+
+    def add(self, outcome: Outcome) -> None:
+        self.seeds += 1
+        self.steps += outcome.steps
+        self.returns.add(outcome.returns)
+        self.lengths.add(outcome.lengths)
+        training = outcome.returns.mean() if outcome.returns.size else None
+        values = (training, outcome.greedy_value, outcome.optimal, outcome.optimal_by)
+        for samples, value in zip(self.samples.values(), values, strict=True):
+            if value is not None:
+                samples.append(float(value))
+
+
+def read_vary(specs: Sequence[str]) -> dict[str, list[str]]:
+    """Read `alpha=0.1,0.5`."""
+    vary: dict[str, list[str]] = {}
+    for spec in specs:
+        name, equals, values = spec.partition("=")
+        if not equals:
+            raise InputError("say what to vary as KEY=A,B, such as algorithm=q-learning,sarsa")
+        if find_key(name).name in vary:
+            raise InputError(f"{name} is varied twice. List all its values once")
+        vary[find_key(name).name] = [value for value in values.split(",") if value.strip()]
+    return vary
+
+
+class Comparison:
+    def __init__(
+        self,
+        level: Level,
+        vary: Mapping[str, Sequence[object]],
+        seeds: int,
+        first_seed: int = 0,
+        steps: int | None = None,
+    ) -> None:
+        self.level, self.seeds, self.first_seed = level, SEEDS.read(seeds), SEED.read(first_seed)
+        self.vary = {find_key(name).name: _values(name, values) for name, values in vary.items()}
+        if len(self.vary) > 2:
+            raise InputError("vary one or two settings, not more")
+        if steps is not None and "episodes" in self.vary:
+            raise InputError("episodes cannot vary when steps are given. Leave one out")
+        combinations = list(itertools.product(*self.vary.values()))
+        if len(combinations) > MOST_VARIANTS:
+            raise InputError(
+                f"that makes {len(combinations)} variants; the most is {MOST_VARIANTS}"
+            )
+        self.variants = []
+        for values in combinations:
+            settings = dict(zip(self.vary, values, strict=True))
+            changed = level.changed(settings)  # refuses a bad combination before any work is done
+            learning = changed.settings.group("learning")
+            flags = {name: value for name, value in changed.flags.items() if name not in learning}
+            # The level's own algorithm and planning are overridden, and must not clash meanwhile.
+            flags |= {"planning": 0, "learning": learning}
+            self.variants.append(Variant(settings, Trial(level.text, json.dumps(flags), 0, steps)))
+
+    @property
+    def total(self) -> int:
+        return self.seeds * len(self.variants)
+
+    @property
+    def done(self) -> int:
+        return sum(variant.seeds for variant in self.variants)
+
+    def trial(self, number: int) -> Trial:
+        """Trials go seed by seed, so that every curve fills in together."""
+        seed, index = divmod(number, len(self.variants))
+        return self.variants[index].trial._replace(seed=self.first_seed + seed)
+
+    def add(self, outcome: Outcome) -> None:
+        """Fold in the next trial. A fixed order keeps rounding the same for any workers."""
+        self.variants[self.done % len(self.variants)].add(outcome)
+
+    def figures(self, measure: str) -> list[Figure]:
+        samples = [list(variant.samples[measure]) for variant in self.variants]
+        summaries = [mean_and_margin(values) for values in samples]
+        # A seed whose greedy policy never ends has no value, which flatters the mean of the rest.
+        ranked = [
+            index
+            for index, variant in enumerate(self.variants)
+            if samples[index]
+            and (measure != "greedy_value" or len(samples[index]) >= variant.seeds)
+        ]
+        sign = -1 if measure == "episodes_to_optimal" else 1
+        best = max(ranked, key=lambda index: sign * (summaries[index][0] or 0), default=None)
+        test = chance_of_lucky_wins if measure == "optimal_share" else chance_of_luck
+        standings = [""] * len(samples)
+        if best is not None and len(ranked) > 1:
+            for index in ranked:  # the more rivals, the more one of them may differ by luck
+                luck = test(samples[best], samples[index]) * (len(ranked) - 1)
+                standings[index] = "worse" if luck < 0.05 else "within noise"
+            standings[best] = "best"
+        return [
+            Figure(*summary, len(values), standing)
+            for summary, values, standing in zip(summaries, samples, standings, strict=True)
+        ]
+
+
+def _values(name: str, values: Sequence[object]) -> list[Any]:
+    key = find_key(name)
+    if KEYS[key.name].group not in ("grid", "learning"):
+        raise InputError(f"{key.name} cannot vary. Vary a rule or a learning setting")
+    if isinstance(values, str) or not len(values):
+        raise InputError(f"give {key.name} a list of values to compare")
+    read = [key.read(value) for value in values]
+    if len(set(read)) < len(read):
+        raise InputError(f"{key.name} lists a value twice. Separate values by commas: 0.1,0.5")
+    return read

@@ -1,0 +1,167 @@
+"""Faults of the learning: the level is sound, but this run has not found its best policy."""
+
+from typing import Any
+
+import numpy as np
+
+from robotgrid.analysis.judge import Judge
+from robotgrid.analysis.remedies import Diagnosis, Remedy, fresh_start, optimism
+from robotgrid.analysis.routes import follow
+from robotgrid.analysis.verdict import Verdict
+from robotgrid.learning.run import Run
+from robotgrid.text import counted, short, signed
+
+LITTLE_EXPLORING = 0.05
+SETTLED = 15  # once α × visits passes this, a value has long forgotten where it began
+RECENT = 4  # snapshots; they cover about the last third of a run
+
+
+def learning_fault(run: Run, judge: Judge, verdict: Verdict) -> Diagnosis:
+    for check in (_reward_loop, _goal_never_reached):
+        if run.world.has_goal and (fault := check(run)):
+            return fault
+    if judge.problem:
+        return Diagnosis("unknown", f"The policy cannot be judged. {judge.problem}")
+    if not (run.settings.alpha or run.settings.alpha_decay):
+        message = "α is 0, so no update changes the table, and there is no learning to judge."
+        return Diagnosis("unknown", message, Remedy({"alpha": 0.1}, _more(run)))
+    return (
+        _stopped_exploring(run, judge)
+        or _alpha_too_high(run)
+        or _still_learning(run, judge, verdict)
+    )
+
+
+def _more(run: Run) -> int:
+    return min(max(500, 2 * run.at.episodes, 10 * run.level.places), 10**6)
+
+
+def _reward_loop(run: Run) -> Diagnosis | None:
+    world = run.world.likeliest()
+    cycle = follow(world, run.greedy()).cycle
+    entries = [move.state * len(world.actions) + move.action for move in cycle]
+    rewards = world.reward[world.first[entries]]  # without bonuses, which pay only once
+    if not cycle or rewards.max() <= 0 or rewards.sum() <= 0:
+        return None
+    laps = int(run.visits.ravel()[entries].min())
+    if laps < 10:
+        return None
+    cells = " → ".join(world.states[move.state] for move in cycle[:6])
+    message = (
+        f"The robot paces {cells} for {signed(rewards.sum())} a lap, and has done {laps:,} laps. "
+        "Finishing is worth more, but the bonus was found first and now beats all it has not tried."
+    )
+    remedy = fresh_start(run, optimism(run))
+    return Diagnosis("reward-loop", message, remedy, cycle)
+
+
+def _goal_never_reached(run: Run) -> Diagnosis | None:
+    if run.at.goals:
+        return None
+    seen, states = run.visits.any(axis=1).sum(), run.world.allowed.any(axis=1).sum()
+    message = (
+        f"It has not learned yet: in {counted(run.at.episodes, 'episode')} it has never reached "
+        f"the goal, so the table holds no trace of it. It has tried {seen:,} of {states:,} states."
+    )
+    if run.at.episodes < 20:
+        return Diagnosis("goal-never-reached", message, Remedy({}, _more(run)))
+    longer = 4 * run.level.places
+    changes = {"max-steps": longer} if longer > run.settings.max_steps else {}
+    return Diagnosis("goal-never-reached", message, fresh_start(run, changes))
+
+
+def _changing(run: Run) -> np.ndarray:
+    """Per state: has its greedy action changed in the last few snapshots?"""
+    greedy = run.greedy()
+    changed = np.zeros(len(greedy), bool)
+    for snapshot in run.snapshots[-RECENT:]:
+        changed |= (snapshot.greedy(run.world.shape) != greedy).any(axis=1)
+    return changed
+
+
+def _costliest_mistake(run: Run, judge: Judge) -> tuple[int, int] | None:
+    """A much-visited state where the greedy action is wrong, and the action that is right."""
+    key, greedy = judge.solution, run.greedy()
+    assert key
+    chosen = np.tile(greedy, (len(key.world.states) // len(greedy), 1))
+    reached = key.model.start_value(chosen)[2]
+    loss = np.where(chosen[reached] & key.is_wrong[reached], key.loss[reached], 0).max(axis=1)
+    if not loss.any():
+        return None
+    visits = run.visits[reached % len(greedy)].sum(axis=1) + 1
+    state = reached[(loss.clip(max=1e100) * visits).argmax()]
+    return int(state % len(greedy)), int(key.policy[state])
+
+
+def _neglect(run: Run, state: int, better: int) -> str:
+    tries, visits = int(run.visits[state, better]), int(run.visits[state].sum())
+    return (
+        f"At {run.world.states[state]} the best action is {run.world.actions[better]}, "
+        f"tried {counted(tries, 'time')} in {counted(visits, 'visit')}."
+    )
+
+
+def _stopped_exploring(run: Run, judge: Judge) -> Diagnosis | None:
+    if run.at.epsilon >= LITTLE_EXPLORING or run.at.episodes < 20:
+        return None
+    mistake = _costliest_mistake(run, judge)
+    if mistake is None or _changing(run)[mistake[0]]:
+        return None
+    message = (
+        f"ε is {short(run.at.epsilon, 2)}, so the robot repeats what it knows and its mistake "
+        f"stands. {_neglect(run, *mistake)}"
+    )
+    exploring: dict[str, Any] = {"epsilon": 0.5, "epsilon-min": 0.3}
+    if run.settings.algorithm.endswith("sarsa"):  # these would learn to fear their own exploring
+        exploring = {"epsilon": 0.3, "epsilon-decay": 0.995, "epsilon-min": 0.01}
+    if run.world.is_random:
+        return Diagnosis("stopped-exploring", message, Remedy(exploring, _more(run)))
+    return Diagnosis("stopped-exploring", message, fresh_start(run, exploring))
+
+
+def _alpha_too_high(run: Run) -> Diagnosis | None:
+    rules, visits = run.settings, run.visits.sum(axis=1)
+    if not run.world.is_random or len(run.snapshots) < 2 * RECENT:
+        return None
+    rate = visits.clip(1) ** -rules.alpha_decay if rules.alpha_decay else rules.alpha
+    settled = (rate * visits > SETTLED * run.world.allowed.sum(axis=1)) & (rate >= 0.05)
+    jumping = settled & _changing(run)
+    if visits[jumping].sum() < 0.15 * visits.sum():
+        return None
+    now = f"alpha-decay {rules.alpha_decay:g}" if rules.alpha_decay else f"α {rules.alpha:g}"
+    message = (
+        f"The world is random, and at {now} each lucky or unlucky step throws a value about: "
+        f"{jumping.sum():,} of the {settled.sum():,} well-tried states still change their mind."
+    )
+    changes = {"alpha-decay": 0.6}
+    if run.at.epsilon < 0.1:  # a calmer rate would also freeze the values that are out of date
+        changes |= {"epsilon": 0.3, "epsilon-min": 0.1}
+    return Diagnosis("alpha-too-high", message, Remedy(changes, _more(run)))
+
+
+def _still_learning(run: Run, judge: Judge, verdict: Verdict) -> Diagnosis:
+    changing, mistake = int(_changing(run).sum()), _costliest_mistake(run, judge)
+    rules, episodes = run.settings, run.at.episodes
+    if rules.algorithm.endswith("sarsa") and run.at.epsilon >= LITTLE_EXPLORING and episodes >= 200:
+        message = (
+            f"{rules.algorithm} learns what is best for a robot that explores at ε "
+            f"{short(run.at.epsilon, 2)}. That may differ from the optimum, so this may be no fault."
+        )
+        return Diagnosis("unknown", message, Remedy({"algorithm": "q-learning"}, _more(run)))
+    evidence = _neglect(run, *mistake) if mistake else ""
+    is_exploring = mistake and run.at.epsilon >= LITTLE_EXPLORING
+    if not (changing or is_exploring or episodes < 20):
+        message = f"The policy {verdict.headline}, and this run does not show why. {evidence}"
+        return Diagnosis("unknown", message.strip())
+    message = (
+        f"It has not learned yet, and nothing is wrong with the level: after "
+        f"{counted(episodes, 'episode')}, the best action has lately changed in "
+        f"{counted(changing, 'state')}. {evidence}"
+    )
+    # More of the same only helps if the robot goes on exploring, and remembers what it finds.
+    changes: dict[str, Any] = {}
+    if rules.epsilon_min < 0.2 and episodes >= 100 and not rules.algorithm.endswith("sarsa"):
+        changes |= {"epsilon": max(0.3, round(run.at.epsilon, 2)), "epsilon-min": 0.3}
+    if rules.alpha < 0.1 and not rules.alpha_decay:
+        changes["alpha"] = 0.1 if run.world.is_random else 0.5
+    return Diagnosis("still-learning", message.strip(), Remedy(changes, _more(run)))

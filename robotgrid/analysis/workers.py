@@ -1,0 +1,99 @@
+"""Spreading a comparison's trials over processes, or over any Executor."""
+
+import signal
+import sys
+import time
+from collections import deque
+from collections.abc import Generator
+from concurrent.futures import Executor, Future, wait
+from contextlib import redirect_stderr
+
+from robotgrid.analysis.comparison import Comparison
+from robotgrid.analysis.trials import Outcome, forget, run_trial, run_trials
+from robotgrid.learning.accelerate import WORTH_COMPILING, compile_loop
+
+BREATH = 0.03  # seconds between chances to cancel
+PROBE = 0.25  # seconds of work done here, to learn how long the whole will take
+WORTH_PROCESSES = 1.5  # seconds; a shorter job is over before they have started
+BATCH = 0.15  # seconds of trials sent to a worker at once
+
+
+def run_comparison(
+    comparison: Comparison, executor: Executor | None = None, workers: int | None = None
+) -> Generator[None, None, None]:
+    """Run every trial, yielding often. Closing the iterator cancels the rest at once."""
+    try:
+        seconds = yield from _run_here(comparison, for_good=workers == 1 and executor is None)
+        if comparison.done == comparison.total:
+            return
+        if executor:
+            yield from _run_on(executor, comparison, seconds, in_flight=256, workers=1)
+            return
+        import loky  # unlike multiprocessing, it needs no `if __name__ == "__main__"` guard
+
+        workers = min(workers or loky.cpu_count(), comparison.total - comparison.done)
+        pool = loky.ProcessPoolExecutor(
+            workers,
+            timeout=10,  # so that workers whose parent was killed go away
+            initializer=signal.signal,
+            initargs=(signal.SIGINT, signal.SIG_IGN),
+            env={"OPENBLAS_NUM_THREADS": "1"},
+        )
+        try:
+            with redirect_stderr(sys.__stderr__):  # starting them needs a real file, not Textual's
+                pool.submit(int)
+            yield from _run_on(pool, comparison, seconds, 3 * workers, workers)
+        finally:
+            pool.shutdown(kill_workers=True)
+    finally:
+        forget()
+
+
+class _TooLongError(Exception):
+    """Abandons a trial that is better done elsewhere. Holds the seconds that one takes."""
+
+
+def _run_here(comparison: Comparison, for_good: bool) -> Generator[None, None, float]:
+    """Run trials in this process while the job looks short. Return the seconds one takes."""
+    began = time.perf_counter()
+
+    def report(share: float) -> bool:
+        spent, done = time.perf_counter() - began, comparison.done + share
+        left = spent / max(done, 1e-9) * (comparison.total - done)
+        if spent > PROBE and left > WORTH_PROCESSES:
+            if not for_good:
+                raise _TooLongError(spent / max(done, 1e-9))
+            compile_loop(len(comparison.level.world.actions))
+        return True
+
+    try:
+        while comparison.done < comparison.total:
+            comparison.add(run_trial(comparison.trial(comparison.done), report))
+            yield
+    except _TooLongError as stop:
+        return float(stop.args[0])
+    return 0.0
+
+
+def _run_on(
+    executor: Executor, comparison: Comparison, seconds: float, in_flight: int, workers: int
+) -> Generator[None, None, None]:
+    sent = comparison.done
+    compiled = seconds * (comparison.total - sent) / workers > WORTH_COMPILING
+    pending: deque[Future[tuple[list[Outcome], float]]] = deque()
+    try:
+        while pending or sent < comparison.total:
+            while sent < comparison.total and len(pending) < in_flight:
+                left = comparison.total - sent
+                size = max(1, min(int(BATCH / max(seconds, 1e-4)), left // in_flight))
+                trials = [comparison.trial(number) for number in range(sent, sent + size)]
+                pending.append(executor.submit(run_trials, trials, compiled))
+                sent += size
+            if wait([pending[0]], BREATH).done:
+                outcomes, seconds = pending.popleft().result()
+                for outcome in outcomes:
+                    comparison.add(outcome)
+            yield
+    finally:
+        for future in pending:
+            future.cancel()
