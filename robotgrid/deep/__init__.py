@@ -1,0 +1,1 @@
+"""Where a table breaks, and a small network takes over."""

@@ -1,0 +1,149 @@
+"""The table and the network on the same market, with noise features beside the price."""
+
+from typing import Any
+
+import numpy as np
+
+from robotgrid.deep.network import LEARNING_RATE, DeepQ
+from robotgrid.deep.table import BINS, MOST_ROWS, BinnedTable
+from robotgrid.learning.history import History
+from robotgrid.settings import Key
+from robotgrid.text import abbreviated
+from robotgrid.worlds.episode import Episode
+from robotgrid.worlds.level import Level, load_level
+from robotgrid.worlds.world import Floats
+
+FEATURES = Key(27, "the price, and the rest noise", "run", 1, 27, name="features")
+RATE = Key(LEARNING_RATE, "the network's step size", "run", 0, 1e6, name="learning-rate")
+STEPS = 30_000
+TEST_EVERY = 500  # steps
+TEST_STATES = 100  # for each price
+TABLE, NETWORK, LOSS = range(3)  # the series of Contest.history
+
+
+def observe(prices: Floats | int, count: int, noise: Floats) -> Floats:
+    """Turn uniform noise into a state, in place: the first feature becomes the price."""
+    noise[..., 0] = (prices + 0.5) / count
+    return noise
+
+
+class Trader:
+    """One agent in its own copy of the market."""
+
+    def __init__(self, level: Level, agent: BinnedTable | DeepQ, features: int, seed: int) -> None:
+        self.level, self.agent, self.features = level, agent, features
+        self.rng = np.random.default_rng(seed)
+        self._begin()
+
+    def _begin(self) -> None:
+        self.episode = Episode(self.level.world, self.level.settings.max_steps, self.rng)
+        self.state = self._look()
+
+    def _look(self) -> Floats:
+        return observe(self.episode.state, self.level.places, self.rng.random(self.features))
+
+    def step(self) -> None:
+        state, agent, rules = self.state, self.agent, self.level.settings
+        move = self.episode.step(agent.choose(state))
+        self.state = self._look()
+        agent.learn(state, move.action, move.reward, self.state, move.ended)
+        if move.is_last:
+            agent.epsilon = max(agent.epsilon * rules.epsilon_decay, rules.epsilon_min)
+            self._begin()
+
+
+class Contest:
+    def __init__(self, features: int, seed: int, learning_rate: float = LEARNING_RATE) -> None:
+        self.level = level = load_level("market")
+        self.features, self.seed, self.steps = features, seed, 0
+        prices, actions = level.world.shape
+        table_rng, network_rng, test_rng = np.random.default_rng(seed).spawn(3)
+        self.table = BinnedTable(actions, level.settings, table_rng)
+        self.network = DeepQ(features, actions, level.settings, network_rng, learning_rate)
+        self.traders = [
+            Trader(level, agent, features, seed) for agent in (self.table, self.network)
+        ]
+        self.history = History(most_points=1024)
+        noise = test_rng.random((prices, TEST_STATES, features))
+        self.fresh = observe(np.arange(prices)[:, None], prices, noise).reshape(-1, features)
+        self.payoff, self.occupancy = _payoff_and_occupancy(level)
+
+    def advance(self, steps: int) -> None:
+        for _ in range(steps):
+            for trader in self.traders:
+                trader.step()
+            self.steps += 1
+            if self.steps % TEST_EVERY == 0:
+                shares = [self.share_of_optimal(agent) for agent in (self.table, self.network)]
+                self.history.extend(np.array([[*shares, self.network.loss]]).T)
+
+    def fresh_q(self, agent: BinnedTable | DeepQ) -> Floats:
+        """Prices by test states by actions. Neither learner ever trains on this noise."""
+        if isinstance(agent, DeepQ):
+            q = agent.q_values(self.fresh)
+        else:
+            q = np.array([agent.q_values(state) for state in self.fresh])
+        return q.reshape(len(self.payoff), TEST_STATES, -1)
+
+    def share_of_optimal(self, agent: BinnedTable | DeepQ) -> float:
+        """The greedy policy's expected reward per step, over the optimum's."""
+        q = self.fresh_q(agent)
+        greedy = q == q.max(axis=2, keepdims=True)
+        policy = (greedy / greedy.sum(axis=2, keepdims=True)).mean(axis=1)
+        # Trading does not move the price, so the best policy takes the best reward now.
+        earned, best = (policy * self.payoff).sum(axis=1), self.payoff.max(axis=1)
+        return float(earned @ self.occupancy / (best @ self.occupancy))
+
+    def to_dict(self) -> dict[str, Any]:
+        table, network = self.table, self.network
+        return {
+            "seed": self.seed,
+            "features": self.features,
+            "steps": self.steps,
+            "table": {
+                "share_of_optimal": self.share_of_optimal(table),
+                "rows_possible": BINS**self.features,
+                "rows_seen": len(table.rows),
+                "new_row_share": table.new_rows / max(1, self.steps),
+                "memory_bytes": table.memory,
+                "full": len(table.rows) >= MOST_ROWS,
+            },
+            "network": {
+                "share_of_optimal": self.share_of_optimal(network),
+                "weights": len(network.network.weights),
+                "loss": network.loss,
+                "diverged": network.has_diverged,
+            },
+        }
+
+    def facts(self) -> dict[str, list[tuple[str, str]]]:
+        """The same figures, in words."""
+        figures = self.to_dict()
+        table, network = figures["table"], figures["network"]
+        return {
+            "Table": [
+                ("share of optimal", f"{table['share_of_optimal']:.2f}"),
+                ("rows possible", f"10^{self.features}"),
+                ("rows seen", f"{table['rows_seen']:,}" + " (full)" * table["full"]),
+                ("steps on a new row", f"{table['new_row_share']:.1%}"),
+                ("memory", f"{abbreviated(table['memory_bytes'])}B"),
+            ],
+            "Network": [
+                ("share of optimal", f"{network['share_of_optimal']:.2f}"),
+                ("weights", f"{network['weights']:,}"),
+                ("loss", "diverged" if network["diverged"] else f"{network['loss']:.3f}"),
+            ],
+        }
+
+
+def _payoff_and_occupancy(level: Level) -> tuple[Floats, Floats]:
+    """Each price and action's expected reward, and the share of an episode spent at each price."""
+    world, (prices, actions) = level.world, level.world.shape
+    entries = world.entries()
+    payoff = np.bincount(entries, world.probability * world.reward).reshape(prices, actions)
+    moves = np.zeros((prices, prices))
+    np.add.at(moves, (entries // actions, world.next_state), world.probability / actions)
+    now, total = np.bincount(world.starts, world.start_probability, prices), np.zeros(prices)
+    for _ in range(level.settings.max_steps):
+        total, now = total + now, now @ moves
+    return payoff, total / total.sum()

@@ -1,0 +1,149 @@
+"""Lessons: a broken robot, a few settings to mend it with, and a grade that luck cannot win."""
+
+import hashlib
+import json
+import re
+import textwrap
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from robotgrid.errors import InputError
+from robotgrid.learning.history import RETURN
+from robotgrid.learning.trainer import Trainer
+from robotgrid.settings import checked, find_key, read_number, written
+from robotgrid.text import short, starred
+from robotgrid.worlds.catalogue import LESSONS, shipped
+from robotgrid.worlds.level import Level, load_level
+
+if TYPE_CHECKING:
+    from robotgrid.analysis.verdict import Verdict
+
+SEEDS = (1, 2, 3, 4, 5)
+AIM_WORDS = {
+    "optimal": "share of robots that find the best way to the goal",
+    "closeness": "how far the robots get from random to optimal",
+    "score": "mean score of the greedy route",
+    "training": "mean reward per episode while learning",
+}
+
+
+class Grade(NamedTuple):
+    stars: int
+    mark: float
+    marks: list[float]  # one for each seed
+
+
+@dataclass(frozen=True)
+class Lesson:
+    level: Level
+    may_change: tuple[str, ...]
+    thresholds: tuple[float, ...]
+    solution: dict[str, Any]
+
+    @classmethod
+    def of(cls, level: Level) -> "Lesson":
+        rules = level.settings
+        try:
+            names = [name for name in re.split(r"[\s,;]+", rules.may_change) if name]
+            may_change = tuple(find_key(name).name for name in names)
+            if not may_change:
+                raise InputError('this is not a lesson. Add a line such as "may-change: alpha"')
+            for name in may_change:
+                if find_key(name).group not in ("grid", "learning") or name == "wind":
+                    raise InputError(f"may-change: {name} is not something a player can set")
+            thresholds = tuple(map(read_number, re.split(r"[,;]?\s+|;", rules.stars)))
+            if len(thresholds) != 3 or list(thresholds) != sorted(thresholds):
+                raise InputError('stars needs three rising marks, as in "stars: 0.6 0.8 1"')
+            if rules.aim == "score" and level.world.is_random:
+                raise InputError('a random world has no one route to score. Use "aim: closeness"')
+            solution = checked(dict(re.findall(r"([\w-]+)\s*=\s*([^\s,;]+)", rules.solution)))
+        except InputError as error:
+            raise InputError(f"{level.path or level.name}: {error}") from None
+        return cls(level, may_change, thresholds, solution)
+
+    @property
+    def fingerprint(self) -> str:
+        rules = self.level.settings
+        # Settings left at their default stay out, so that a new key does not orphan old stars.
+        own = {k: v for k, v in rules.group("learning").items() if v != find_key(k).default}
+        facts = [self.level.fingerprint, own, sorted(self.may_change), rules.aim, self.thresholds]
+        return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
+
+    def written_mark(self, mark: float) -> str:
+        is_share = self.level.settings.aim in ("optimal", "closeness")
+        return f"{mark:.0%}" if is_share else short(mark, 3)
+
+    @property
+    def target(self) -> str:
+        marks = ", ".join(map(self.written_mark, self.thresholds))
+        return f"{AIM_WORDS[self.level.settings.aim]}; {marks} for 1, 2, 3 stars"
+
+    def attempt(self, changes: Mapping[str, Any]) -> Level:
+        for name, value in changes.items():
+            if name not in self.may_change and (
+                name == "tile" or value != self.level.settings[name]
+            ):
+                allowed = ", ".join(self.may_change)
+                raise InputError(f"this lesson does not let {name} change, only {allowed}")
+        return self.level.changed({k: v for k, v in changes.items() if k in self.may_change})
+
+    def grading(self, changes: Mapping[str, Any]) -> Iterator[Grade]:
+        """Train the fixed seeds, yielding the grade so far every few milliseconds."""
+        from robotgrid.analysis.judge import Judge  # SciPy is slow to load, and lists need none
+
+        level = self.attempt(changes)
+        rules, marks = level.settings, list[float]()
+        judge = Judge(level.world, rules.gamma)
+        for seed in SEEDS:
+            run = Trainer(level, seed)
+            while run.at.episodes < rules.episodes:
+                run.advance(max(1, 2000 // (1 + rules.planning)), rules.episodes - run.at.episodes)
+                yield Grade(0, 0, marks)
+            marks.append(_mark(run, judge.verdict_on([run.snapshot()])))
+        mark = sum(marks) / len(marks)
+        yield Grade(sum(mark >= least - 1e-9 for least in self.thresholds), mark, marks)
+
+    def grade(self, changes: Mapping[str, Any]) -> Grade:
+        *_, grade = self.grading(changes)
+        return grade
+
+    def outcome(self, grade: Grade) -> str:
+        marks = ", ".join(map(self.written_mark, grade.marks))
+        if self.level.settings.aim == "optimal":
+            return f"{sum(grade.marks):.0f} of {len(SEEDS)} robots found the best way."
+        return f"{len(SEEDS)} robots averaged {self.written_mark(grade.mark)} ({marks})."
+
+    def report(self, grade: Grade) -> str:
+        rules = self.level.settings
+        given = ", ".join(f"{name} (given: {written(rules[name])})" for name in self.may_change)
+        paragraphs = [
+            rules.title,
+            rules.briefing,
+            f"You may change {given}. Graded after {rules.episodes:,} episodes: {self.target}.",
+            f"{starred(grade.stars)}  {self.outcome(grade)}",
+            rules.debrief if grade.stars else rules.hint and f"Hint: {rules.hint}",
+        ]
+        return "\n\n".join(textwrap.fill(text, 80) for text in paragraphs if text)
+
+
+def _mark(run: Trainer, verdict: "Verdict") -> float:
+    aim, route = run.settings.aim, verdict.route
+    if aim == "training":
+        return float(run.history.means(RETURN, 1).sum())
+    if aim == "closeness":
+        return max(0.0, verdict.share or 0)
+    if aim == "score":  # a robot that never finishes scores what its moves cost, at most nothing
+        assert route
+        return (
+            route.score
+            if route.moves[-1].ended and route.undecided is None
+            else min(0, route.score)
+        )
+    arrives = route is None or not run.world.has_goal or route.fate.value == "goal"
+    return float(verdict.is_learned and arrives)
+
+
+def campaign() -> list[Lesson]:
+    lessons = [Lesson.of(load_level(path)) for path in shipped(LESSONS).values()]
+    return sorted(lessons, key=lambda lesson: lesson.level.settings.order)

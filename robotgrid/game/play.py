@@ -1,0 +1,74 @@
+"""Playing a level by hand: moves, undo, retries and fog."""
+
+import copy
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from robotgrid.worlds.episode import Episode, Move
+from robotgrid.worlds.level import Level
+from robotgrid.worlds.world import Event
+
+DEATHS = (Event.MINE, Event.CLIFF)
+
+
+@dataclass
+class Search:
+    """The cost of finding the goal for the first time."""
+
+    moves: int = 0
+    deaths: int = 0
+    arrived: bool = False
+
+
+@dataclass
+class Game:
+    level: Level
+    seed: int
+    fog: bool = False
+    seen: set[int] = field(default_factory=set)  # cells stepped on or bumped into, over all tries
+    search: Search = field(default_factory=Search)
+    tries: int = 0
+
+    def __post_init__(self) -> None:
+        self.retry()
+
+    def retry(self) -> None:
+        self.tries += 1
+        self.moves: list[Move] = []
+        self.assisted = False  # by undo or the answer key; such a try sets no record
+        rng = np.random.default_rng([self.seed, self.tries])
+        self.episode = Episode(self.level.world, self.level.settings.max_steps, rng)
+        self._start = copy.copy(self.episode), rng.bit_generator.state
+        self.seen.add(self.episode.state)
+
+    @property
+    def is_over(self) -> bool:
+        return bool(self.moves) and self.moves[-1].is_last
+
+    @property
+    def has_won(self) -> bool:
+        return bool(self.moves) and self.moves[-1].event == Event.GOAL
+
+    def move(self, action: int) -> None:
+        allowed = self.level.world.allowed[self.episode.state]
+        if self.is_over or action >= len(allowed) or not allowed[action]:
+            return
+        move = self.episode.step(action)
+        self.moves.append(move)
+        self.seen.add(move.next_state % self.level.places)
+        if self.level.grid and move.event in (Event.BUMP, Event.CLIFF):
+            self.seen.update(self.level.grid.beside(move.state % self.level.places, move.went))
+        if not self.search.arrived:
+            self.search.moves += 1
+            self.search.deaths += move.event in DEATHS
+            self.search.arrived = self.has_won
+
+    def undo(self) -> None:
+        """Take a move back by replaying the rest with the same dice."""
+        if not self.moves:
+            return
+        self.episode = copy.copy(self._start[0])
+        self.episode.rng.bit_generator.state = self._start[1]
+        self.moves = [self.episode.step(move.action) for move in self.moves[:-1]]
+        self.assisted = True

@@ -1,0 +1,61 @@
+"""The robot as a performer and a rival: its greedy run, its ghost, and its first search."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from robotgrid.game.play import DEATHS, Search
+from robotgrid.learning.trainer import Trainer
+from robotgrid.worlds.episode import Episode, Move
+from robotgrid.worlds.level import Level
+from robotgrid.worlds.world import Event, Flags
+
+SEARCHES = 5
+MOST_SEARCH_STEPS = 50_000
+
+
+class GreedyRun:
+    """One episode of a fixed policy. It has its own dice, so it never disturbs a training run."""
+
+    def __init__(self, level: Level, greedy: Flags, seed: int) -> None:
+        self.greedy = greedy
+        self.episode = Episode(level.world, level.settings.max_steps, np.random.default_rng(seed))
+        self.moves: list[Move] = []
+        self.is_looping = False
+        self._certain: set[int] = set()  # states passed since chance last played a part
+
+    @property
+    def is_over(self) -> bool:
+        return self.is_looping or (bool(self.moves) and self.moves[-1].is_last)
+
+    def step(self) -> None:
+        episode, world = self.episode, self.episode.world
+        actions = np.flatnonzero(self.greedy[episode.state])
+        self._certain.add(episode.state)
+        if len(actions) > 1 or world.is_random:
+            self._certain.clear()
+        self.moves.append(episode.step(int(episode.rng.choice(actions))))
+        self.is_looping = world.has_goal and episode.state in self._certain
+
+
+def ghost_training(level: Level, seed: int) -> Iterator[Trainer]:
+    """Train a robot with the level's own settings, a few milliseconds at a time."""
+    run, episodes = Trainer(level, seed, most_points=512), level.settings.episodes
+    yield run
+    while run.at.episodes < episodes:
+        run.advance(max(1, 2000 // (1 + level.settings.planning)), episodes - run.at.episodes)
+        yield run
+
+
+def robot_search(level: Level) -> Search:
+    """How an untrained robot fares up to its first arrival: the median of a few seeds."""
+    searches = []
+    for seed in range(SEARCHES):
+        run, search = Trainer(level.changed({"planning": 0}), seed, most_points=512), Search()
+        while not search.arrived and run.at.steps < MOST_SEARCH_STEPS:
+            if run.advance(MOST_SEARCH_STEPS - run.at.steps, stop_on=(Event.GOAL, *DEATHS)):
+                search.arrived = run.at.goals > 0
+                search.deaths += not search.arrived
+        search.moves = run.at.steps
+        searches.append(search)
+    return sorted(searches, key=lambda search: search.moves)[SEARCHES // 2]
