@@ -1,0 +1,96 @@
+"""The Python API. The command line is a thin layer over these four functions.
+
+Settings are keywords, named as in a level's header with `_` for `-`. Results are imported only
+when needed, as they bring SciPy, which the app's first frame must not wait for.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Executor
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from robotgrid.api.starting import LevelLike, load, start_run
+from robotgrid.errors import InputError
+from robotgrid.learning.accelerate import run_job
+from robotgrid.learning.agents import AgentClass
+from robotgrid.settings import STEPS
+
+if TYPE_CHECKING:
+    from robotgrid.api.answer import Answer
+    from robotgrid.api.compared import Compared
+    from robotgrid.api.training import Training
+
+__all__ = ["InputError", "compare", "load", "solve", "train"]
+
+Report = Callable[[float], bool | None]  # hears the share done; returns False to stop early
+
+
+def train(
+    level: LevelLike | None = None,
+    *,
+    seed: int | None = None,
+    steps: int | None = None,
+    agent: AgentClass | str | None = None,
+    resume: str | Path | None = None,
+    progress: Report = lambda done: True,
+    **settings: Any,
+) -> "Training":
+    """Train one robot for `episodes` or `steps`: that many more, if a saved run is resumed."""
+    from robotgrid.api.training import Training
+
+    _refuse_both(steps, settings)
+    run = start_run(level, seed, agent, resume, settings)
+    if steps is not None:
+        run.planned_steps = run.at.steps + STEPS.read(steps)
+    elif "episodes" in settings:
+        run.planned_steps = None
+        run.settings = run.settings.changed({"episodes": run.at.episodes + run.settings.episodes})
+
+    def report(done: float) -> bool:
+        return progress(done) is not False
+
+    if run.planned_steps is None:
+        run_job(run, episodes=max(0, run.settings.episodes - run.at.episodes), report=report)
+    else:
+        run_job(run, steps=max(0, run.planned_steps - run.at.steps), report=report)
+    return Training(run)
+
+
+def solve(level: LevelLike = "way-home", **settings: Any) -> "Answer":
+    """Compute the answer key."""
+    from robotgrid.api.answer import Answer
+
+    return Answer(load(level, **settings))
+
+
+def compare(
+    level: LevelLike,
+    vary: Mapping[str, Sequence[object]],
+    *,
+    seeds: int = 20,
+    seed: int = 0,
+    steps: int | None = None,
+    executor: Executor | None = None,
+    workers: int | None = None,
+    progress: Report = lambda done: True,
+    **settings: Any,
+) -> "Compared":
+    """Train every combination of one or two settings on seeds `seed`, `seed + 1`, and so on."""
+    from robotgrid.analysis.comparison import Comparison
+    from robotgrid.analysis.workers import run_comparison
+    from robotgrid.api.compared import Compared
+
+    _refuse_both(steps, settings)
+    count = None if steps is None else STEPS.read(steps)
+    comparison = Comparison(load(level, **settings), vary, seeds, seed, count)
+    with closing(run_comparison(comparison, executor, workers)) as work:
+        for _ in work:
+            if progress(comparison.done / comparison.total) is False:
+                break
+    return Compared(comparison)
+
+
+def _refuse_both(steps: int | None, settings: Mapping[str, Any]) -> None:
+    if steps is not None and "episodes" in settings:
+        raise InputError("give episodes or steps, not both")

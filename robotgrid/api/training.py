@@ -1,0 +1,145 @@
+"""The result of `train`."""
+
+import textwrap
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from robotgrid.analysis.diagnosis import diagnose
+from robotgrid.analysis.judge import Judge
+from robotgrid.analysis.remedies import Diagnosis
+from robotgrid.analysis.verdict import Verdict
+from robotgrid.api.pictures import draw_curve, draw_policy
+from robotgrid.errors import InputError
+from robotgrid.learning.agents import AgentRun
+from robotgrid.learning.export import curves_csv, q_csv
+from robotgrid.learning.history import LENGTH, RETURN
+from robotgrid.learning.run import Run
+from robotgrid.learning.saving import save_run
+from robotgrid.learning.trainer import Trainer
+from robotgrid.text import counted
+from robotgrid.worlds.world import Floats
+
+
+class Training:
+    """Print it for the map, arrows and verdict. Nothing is solved until it is asked for."""
+
+    def __init__(self, run: Run) -> None:
+        self.run, self.level = run, run.level
+        self.seed, self.episodes, self.steps = run.seed, run.at.episodes, run.at.steps
+
+    @cached_property
+    def q(self) -> Floats:
+        """States by actions: 0 in a state with no actions, minus infinity for a forbidden one."""
+        self.run.snapshot()  # has a user's agent report every row
+        return np.where(self.run.world.allowed.any(axis=1, keepdims=True), self.run.q, 0.0)
+
+    @property
+    def returns(self) -> Floats:
+        return self.run.history.means(RETURN)
+
+    @property
+    def lengths(self) -> Floats:
+        return self.run.history.means(LENGTH)
+
+    @cached_property
+    def _judge(self) -> Judge:
+        return Judge(self.run.world, self.run.settings.gamma)
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return self._judge.verdict(self.run)
+
+    @cached_property
+    def diagnosis(self) -> Diagnosis:
+        return diagnose(self.run, self._judge, self.verdict)
+
+    @property
+    def route(self) -> list[str] | None:
+        return self.verdict.route.actions(self.run.world) if self.verdict.route else None
+
+    @property
+    def optimal(self) -> bool | None:
+        return self.verdict.optimal
+
+    @property
+    def greedy_value(self) -> float | None:
+        return self.verdict.greedy_value
+
+    @property
+    def optimal_value(self) -> float | None:
+        return self.verdict.optimal_value
+
+    def save(self, path: str | Path) -> None:
+        if not isinstance(self.run, Trainer):
+            raise InputError("your own agent cannot be saved, as only its Q-values can be seen")
+        save_run(self.run, Path(path))
+
+    def q_csv(self) -> str:
+        return q_csv(self.run)
+
+    def curves_csv(self) -> str:
+        return curves_csv(self.run)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `train --json` prints."""
+        world, verdict, diagnosis = self.run.world, self.verdict, self.diagnosis
+        remedy = diagnosis.remedy
+        return {
+            "level": self.level.name,
+            "title": self.level.title,
+            "seed": self.seed,
+            "settings": self.run.settings.group("learning"),
+            "episodes": self.episodes,
+            "steps": self.steps,
+            "route": self.route,
+            "greedy_value": self.greedy_value,
+            "optimal_value": self.optimal_value,
+            "optimal": self.optimal,
+            "optimal_by": verdict.optimal_by,
+            "closeness": verdict.share,
+            "verdict": str(verdict),
+            "diagnosis": {
+                "code": diagnosis.code,
+                "message": diagnosis.message,
+                "remedy": remedy and {"settings": remedy.changes, "episodes": remedy.episodes},
+            },
+            "episodes_per_point": self.run.history.width,
+            "returns": _plain(self.returns),
+            "lengths": _plain(self.lengths),
+            "q": {
+                state: {a: v for a, v in zip(world.actions, row, strict=True) if v != -np.inf}
+                for state, row in zip(world.states, self.q.tolist(), strict=True)
+            },
+        }
+
+    def __repr__(self) -> str:
+        run, verdict, diagnosis = self.run, self.verdict, self.diagnosis
+        learner = run.name if isinstance(run, AgentRun) else run.settings.algorithm
+        counts = f"{counted(self.episodes, 'episode')}, {counted(self.steps, 'step')}"
+        route = verdict.route.moves[: verdict.route.undecided] if verdict.route else []
+        lines = [
+            f"{self.level.title} · {learner} · seed {self.seed} · {counts}",
+            "",
+            *draw_policy(self.level, run.q, run.greedy(), route),
+            "",
+            f"Greedy policy: {verdict.headline}",
+            *(f"  {detail}" for detail in verdict.details),
+        ]
+        if self.route and len(self.route) <= 40:
+            lines += textwrap.wrap("Route: " + " ".join(self.route), 80, subsequent_indent="  ")
+        advice = f" Remedy: {diagnosis.remedy}." if diagnosis.remedy else ""
+        report = f"Diagnosis: {diagnosis.code}. {diagnosis.message}{advice}"
+        lines += textwrap.wrap(report, 80, subsequent_indent="  ", break_on_hyphens=False)
+        if self.episodes:
+            lines += ["", f"Reward per episode, 1 to {self.episodes:,}"]
+            lines += draw_curve(run.history.means(RETURN, 64))
+        return "\n".join(lines)
+
+
+def _plain(values: Floats) -> list[float]:
+    """Whole numbers print shorter, and much faster."""
+    is_whole = (values == np.rint(values)).all() and (abs(values) < 2**53).all()
+    return list((values.astype(np.int64) if is_whole else values).tolist())

@@ -1,0 +1,143 @@
+"""The command line's grammar. It loads nothing heavy, so that --help is instant."""
+
+import argparse
+import re
+from typing import Any, NoReturn
+
+from robotgrid.errors import InputError, did_you_mean
+from robotgrid.settings import KEYS, SEED, STEPS, Key, written
+
+COMMANDS = {
+    "watch": "watch the robot learn (the default)",
+    "play": "play a level yourself",
+    "train": "train with no screen, and print the route, verdict and curve",
+    "solve": "print the answer key",
+    "compare": "compare settings over many seeds",
+    "levels": "list the levels",
+    "check": "validate level files",
+    "new": "generate a maze or a minefield",
+    "lessons": "list the lessons, with your stars",
+    "grade": "grade your settings for a lesson",
+    "deep": "a table against a network, on a market with noise",
+}
+GROUPS = {
+    "learning": "learning",
+    "grid": "rules of a map",
+    "table": "rules of a table",
+    "level": "level",
+}
+WORKERS = Key(0, "processes to use; every core by default", "run", 1, 256, name="workers")
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        flags = [flag for action in self._actions for flag in action.option_strings]
+        unknown = re.match(r"unrecognized arguments: (--[\w-]+)", message)
+        hint = did_you_mean(unknown[1], flags) if unknown else ""
+        raise InputError(f"{message}.{hint or f' See {self.prog} --help'}")
+
+
+def parse(words: list[str]) -> argparse.Namespace:
+    """The first word is a command, or else the level to watch."""
+    command = words[0] if words and words[0] in COMMANDS else ""
+    listing = "\n".join(f"  {name:9}{text}" for name, text in COMMANDS.items())
+    overview = (
+        f"Watch a robot learn by Q-learning.\n\ncommands (each has its own --help):\n{listing}"
+    )
+    parser = Parser(
+        prog=f"robotgrid {command}".strip(),
+        usage=None if command in ("levels", "check", "new", "lessons", "deep") else (
+            f"%(prog)s {'' if command else '[COMMAND] '}[LEVEL] [flags]"
+        ),
+        description=COMMANDS.get(command, overview),
+        formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, max_help_position=28),
+        allow_abbrev=False,
+    )  # fmt: skip
+    _add_arguments(parser, command or "watch")
+    arguments = parser.parse_args(_joined(words[1:] if command else words))
+    arguments.command = command or "watch"
+    arguments.settings = _settings(arguments)
+    return arguments
+
+
+def _joined(words: list[str]) -> list[str]:
+    """argparse takes values such as -1e3 and -=floor for flags, unless joined to their own."""
+    result: list[str] = []
+    for word in words:
+        if result and re.fullmatch(r"--[\w-]+", result[-1]) and re.match(r"-[\d.=:]", word):
+            result[-1] += f"={word}"
+        else:
+            result.append(word)
+    return result
+
+
+def _add_arguments(parser: Parser, command: str) -> None:
+    add = parser.add_argument
+    if command in ("watch", "play", "train", "solve", "compare", "grade"):
+        what = "a shipped level's name, a file, or gym:ID; way-home by default"
+        if command == "grade":
+            add("level", metavar="LESSON", help="a lesson's name or file")
+        else:
+            add("level", nargs="?", metavar="LEVEL", help=what)
+        _add_settings(parser)
+    if command in ("watch", "play", "train", "compare", "new", "deep"):
+        add("--seed", metavar="N", help="the first seed" if command == "compare" else SEED.help)
+    if command in ("train", "compare", "deep"):
+        add("--steps", metavar="N", help="steps to train for" if command == "deep" else STEPS.help)
+    if command not in ("watch", "play", "new"):
+        add("--json", action="store_true", help="print one JSON object")
+    if command in ("watch", "deep"):
+        add("--paused", action="store_true", help="start paused")
+    if command in ("watch", "train"):
+        add("--agent", metavar="FILE:CLASS", help="run your own agent; this runs the file's code")
+        add("--resume", metavar="FILE", help="go on with a saved run")
+    if command == "watch":
+        add("--version", action="store_true", help="print the version")
+    elif command == "play":
+        add("--fog", action="store_true", help="see only what you have stepped on")
+    elif command == "train":
+        add("--save", metavar="FILE", help="save the run, also after ctrl+c")
+        add("--q-csv", metavar="FILE", help="write the Q-table as CSV")
+        add("--curves-csv", metavar="FILE", help="write each episode's return, length and epsilon")
+    elif command == "compare":
+        add("--vary", action="append", default=[], metavar="KEY=A,B", help="once or twice")
+        add("--seeds", default="20", metavar="N", help="runs of each variant (20)")
+        add("--workers", metavar="N", help=WORKERS.help)
+        add("--csv", nargs="?", const="-", metavar="FILE", help="the curves as CSV, or to a file")
+    elif command == "check":
+        add("files", nargs="+", metavar="FILE")
+        _add_settings(parser)
+    elif command == "new":
+        add("kind", nargs="?", default="maze", choices=("maze", "minefield"))
+        add("--size", default="15x15", metavar="ROWSxCOLUMNS", help="15x15 by default")
+        add("-o", "--output", metavar="FILE", help="write a new file instead of printing")
+    elif command == "deep":
+        add("--features", default="27", metavar="N", help="1 to 27: the price, and the rest noise")
+        add("--learning-rate", metavar="X", help="the network's step size")
+
+
+def _add_settings(parser: Parser) -> None:
+    groups = {name: parser.add_argument_group(title) for name, title in GROUPS.items()}
+    for key in KEYS.values():
+        options: dict[str, Any] = {"metavar": "TEXT" if key.is_prose else "X"}
+        if isinstance(key.default, bool):
+            options = {"metavar": "yes|no", "nargs": "?", "const": "yes"}
+        text = f"{key.help}: {', '.join(key.choices)}" if key.choices else key.help
+        if default := written(key.default):
+            text += f" ({default})"
+        shown = text if key.group in groups else argparse.SUPPRESS
+        groups.get(key.group, parser).add_argument(f"--{key.name}", help=shown, **options)
+    groups["grid"].add_argument(
+        "--tile", action="append", metavar="X=KIND", help="give a symbol a meaning, as in O=mine"
+    )
+
+
+def _settings(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The flags that stand for a level's header."""
+    given = {key.name: getattr(arguments, key.attribute, None) for key in KEYS.values()}
+    settings = {name: KEYS[name].read(text) for name, text in given.items() if text is not None}
+    for text in getattr(arguments, "tile", None) or []:
+        if not (found := re.fullmatch(r"(.+?)[=:](.+)", text)):
+            raise InputError("write a tile as SYMBOL=KIND, such as --tile O=mine")
+        settings.setdefault("tile", {})[found[1].strip()] = found[2]
+    return settings

@@ -1,0 +1,257 @@
+"""One function a command. Each hands its arguments to the API or the app, and prints."""
+
+import io
+import re
+import sys
+from argparse import Namespace
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+
+from robotgrid import api
+from robotgrid.api.pictures import columns
+from robotgrid.api.starting import start_run
+from robotgrid.cli.arguments import WORKERS
+from robotgrid.cli.terminal import Job, has_terminal, print_json
+from robotgrid.errors import InputError
+from robotgrid.files import check_writable, write_atomically
+from robotgrid.game.lessons import Lesson, campaign
+from robotgrid.learning.history import SCREEN_POINTS
+from robotgrid.learning.run import fresh_seed
+from robotgrid.settings import SEED, STEPS
+from robotgrid.text import printable, starred
+from robotgrid.worlds.catalogue import is_shipped, own_files, shipped
+from robotgrid.worlds.generate import generate
+from robotgrid.worlds.level import load_level
+
+
+def _seed(given: Namespace) -> int:
+    return fresh_seed() if given.seed is None else int(SEED.read(given.seed))
+
+
+def _show(result: Any, given: Namespace) -> None:
+    if given.json:
+        print_json(result.to_dict())
+    else:
+        print(result)
+
+
+def _open_app(**opening: Any) -> int:
+    if not has_terminal():
+        raise InputError("the app needs a terminal. To learn with no screen, use robotgrid train")
+    from robotgrid.ui.app import RobotGridApp
+
+    if isinstance(sys.stderr, io.TextIOWrapper):
+        sys.stderr.reconfigure(encoding="utf-8")  # Textual draws there, and reads keys as UTF-8
+    app = RobotGridApp(**opening)
+    app.run()
+    return app.return_code or 0
+
+
+def watch(given: Namespace) -> int:
+    if given.version:
+        from importlib.metadata import version
+
+        print("robotgrid", version("robotgrid"))
+        return 0
+    with redirect_stdout(sys.stderr):
+        run = start_run(
+            given.level, given.seed, given.agent, given.resume, given.settings, SCREEN_POINTS
+        )
+    return _open_app(run=run, paused=given.paused)
+
+
+def play(given: Namespace) -> int:
+    run = start_run(given.level, given.seed, None, None, given.settings, SCREEN_POINTS)
+    if given.fog and not run.level.grid:
+        raise InputError("--fog hides a map, and this level is a table")
+    return _open_app(run=run, opening="fog" if given.fog else "play")
+
+
+def _check_outputs(given: Namespace, *names: str | None) -> None:
+    """No output may land on an input, on a shipped level, or on another output."""
+    agent = (getattr(given, "agent", None) or "").rpartition(":")[0]
+    resume = getattr(given, "resume", None)
+    inputs = [given.level, agent, resume if resume != getattr(given, "save", None) else None]
+    taken = {Path(name).resolve() for name in inputs if name and Path(name).exists()}
+    for path in map(Path, filter(None, names)):
+        check_writable(path)
+        if path.resolve() in taken or is_shipped(path):
+            raise InputError(f"{path} is already in use here, and would be lost. Name another file")
+        taken.add(path.resolve())
+
+
+def train(given: Namespace) -> int:
+    from robotgrid.learning.saving import check_target
+
+    _check_outputs(given, given.save, given.q_csv, given.curves_csv)
+    if given.save:
+        if given.agent:
+            raise InputError("your own agent cannot be saved, as only its Q-values can be seen")
+        check_target(Path(given.save))
+    with Job("Training") as job:
+        result = api.train(
+            given.level,
+            seed=given.seed,
+            steps=given.steps,
+            agent=given.agent,
+            resume=given.resume,
+            progress=job.report,
+            **given.settings,
+        )
+        result.run.snapshot()  # the last time that an agent's code runs
+        if given.save:
+            result.save(given.save)
+        for name, table in ((given.q_csv, result.q_csv), (given.curves_csv, result.curves_csv)):
+            if name:
+                write_atomically(Path(name), table().encode())
+    if job.signal:
+        kept = f" Go on with --resume {printable(given.save)}" if given.save else ""
+        print(f"Stopped after {result.episodes:,} episodes.{kept}", file=sys.stderr)
+    else:
+        _show(result, given)
+    return job.status
+
+
+def solve(given: Namespace) -> None:
+    _show(api.solve(given.level or "way-home", **given.settings), given)
+
+
+def compare(given: Namespace) -> int:
+    from robotgrid.analysis.comparison import read_vary
+
+    if not given.vary:
+        raise InputError("say what to compare, as in --vary algorithm=q-learning,sarsa")
+    if given.json and given.csv == "-":
+        raise InputError("--json and --csv cannot both print. Give --csv a file name")
+    _check_outputs(given, None if given.csv == "-" else given.csv)
+    with Job("Comparing") as job:
+        result = api.compare(
+            given.level or "way-home",
+            read_vary(given.vary),
+            seeds=given.seeds,
+            seed=given.seed or 0,
+            steps=given.steps,
+            workers=given.workers and WORKERS.read(given.workers),
+            progress=job.report,
+            **given.settings,
+        )
+    if job.signal:
+        print("Cancelled.", file=sys.stderr)
+    elif given.csv == "-":
+        print(result.csv(), end="")
+    else:
+        if given.csv:
+            write_atomically(Path(given.csv), result.csv().encode())
+        _show(result, given)
+    return job.status
+
+
+def levels(given: Namespace) -> None:
+    found = []
+    for name in [*shipped(), *own_files(Path())]:
+        try:
+            level = load_level(name)
+        except InputError:
+            continue  # not every text file in a folder is meant as a level
+        about = {"title": level.title, "size": level.size, "about": level.settings.about}
+        found.append({"name": printable(str(name))} | about)
+    if given.json:
+        print_json({"levels": found})
+    else:
+        width = max(len(item["name"]) for item in found)
+        for item in found:
+            print(f"{item['name']:{width}}  {item['size']:>9}  {item['title']}")
+
+
+def check(given: Namespace) -> int:
+    reports = []
+    for name in given.files:
+        try:
+            level = load_level(Path(name) if Path(name).is_file() else name, given.settings)
+            if level.settings.may_change:
+                Lesson.of(level)
+        except InputError as error:
+            reports.append({"file": name, "ok": False, "error": str(error)})
+            print(error, file=sys.stderr)
+        else:
+            reports.append({"file": name, "ok": True, "title": level.title, "size": level.size})
+            if not given.json:
+                print(f"{printable(name)}: ok ({level.title}, {level.size})")
+    if given.json:
+        print_json({"files": reports})
+    return 0 if all(report["ok"] for report in reports) else 2
+
+
+def new(given: Namespace) -> None:
+    if not (size := re.fullmatch(r"([0-9]{1,9})(?:[xX×]([0-9]{1,9}))?", given.size)):
+        raise InputError("write --size as ROWSxCOLUMNS, such as 15x25")
+    text = generate(given.kind, int(size[1]), int(size[2] or size[1]), _seed(given))
+    if not given.output:
+        print(text, end="")
+    elif Path(given.output).exists():
+        raise InputError(f"{given.output} already exists. Choose another name")
+    else:
+        write_atomically(Path(given.output), text.encode())
+
+
+def lessons(given: Namespace) -> None:
+    from robotgrid.game.progress import Progress
+
+    progress = Progress()
+    found: list[dict[str, Any]] = [
+        {
+            "name": lesson.level.name,
+            "title": lesson.level.title,
+            "stars": int(progress.best(lesson.fingerprint, "stars") or 0),
+            "briefing": lesson.level.settings.briefing,
+            "hint": lesson.level.settings.hint,
+            "may_change": lesson.may_change,
+            "episodes": lesson.level.settings.episodes,
+        }
+        for lesson in campaign()
+    ]
+    if progress.problem:
+        print(printable(progress.problem), file=sys.stderr)
+    if given.json:
+        return print_json({"lessons": found})
+    for item in found:
+        flags = " ".join(f"--{name}" for name in item["may_change"])
+        print(f"{starred(item['stars'])}  {item['name']:17}{item['title']:24}{flags}")
+    print("\nrobotgrid grade LESSON gives the briefing. Add flags to mend the robot.")
+
+
+def grade(given: Namespace) -> None:
+    from robotgrid.game.progress import Progress
+
+    lesson, progress = Lesson.of(load_level(given.level)), Progress()
+    result = lesson.grade(given.settings)
+    if result.stars:
+        progress.record(lesson.fingerprint, "stars", result.stars)
+    if progress.problem:
+        print(printable(progress.problem), file=sys.stderr)
+    if given.json:
+        print_json({"lesson": lesson.level.name, "target": lesson.target} | result._asdict())
+    else:
+        print(lesson.report(result))
+
+
+def deep(given: Namespace) -> int:
+    from robotgrid.deep import contest
+
+    rate = contest.RATE.read(given.learning_rate or contest.RATE.default)
+    match = contest.Contest(contest.FEATURES.read(given.features), _seed(given), rate)
+    steps = STEPS.read(given.steps or contest.STEPS)
+    if has_terminal() and not given.json:
+        run = start_run("market", match.seed, None, None, {}, SCREEN_POINTS)
+        return _open_app(run=run, opening=(match, steps), paused=given.paused)
+    with Job("Training") as job:
+        while match.steps < steps and job.report(match.steps / steps):
+            match.advance(min(1000, steps - match.steps))
+    if given.json:
+        print_json(match.to_dict())
+    else:
+        print(f"The Market · {match.features} features · seed {match.seed} · {match.steps:,} steps")
+        for title, facts in match.facts().items():
+            print("", title, *(f"  {line}" for line in columns(facts)), sep="\n")
+    return job.status

@@ -1,0 +1,75 @@
+"""Printing, progress and ctrl+c for commands that have no screen."""
+
+import codecs
+import io
+import json
+import signal
+import sys
+import time
+from contextlib import ExitStack, redirect_stdout
+from typing import Any, Self
+
+SPELLED = {"α": "alpha", "γ": "gamma", "ε": "epsilon", "∞": "inf"}
+IN_ASCII = dict(zip("↑↓←→▲▼◄►▁▂▃▄▅▆▇█░▒▓│·≈±★☆×−", "^v<>^v<>__..--=#.:+|.~~*.x-", strict=True))
+
+
+def _in_ascii(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    marks = error.object[error.start : error.end]
+    return "".join((SPELLED | IN_ASCII).get(mark, "?") for mark in marks), error.end
+
+
+def prepare_streams() -> None:
+    """Where the output's encoding lacks an arrow or a bar, print its nearest ASCII."""
+    codecs.register_error("robotgrid", _in_ascii)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="robotgrid")
+
+
+def has_terminal() -> bool:
+    return all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr))
+
+
+def print_json(document: dict[str, Any]) -> None:
+    print(json.dumps(document, allow_nan=False))
+
+
+class Job:
+    """A long job: a progress bar in a terminal, and ctrl+c that stops it between two steps."""
+
+    def __init__(self, title: str) -> None:
+        self.title, self.began = title, time.monotonic()
+        self.signal = 0
+        self._stack = ExitStack()
+        self._bar: Any = None
+
+    def __enter__(self) -> Self:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            self._stack.callback(signal.signal, number, signal.signal(number, self._interrupt))
+        self._stack.enter_context(redirect_stdout(sys.stderr))  # an agent's prints are not results
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        self._stack.close()
+
+    def _interrupt(self, number: int, frame: object) -> None:
+        if self.signal:  # asked twice: something is not listening
+            raise KeyboardInterrupt
+        self.signal = number
+
+    @property
+    def status(self) -> int:
+        return 128 + self.signal if self.signal else 0
+
+    def report(self, done: float) -> bool:
+        if not self._bar and time.monotonic() - self.began > 0.5 and sys.stderr.isatty():
+            from rich.console import Console
+            from rich.progress import Progress
+
+            bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+            self._bar = self._stack.enter_context(bar)
+            bar.add_task(self.title, total=1)
+        if self._bar:
+            self._bar.update(self._bar.task_ids[0], completed=done)
+        return not self.signal
