@@ -44,3 +44,10 @@ def unused_name(stem: str, suffix: str) -> Path:
         number += 1
         path = Path(f"{stem}-{number}{suffix}")
     return path
+
+
+def typed_path(text: str) -> Path:
+    """A file name as typed into the app, where no shell has expanded `~`."""
+    if not text or len(text.encode()) > 250 or not text.isprintable():
+        raise InputError("type a file name, of at most 250 plain characters")
+    return Path(text).expanduser() if text.startswith("~/") else Path(text)

@@ -188,7 +188,7 @@ class Settings:
         return getattr(self, KEYS[name].attribute)
 
 
-KEYS = {
+KEYS: dict[str, Key] = {
     dashed(declared.name): replace(declared.metadata["key"], name=dashed(declared.name))
     for declared in fields(Settings)
 }
@@ -218,3 +218,16 @@ def layered(layers: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
             merged["alpha-decay"] = 0.0  # an inherited decay would silently ignore this alpha
         merged.update(layer)
     return merged
+
+
+def read_vary(specs: Iterable[str]) -> dict[str, list[str]]:
+    """Read `alpha=0.1,0.5`."""
+    vary: dict[str, list[str]] = {}
+    for spec in specs:
+        name, equals, values = spec.partition("=")
+        if not equals:
+            raise InputError("say what to vary as KEY=A,B, such as algorithm=q-learning,sarsa")
+        if find_key(name).name in vary:
+            raise InputError(f"{name} is varied twice. List all its values once")
+        vary[find_key(name).name] = [value for value in values.split(",") if value.strip()]
+    return vary

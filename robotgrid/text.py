@@ -23,7 +23,7 @@ def fitted(value: float, width: int, decimals: int = 2) -> str:
         return "?" if math.isnan(value) else "∞" if value > 0 else "-∞"
     if value == 0:
         return "0"
-    most = decimals if abs(value) >= 0.1 else decimals + 3
+    most = max(decimals, min(5, 1 - math.floor(math.log10(abs(value)))))  # two digits that count
     for places in range(most, -1, -1):
         text = f"{value:.{places}f}"
         if places > decimals:

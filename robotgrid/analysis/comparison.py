@@ -32,7 +32,7 @@ class Figure(NamedTuple):
 
     mean: float | None
     margin: float | None  # of the 95% confidence interval
-    count: int  # the seeds that have a value
+    seeds: int  # the seeds that have a value
     standing: str  # "best", "within noise" of the best, "worse", or "" where there is no telling
 
 
@@ -65,29 +65,18 @@ class Variant:
                 samples.append(float(value))
 
 
-def read_vary(specs: Sequence[str]) -> dict[str, list[str]]:
-    """Read `alpha=0.1,0.5`."""
-    vary: dict[str, list[str]] = {}
-    for spec in specs:
-        name, equals, values = spec.partition("=")
-        if not equals:
-            raise InputError("say what to vary as KEY=A,B, such as algorithm=q-learning,sarsa")
-        if find_key(name).name in vary:
-            raise InputError(f"{name} is varied twice. List all its values once")
-        vary[find_key(name).name] = [value for value in values.split(",") if value.strip()]
-    return vary
-
-
 class Comparison:
     def __init__(
         self,
         level: Level,
         vary: Mapping[str, Sequence[object]],
-        seeds: int,
+        seeds: int | str,
         first_seed: int = 0,
         steps: int | None = None,
     ) -> None:
-        self.level, self.seeds, self.first_seed = level, SEEDS.read(seeds), SEED.read(first_seed)
+        self.level = level
+        self.seeds: int = SEEDS.read(seeds)
+        self.first_seed: int = SEED.read(first_seed)
         self.vary = {find_key(name).name: _values(name, values) for name, values in vary.items()}
         if len(self.vary) > 2:
             raise InputError("vary one or two settings, not more")

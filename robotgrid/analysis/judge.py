@@ -80,7 +80,7 @@ class Judge:
         allowance = 2 * TOLERANCE * abs(key.start_value) + 1e-9 * key.stakes[world.starts].max()
         # Each state's weight is the discounted chance of one way there: never more than the truth.
         queue = list(zip(world.starts.tolist(), world.start_probability.tolist(), strict=True))
-        seen, used = set(world.starts.tolist()), []
+        seen, used = set(world.starts.tolist()), list[int]()
         for state, weight in queue:
             if len(used) > GLANCE:
                 return bool(self.assess(greedy)[1])

@@ -145,7 +145,7 @@ def _still_learning(run: Run, judge: Judge, verdict: Verdict) -> Diagnosis:
     if rules.algorithm.endswith("sarsa") and run.at.epsilon >= LITTLE_EXPLORING and episodes >= 200:
         message = (
             f"{rules.algorithm} learns what is best for a robot that explores at ε "
-            f"{short(run.at.epsilon, 2)}. That may differ from the optimum, so this may be no fault."
+            f"{short(run.at.epsilon, 2)}. That can differ from the optimum, with no fault."
         )
         return Diagnosis("unknown", message, Remedy({"algorithm": "q-learning"}, _more(run)))
     evidence = _neglect(run, *mistake) if mistake else ""

@@ -54,7 +54,7 @@ class Model:
     def backup(self, values: Floats, gamma: float) -> Floats:
         """The Bellman equation: each action's reward, plus the discounted value it leads to."""
         self.check()
-        q: Floats = self.moves @ (gamma * values)
+        q: Floats = np.asarray(self.moves @ (gamma * values))
         q += self.reward
         return q.reshape(self.world.shape)
 
@@ -136,8 +136,8 @@ def _undiscounted(
     cut.eliminate_zeros()
     # A random policy can take 1e20 steps to end. A tiny leak keeps that solvable.
     factors = _factored(cut, 1 - 1e-14 if (np.diff(chain.indptr) > 1).any() else 1)
-    values = factors.solve(rewards[:, 0])
-    stakes, swing = factors.solve(np.column_stack([rewards[:, 1], _swing(rewards)])).T
+    solved = factors.solve(np.column_stack([rewards, _swing(rewards)]))
+    values, stakes, swing = solved[:, 0], solved[:, 1], solved[:, 2]
 
     lap, is_level = values[cuts], abs(values[cuts]) <= 1e-9 * swing[cuts]
     for total, caught in (

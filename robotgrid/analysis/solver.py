@@ -100,7 +100,7 @@ def _head_for_goal(model: Model) -> Ints:
     entries, width = world.entries(), len(world.actions)
     doorsteps = np.unique(entries[world.event == Event.GOAL] // width)
     if not doorsteps.size:
-        return model.reward.reshape(world.shape).argmax(axis=1)
+        return np.asarray(model.reward.reshape(world.shape).argmax(axis=1))
     moves, states = model.moves, len(world.states)
     links = sparse.csr_array((moves.data, moves.indices, moves.indptr[::width]), (states, states))
     steps = csgraph.dijkstra(links.T, indices=doorsteps, unweighted=True, min_only=True) + 1
@@ -108,7 +108,7 @@ def _head_for_goal(model: Model) -> Ints:
     after = np.where(world.ends, far, steps.clip(max=far)[world.next_state])
     after[world.event == Event.GOAL] = 0
     cost = np.bincount(entries, world.probability * after, states * width).reshape(world.shape)
-    return np.where(world.allowed, cost, np.inf).argmin(axis=1)
+    return np.asarray(np.where(world.allowed, cost, np.inf).argmin(axis=1))
 
 
 def _improve(q: Floats, policy: Ints, margin: Floats) -> tuple[Floats, bool]:

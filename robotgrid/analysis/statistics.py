@@ -17,7 +17,7 @@ def margin(variance: Floats | float, count: int) -> Floats:
 
 @dataclass
 class RunningCurve:
-    """The mean and spread of curves, folded in one at a time (Welford), over their common length."""
+    """The mean and spread of curves over their common length, by Welford's method."""
 
     count: int = 0
     mean: Floats = field(default_factory=lambda: np.zeros(0))
@@ -40,7 +40,7 @@ class RunningCurve:
 def mean_and_margin(values: Sequence[float]) -> tuple[float | None, float | None]:
     if len(values) < 2:
         return (values[0] if values else None), None
-    return float(np.mean(values)), float(margin(np.var(values, ddof=1), len(values)))
+    return float(np.mean(values)), float(margin(float(np.var(values, ddof=1)), len(values)))
 
 
 def chance_of_luck(first: Sequence[float], second: Sequence[float]) -> float:

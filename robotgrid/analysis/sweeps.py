@@ -15,9 +15,13 @@ class Sweeps:
     def __init__(self, world: World, gamma: float) -> None:
         self.world, self.gamma = with_memory(world), gamma
         self.entries = self.world.entries()
+        self.restart()
+
+    def restart(self) -> None:
         self.count = 0
         first = np.where(self.world.allowed, 0.0, -np.inf)
-        self.tables = deque([first], maxlen=min(1000, max(3, MOST_BYTES // first.nbytes)))
+        most = min(1000, max(3, MOST_BYTES // first.nbytes))
+        self.tables: deque[Floats] = deque([first], maxlen=most)
 
     @property
     def q(self) -> Floats:
@@ -36,16 +40,13 @@ class Sweeps:
     def has_settled(self) -> bool:
         return self.count > 0 and self.change <= 1e-9
 
-    def following(self) -> Floats:
-        """The next sweep's table: the Bellman equation, applied to every entry at once."""
+    def forward(self) -> None:
+        """One sweep: the Bellman equation, applied to every entry at once."""
         world = self.world
         future = np.where(world.ends, 0, self.values()[world.next_state])
         returns = world.probability * (world.reward + self.gamma * future)
         q = np.bincount(self.entries, returns, world.allowed.size).reshape(world.shape)
-        return np.where(world.allowed, q, -np.inf)
-
-    def forward(self, q: Floats | None = None) -> None:
-        self.tables.append(self.following() if q is None else q)
+        self.tables.append(np.where(world.allowed, q, -np.inf))
         self.count += 1
 
     def back(self) -> None:

@@ -27,6 +27,12 @@ class Verdict:
         return bool(self.optimal) or (self.share or 0) >= GOOD_ENOUGH
 
     @property
+    def standing(self) -> tuple[object, ...]:
+        """The kind of verdict, without its figures."""
+        route = self.route
+        return self.optimal, self.is_learned, route and (route.undecided is None and route.fate)
+
+    @property
     def headline(self) -> str:
         """A few words that change only when the policy's standing does."""
         route = self.route

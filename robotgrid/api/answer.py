@@ -28,7 +28,7 @@ class Answer:
         self.q: Floats = key.q[: level.places]
         self.policy: Ints = key.policy[: level.places]
         self.start_value: float | None = judge.optimal_value
-        self.route: list[str] | None = judge.best_route and judge.best_route.actions(level.world)
+        self.route = judge.best_route.actions(level.world) if judge.best_route else None
         self.problem: str = judge.problem
 
     def to_dict(self) -> dict[str, Any]:
@@ -64,9 +64,8 @@ class Answer:
         if route and self.route:
             moves = " ".join(self.route[:60]) + " ..." * (len(self.route) > 60)
             ending = ", and ends on a mine" if route.fate is Fate.MINE else ""
-            lines.append(
-                f"Best route: {counted(len(self.route), 'move')}, score {short(route.score)}{ending}"
-            )
+            length = counted(len(self.route), "move")
+            lines.append(f"Best route: {length}, score {short(route.score)}{ending}")
             lines += textwrap.wrap(moves, 80, initial_indent="  ", subsequent_indent="  ")
         elif route:
             lines.append("The best policy never ends the episode.")

@@ -32,7 +32,7 @@ def written_figure(measure: str, figure: Figure, seeds: int) -> str:
         return f"{figure.mean:.0%}{MARKS[figure.standing]}"
     is_exact = not figure.margin or figure.margin < 1e-9 * abs(figure.mean)
     spread = "" if is_exact else f" ±{short(figure.margin or 0, 2)}"
-    count = f" ({figure.count})" if figure.count < seeds else ""
+    count = f" ({figure.seeds})" if figure.seeds < seeds else ""
     return f"{short(figure.mean, 3)}{spread}{count}{MARKS[figure.standing]}"
 
 

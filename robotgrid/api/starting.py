@@ -8,7 +8,7 @@ from robotgrid.errors import InputError
 from robotgrid.learning.agents import AgentClass, AgentRun, load_agent
 from robotgrid.learning.run import Run, fresh_seed
 from robotgrid.learning.trainer import Trainer
-from robotgrid.settings import LIVE_KEYS, SEED, checked, dashed
+from robotgrid.settings import LIVE_KEYS, SEED, checked, dashed, read_vary
 from robotgrid.worlds.level import Level, load_level
 
 LevelLike = str | Path | Level
@@ -68,3 +68,13 @@ def _resumed(
         raise InputError(f"{fixed[0]} cannot change in mid-run. Leave it out, or start a new run")
     run.tune({name: value for name, value in changes.items() if name in LIVE_KEYS})
     return run
+
+
+def racing_levels(level: Level, rivals: str) -> dict[str, Level]:
+    """The two sides of a race such as `epsilon=0.1,0.3`, by name."""
+    ((name, values),) = read_vary([rivals]).items()
+    prefix = "" if name == "algorithm" else f"{name} "
+    sides = {prefix + value.strip(): level.changed({name: value}) for value in values[:3]}
+    if len(sides) != 2:
+        raise InputError("a race is between two values, such as epsilon=0.1,0.3")
+    return sides

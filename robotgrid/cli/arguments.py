@@ -13,6 +13,7 @@ COMMANDS = {
     "train": "train with no screen, and print the route, verdict and curve",
     "solve": "print the answer key",
     "compare": "compare settings over many seeds",
+    "race": "watch two settings learn side by side",
     "levels": "list the levels",
     "check": "validate level files",
     "new": "generate a maze or a minefield",
@@ -41,9 +42,7 @@ def parse(words: list[str]) -> argparse.Namespace:
     """The first word is a command, or else the level to watch."""
     command = words[0] if words and words[0] in COMMANDS else ""
     listing = "\n".join(f"  {name:9}{text}" for name, text in COMMANDS.items())
-    overview = (
-        f"Watch a robot learn by Q-learning.\n\ncommands (each has its own --help):\n{listing}"
-    )
+    overview = f"Watch a robot learn by Q-learning.\n\ncommands (each has a --help):\n{listing}"
     parser = Parser(
         prog=f"robotgrid {command}".strip(),
         usage=None if command in ("levels", "check", "new", "lessons", "deep") else (
@@ -73,20 +72,20 @@ def _joined(words: list[str]) -> list[str]:
 
 def _add_arguments(parser: Parser, command: str) -> None:
     add = parser.add_argument
-    if command in ("watch", "play", "train", "solve", "compare", "grade"):
+    if command in ("watch", "play", "train", "solve", "compare", "race", "grade"):
         what = "a shipped level's name, a file, or gym:ID; way-home by default"
         if command == "grade":
             add("level", metavar="LESSON", help="a lesson's name or file")
         else:
             add("level", nargs="?", metavar="LEVEL", help=what)
         _add_settings(parser)
-    if command in ("watch", "play", "train", "compare", "new", "deep"):
+    if command in ("watch", "play", "train", "compare", "race", "new", "deep"):
         add("--seed", metavar="N", help="the first seed" if command == "compare" else SEED.help)
     if command in ("train", "compare", "deep"):
         add("--steps", metavar="N", help="steps to train for" if command == "deep" else STEPS.help)
-    if command not in ("watch", "play", "new"):
+    if command not in ("watch", "play", "race", "new"):
         add("--json", action="store_true", help="print one JSON object")
-    if command in ("watch", "deep"):
+    if command in ("watch", "race", "deep"):
         add("--paused", action="store_true", help="start paused")
     if command in ("watch", "train"):
         add("--agent", metavar="FILE:CLASS", help="run your own agent; this runs the file's code")
@@ -104,6 +103,8 @@ def _add_arguments(parser: Parser, command: str) -> None:
         add("--seeds", default="20", metavar="N", help="runs of each variant (20)")
         add("--workers", metavar="N", help=WORKERS.help)
         add("--csv", nargs="?", const="-", metavar="FILE", help="the curves as CSV, or to a file")
+    elif command == "race":
+        add("--vary", default="", metavar="KEY=A,B", help="Q-learning and SARSA by default")
     elif command == "check":
         add("files", nargs="+", metavar="FILE")
         _add_settings(parser)

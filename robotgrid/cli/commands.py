@@ -6,23 +6,26 @@ import sys
 from argparse import Namespace
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from robotgrid import api
 from robotgrid.api.pictures import columns
-from robotgrid.api.starting import start_run
+from robotgrid.api.starting import racing_levels, start_run
 from robotgrid.cli.arguments import WORKERS
 from robotgrid.cli.terminal import Job, has_terminal, print_json
 from robotgrid.errors import InputError
 from robotgrid.files import check_writable, write_atomically
 from robotgrid.game.lessons import Lesson, campaign
 from robotgrid.learning.history import SCREEN_POINTS
-from robotgrid.learning.run import fresh_seed
-from robotgrid.settings import SEED, STEPS
+from robotgrid.learning.run import Run, fresh_seed
+from robotgrid.settings import SEED, STEPS, read_vary
 from robotgrid.text import printable, starred
 from robotgrid.worlds.catalogue import is_shipped, own_files, shipped
 from robotgrid.worlds.generate import generate
 from robotgrid.worlds.level import load_level
+
+if TYPE_CHECKING:
+    from robotgrid.ui.app import Opening
 
 
 def _seed(given: Namespace) -> int:
@@ -36,14 +39,14 @@ def _show(result: Any, given: Namespace) -> None:
         print(result)
 
 
-def _open_app(**opening: Any) -> int:
+def _open_app(run: Run, paused: bool = False, opening: "Opening | None" = None) -> int:
     if not has_terminal():
         raise InputError("the app needs a terminal. To learn with no screen, use robotgrid train")
     from robotgrid.ui.app import RobotGridApp
 
     if isinstance(sys.stderr, io.TextIOWrapper):
         sys.stderr.reconfigure(encoding="utf-8")  # Textual draws there, and reads keys as UTF-8
-    app = RobotGridApp(**opening)
+    app = RobotGridApp(run, paused, opening)
     app.run()
     return app.return_code or 0
 
@@ -58,14 +61,24 @@ def watch(given: Namespace) -> int:
         run = start_run(
             given.level, given.seed, given.agent, given.resume, given.settings, SCREEN_POINTS
         )
-    return _open_app(run=run, paused=given.paused)
+    if run.settings.may_change and not (given.settings or given.agent):
+        lesson = Lesson.of(run.level)
+        return _open_app(run, given.paused, lambda app: app.open_lesson(lesson))
+    return _open_app(run, given.paused)
+
+
+def race(given: Namespace) -> int:
+    run = start_run(given.level, given.seed, None, None, given.settings, SCREEN_POINTS)
+    if given.vary:
+        racing_levels(run.level, given.vary)  # refused here, rather than on screen
+    return _open_app(run, opening=lambda app: app.action_race(given.vary, given.paused))
 
 
 def play(given: Namespace) -> int:
     run = start_run(given.level, given.seed, None, None, given.settings, SCREEN_POINTS)
     if given.fog and not run.level.grid:
         raise InputError("--fog hides a map, and this level is a table")
-    return _open_app(run=run, opening="fog" if given.fog else "play")
+    return _open_app(run, opening=lambda app: app.action_play(given.fog))
 
 
 def _check_outputs(given: Namespace, *names: str | None) -> None:
@@ -118,8 +131,6 @@ def solve(given: Namespace) -> None:
 
 
 def compare(given: Namespace) -> int:
-    from robotgrid.analysis.comparison import read_vary
-
     if not given.vary:
         raise InputError("say what to compare, as in --vary algorithm=q-learning,sarsa")
     if given.json and given.csv == "-":
@@ -149,7 +160,8 @@ def compare(given: Namespace) -> int:
 
 def levels(given: Namespace) -> None:
     found = []
-    for name in [*shipped(), *own_files(Path())]:
+    names: list[str | Path] = [*shipped(), *own_files(Path())]
+    for name in names:
         try:
             level = load_level(name)
         except InputError:
@@ -244,7 +256,7 @@ def deep(given: Namespace) -> int:
     steps = STEPS.read(given.steps or contest.STEPS)
     if has_terminal() and not given.json:
         run = start_run("market", match.seed, None, None, {}, SCREEN_POINTS)
-        return _open_app(run=run, opening=(match, steps), paused=given.paused)
+        return _open_app(run, opening=lambda app: app.action_deep(match, steps, given.paused))
     with Job("Training") as job:
         while match.steps < steps and job.report(match.steps / steps):
             match.advance(min(1000, steps - match.steps))

@@ -11,7 +11,7 @@ from robotgrid.settings import Key
 from robotgrid.text import abbreviated
 from robotgrid.worlds.episode import Episode
 from robotgrid.worlds.level import Level, load_level
-from robotgrid.worlds.world import Floats
+from robotgrid.worlds.world import Floats, Ints
 
 FEATURES = Key(27, "the price, and the rest noise", "run", 1, 27, name="features")
 RATE = Key(LEARNING_RATE, "the network's step size", "run", 0, 1e6, name="learning-rate")
@@ -21,7 +21,7 @@ TEST_STATES = 100  # for each price
 TABLE, NETWORK, LOSS = range(3)  # the series of Contest.history
 
 
-def observe(prices: Floats | int, count: int, noise: Floats) -> Floats:
+def observe(prices: Ints | int, count: int, noise: Floats) -> Floats:
     """Turn uniform noise into a state, in place: the first feature becomes the price."""
     noise[..., 0] = (prices + 0.5) / count
     return noise
@@ -140,10 +140,11 @@ def _payoff_and_occupancy(level: Level) -> tuple[Floats, Floats]:
     """Each price and action's expected reward, and the share of an episode spent at each price."""
     world, (prices, actions) = level.world, level.world.shape
     entries = world.entries()
-    payoff = np.bincount(entries, world.probability * world.reward).reshape(prices, actions)
+    payoff = np.bincount(entries, world.probability * world.reward).astype(float)
     moves = np.zeros((prices, prices))
     np.add.at(moves, (entries // actions, world.next_state), world.probability / actions)
-    now, total = np.bincount(world.starts, world.start_probability, prices), np.zeros(prices)
+    now, total = np.zeros((2, prices))
+    now[world.starts] = world.start_probability
     for _ in range(level.settings.max_steps):
         total, now = total + now, now @ moves
-    return payoff, total / total.sum()
+    return payoff.reshape(prices, actions), total / total.sum()

@@ -5,7 +5,9 @@ import json
 import re
 import textwrap
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from robotgrid.errors import InputError
@@ -13,7 +15,7 @@ from robotgrid.learning.history import RETURN
 from robotgrid.learning.trainer import Trainer
 from robotgrid.settings import checked, find_key, read_number, written
 from robotgrid.text import short, starred
-from robotgrid.worlds.catalogue import LESSONS, shipped
+from robotgrid.worlds.catalogue import LESSONS, opening_of, own_files, shipped
 from robotgrid.worlds.level import Level, load_level
 
 if TYPE_CHECKING:
@@ -146,4 +148,14 @@ def _mark(run: Trainer, verdict: "Verdict") -> float:
 
 def campaign() -> list[Lesson]:
     lessons = [Lesson.of(load_level(path)) for path in shipped(LESSONS).values()]
+    return sorted(lessons, key=lambda lesson: lesson.level.settings.order)
+
+
+def own_lessons(folder: Path) -> list[Lesson]:
+    """A teacher's lessons: the sound level files in a folder that say what may change."""
+    lessons = []
+    for path in own_files(folder):
+        with suppress(InputError):
+            if re.search(r"may[-_ ]change", opening_of(path)):
+                lessons.append(Lesson.of(load_level(path)))
     return sorted(lessons, key=lambda lesson: lesson.level.settings.order)

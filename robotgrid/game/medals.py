@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 from robotgrid.analysis.judge import Judge
 from robotgrid.analysis.routes import Fate
+from robotgrid.analysis.sweeps import Sweeps
 from robotgrid.game.play import Game
 from robotgrid.worlds.episode import Move
 from robotgrid.worlds.level import Level
 from robotgrid.worlds.world import Event
 
 GOLD, SILVER, BRONZE = "gold", "silver", "bronze"
+MOST_WORK = 20_000_000  # outcomes times moves
 
 
 class Award(NamedTuple):
@@ -26,6 +28,7 @@ class Par:
     score: float | None  # of the solver's route at the level's γ; None if choices are judged
     # A discount makes the solver hurry, so a player who takes detours can score more.
     best_possible: float | None
+    expected: float | None  # in a random world, the mean score of the best play
 
     @classmethod
     def of(cls, level: Level, cancel: Signal | None = None) -> "Par":
@@ -37,7 +40,8 @@ class Par:
             route.score if route and route.fate is Fate.GOAL else None
             for route in (judge.best_route, patient.best_route)
         )
-        return cls(level, judge, best if par is None else par, best)
+        par = best if par is None else par
+        return cls(level, judge, par, best, _best_mean_score(level) if par is None else None)
 
     def award(self, game: Game) -> Award | None:
         """None if there is nothing to measure the game against, or nothing to measure."""
@@ -68,3 +72,14 @@ class Par:
             if move.event == Event.LIGHTNING and len(world.bonus_reward) and self.level.grid:
                 gone |= 1 << self.level.grid.bonus_cells.tolist().index(move.next_state)
         return max(0.0, 1 - float(lost / by_chance)) if lost else 1.0
+
+
+def _best_mean_score(level: Level) -> float | None:
+    """With `max-steps` moves left, the best score to expect is that many undiscounted sweeps."""
+    world, moves = level.world, level.settings.max_steps
+    if (len(world.reward) << min(60, len(world.bonus_reward))) * moves > MOST_WORK:
+        return None
+    sweeps = Sweeps(world, gamma=1)
+    while sweeps.count < moves and not sweeps.has_settled:
+        sweeps.forward()
+    return float(sweeps.values()[world.starts] @ world.start_probability)

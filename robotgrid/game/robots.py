@@ -38,11 +38,11 @@ class GreedyRun:
         self.is_looping = world.has_goal and episode.state in self._certain
 
 
-def ghost_training(level: Level, seed: int) -> Iterator[Trainer]:
+def ghost_training(level: Level, seed: int, most_steps: int) -> Iterator[Trainer]:
     """Train a robot with the level's own settings, a few milliseconds at a time."""
     run, episodes = Trainer(level, seed, most_points=512), level.settings.episodes
     yield run
-    while run.at.episodes < episodes:
+    while run.at.episodes < episodes and run.at.steps < most_steps:
         run.advance(max(1, 2000 // (1 + level.settings.planning)), episodes - run.at.episodes)
         yield run
 

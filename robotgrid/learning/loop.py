@@ -238,10 +238,9 @@ def write_down(
 ) -> None:
     """Keep one update's numbers for the screen. `steps.read_step` reads them back."""
     steps, episodes, entry, outcome, event, how, next_action, length, half = what
-    values = (
-        float(steps), float(episodes), float(entry), float(outcome), float(event), float(how),
-        float(next_action), float(length), float(half), float(algorithm), 1.0 if is_last else 0.0,
-    ) + sums  # fmt: skip  # noqa: RUF005 (numba cannot unpack into a tuple)
+    where = (float(steps), float(episodes), float(entry), float(outcome), float(event), float(how))
+    details = (float(next_action), float(length), float(half), float(algorithm), 1.0 * is_last)
+    values = where + details + sums
     for column in range(TRACE_COLUMNS):
         if how != PLANNED:
             notes.trace[steps % TRACE_ROWS * TRACE_COLUMNS + column] = values[column]

@@ -24,7 +24,8 @@ def fresh_seed() -> int:
 
 def row_best(q: Floats) -> Floats:
     """The largest value in each row. Far quicker than q.max(axis=1) on narrow rows."""
-    return reduce(np.maximum, q.T)
+    best: Floats = reduce(np.maximum, q.T)
+    return best
 
 
 class Snapshot(NamedTuple):
@@ -91,12 +92,17 @@ class Run(ABC):
         trace_from = 0 if stop_on else last_step - trace
         stopped = False
         while self.at.steps < last_step and self.at.episodes < last_episode and not stopped:
-            noted = self.snapshots[-1].episode if self.snapshots else 0
-            due = noted + 1 + noted // 8
+            due = self.next_snapshot
             stopped = self._work(last_step, min(last_episode, due), trace_from, stop_on)
             if self.at.episodes == due:
                 self.snapshots.append(self.snapshot())
         return stopped
+
+    @property
+    def next_snapshot(self) -> int:
+        """After every episode at first, and then after each eighth more."""
+        noted = self.snapshots[-1].episode if self.snapshots else 0
+        return noted + 1 + noted // 8
 
     def greedy(self) -> Flags:
         """States by actions: is this one of the state's best?"""

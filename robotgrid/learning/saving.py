@@ -48,7 +48,7 @@ def save_run(run: Trainer, path: Path) -> None:
         "episodes_per_point": history.width,
         "snapshots": [snapshot.episode for snapshot in run.snapshots],
     }
-    arrays = {name: getattr(run.brain, name) for name in LEARNED} | {
+    arrays: dict[str, Any] = {name: getattr(run.brain, name) for name in LEARNED} | {
         "run": np.frombuffer(json.dumps(document).encode(), np.uint8),
         "history": history.sums[:, : history.points],
         "policies": np.frombuffer(b"".join(item.bits for item in run.snapshots), np.uint8),
@@ -131,8 +131,7 @@ def _check_consistent(run: Trainer) -> None:
     _require(at.state >= NOTHING and at.action >= NOTHING)
     choices = world.allowed[run.upcoming_state]
     _require(choices.any() if at.action == NOTHING else choices[at.action])
-    noted = run.snapshots[-1].episode if run.snapshots else 0
-    _require(0 <= noted <= at.episodes < noted + 1 + noted // 8)
+    _require(at.episodes < run.next_snapshot)
     if brain.tried.size or at.tried:
         seen = np.bincount(world.entries(), brain.seen_times, len(allowed))
         _require((brain.seen_times >= 0).all() and (seen == brain.tried_times).all())

@@ -1,5 +1,6 @@
 """Where levels live: those shipped with robotgrid, and the user's own."""
 
+import os
 from pathlib import Path
 
 from robotgrid.errors import InputError, did_you_mean
@@ -13,7 +14,7 @@ SUFFIXES = (".txt", ".csv", ".tsv")
 
 
 def shipped(folder: Path = SHIPPED) -> dict[str, Path]:
-    return {path.stem: path for path in sorted(folder.glob("*.txt"))}
+    return {path.stem: path for path in sorted(folder.glob("*.txt"), key=lambda path: path.stem)}
 
 
 def is_shipped(path: Path) -> bool:
@@ -45,3 +46,23 @@ def own_files(folder: Path) -> list[Path]:
         for path in paths
         if path.suffix.lower() in SUFFIXES and path.is_file() and not is_shipped(path)
     )
+
+
+def opening_of(path: Path) -> str:
+    """The start of a file in lower case, for searching. Empty if it cannot be read."""
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            return file.read(4000).lower()
+    except OSError:
+        return ""
+
+
+def search(known: dict[str, Path], query: str) -> dict[str, Path]:
+    """Levels by name, and then by their text. A path to any other file finds that file."""
+    words = query.lower().split()
+    by_name = {name: path for name, path in known.items() if all(w in name.lower() for w in words)}
+    by_text = {
+        name: path for name, path in known.items() if all(w in opening_of(path) for w in words)
+    }
+    typed = os.path.expanduser(query.strip())  # noqa: PTH111 (Path's raises on an unknown user)
+    return ({typed: Path(typed)} if os.path.isfile(typed) else {}) | by_name | by_text  # noqa: PTH113

@@ -36,9 +36,9 @@ def _unwrapped(lines: list[Line], legend: Legend) -> list[Line]:
     if "[" not in legend:
         lists = [line.part(*found.span(1)) for line in lines for found in BOX.finditer(line.text)]
         text = "".join(line.text for line in lines)
-        if len(lists) == text.count("[") and all(len(item.text.split()) <= 1 for item in lists):
-            if lists and not any(mark in text for mark in "\"',"):
-                return lines  # boxes, one to a cell
+        are_single = all(len(item.text.split()) <= 1 for item in lists)
+        if are_single and 0 < len(lists) == text.count("[") and not re.search("[\"',]", text):
+            return lines  # boxes, one to a cell
         if len(lists) > 1 or text.count("[") > 1:
             for line in lines:
                 if stray := re.search(r"[^\s\[\](),]", _blanked(BOX, line.text)):

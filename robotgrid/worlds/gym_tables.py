@@ -1,6 +1,7 @@
 """Writing a Gymnasium environment's transition table as a table level."""
 
 import warnings
+from contextlib import closing
 from typing import Any
 
 from robotgrid.errors import InputError
@@ -29,7 +30,7 @@ def gym_table(name: str) -> str:
             env = gymnasium.make(name)
     except (gymnasium.error.Error, ImportError) as error:
         raise InputError(f"Gymnasium cannot make {quoted(name)}: {error}") from None
-    with env:
+    with closing(env):
         inner = env.unwrapped
         if not hasattr(inner, "P"):
             raise InputError(

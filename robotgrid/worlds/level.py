@@ -3,9 +3,9 @@
 import hashlib
 import json
 import re
-from functools import cached_property
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +50,10 @@ class Level:
     def places(self) -> int:
         """How many states there are before `memory` multiplies them."""
         return len(self.grid.kinds) if self.grid else len(self.world.states)
+
+    @property
+    def file_stem(self) -> str:
+        return re.sub(r"\W+", "-", self.name)[:60].strip("-") or "level"
 
     @property
     def size(self) -> str:
@@ -154,6 +158,10 @@ def parse_level(
 
     grid = None if table else _checked_grid(rows, legend, settings, blame)
     world = _grid_world(grid, blame) if grid else table_world(table, settings, blame)
+    if table:  # only now is its size known
+        settings = settings.changed(
+            {k: v for k, v in _defaults(len(world.states), values).items() if k not in values}
+        )
     _refuse_pointless(world, grid, rows, (table or rows[0])[0])
     try:
         world = with_memory(world) if settings.memory else world

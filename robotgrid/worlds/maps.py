@@ -52,12 +52,12 @@ def _refuse_unknown(rows: list[Row], legend: Legend) -> None:
         raise first[unknown[0]].error(_unknown_message(unknown))
     for symbol, cell in first.items():
         twin = symbol.swapcase()
-        if twin in first and twin in legend.own and symbol not in legend.own:
-            if BUILT_IN.get(symbol.upper(), legend[twin]) != legend[twin]:
-                raise cell.error(
-                    f"the map has both {symbol} and {twin}, and only {twin} has a tile line. "
-                    f'Add "tile {symbol}: ..." to say what this one is'
-                )
+        is_shadowed = twin in first and twin in legend.own and symbol not in legend.own
+        if is_shadowed and BUILT_IN.get(symbol.upper(), legend[twin]) != legend[twin]:
+            raise cell.error(
+                f"the map has both {symbol} and {twin}, and only {twin} has a tile line. "
+                f'Add "tile {symbol}: ..." to say what this one is'
+            )
         try:
             legend[symbol]
         except InputError as error:

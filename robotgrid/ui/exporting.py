@@ -1,0 +1,34 @@
+"""The export menu: the Q-table and the curves as CSV, and the screen as SVG."""
+
+from collections.abc import Callable
+from functools import partial
+
+from textual.app import App
+
+from robotgrid.files import unused_name, write_atomically
+from robotgrid.learning.export import curves_csv, q_csv
+from robotgrid.learning.run import Run
+from robotgrid.ui.background import in_background
+from robotgrid.ui.screens.dialogs import Menu
+
+
+def export_menu(app: App[None], run: Run | None) -> Menu:
+    """Each export goes to a new file in the current folder, so that nothing is overwritten."""
+    picture = app.export_screenshot()  # before the menu covers it
+
+    async def write(stem: str, suffix: str, make: Callable[[], str]) -> None:
+        path = unused_name(stem, suffix)
+        await in_background(lambda: write_atomically(path, make().encode()))
+        app.notify(f"Saved {path}", markup=False)
+
+    def export(stem: str, suffix: str, make: Callable[[], str]) -> None:
+        app.screen.start(write(stem, suffix, make), suffix + stem)  # type: ignore[attr-defined]
+
+    choices = {"This screen, as SVG": partial(export, "robotgrid", ".svg", lambda: picture)}
+    if run:
+        stem = run.level.file_stem
+        choices["The Q-table, as CSV"] = partial(export, f"{stem}-q", ".csv", partial(q_csv, run))
+        choices["The curves, as CSV"] = partial(
+            export, f"{stem}-curves", ".csv", partial(curves_csv, run)
+        )
+    return Menu("Export", choices)

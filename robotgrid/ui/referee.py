@@ -1,0 +1,97 @@
+"""Keeping a verdict up to date in the background, while the run goes on."""
+
+import asyncio
+import threading
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from robotgrid.learning.agents import AgentError
+from robotgrid.learning.run import Run
+from robotgrid.ui.background import in_background
+from robotgrid.worlds.world import World
+
+if TYPE_CHECKING:
+    from robotgrid.analysis.judge import Judge
+    from robotgrid.analysis.verdict import Verdict
+
+FEW_ENTRIES = 100_000
+
+
+def make_judge(world: World, gamma: float, cancel: threading.Event | None = None) -> "Judge":
+    """Call it in the background: even loading SciPy takes longer than a frame."""
+    from robotgrid.analysis.judge import Judge
+
+    judge = Judge(world, gamma, cancel)
+    if judge.solution:
+        _ = judge.solution.q, judge.solution.is_wrong  # cached here, rather than while drawing
+    return judge
+
+
+async def solve_in_background(world: World, gamma: float) -> "Judge":
+    """Cancelling the task also stops the solver."""
+    cancel = threading.Event()
+    try:
+        return await in_background(make_judge, world, gamma, cancel)
+    except asyncio.CancelledError:
+        cancel.set()
+        raise
+
+
+class Referee:
+    def __init__(self, run: Callable[[], Run]) -> None:
+        self.run = run  # a rewind replaces the run, so ask for it each time
+        self.gamma = run().settings.gamma  # the one that the answer key is for
+        self.errors: dict[int, float] = {}  # by episode
+        self.judge: Judge | None = None
+        self.verdict: Verdict | None = None
+        self._wanted, self._ready = asyncio.Event(), asyncio.Event()
+
+    def poke(self) -> None:
+        """The run has changed."""
+        self._wanted.set()
+
+    def dismiss(self) -> None:
+        """The world or γ has changed, so the answer key is out of date."""
+        self.judge = self.verdict = None
+        self.gamma = self.run().settings.gamma
+        self.errors.clear()
+        self._ready.clear()
+
+    async def ready(self) -> "Judge":
+        while self.judge is None:
+            await self._ready.wait()
+        return self.judge
+
+    async def fresh(self) -> "Verdict":
+        judge, run = await self.ready(), self.run()
+        verdict = await in_background(judge.verdict_on, [*run.snapshots, run.snapshot()])
+        if judge is self.judge:
+            self.verdict = verdict
+        return verdict
+
+    def note_error(self) -> None:
+        """Sample the largest gap between the table and Q*, once an episode at most."""
+        run, key = self.run(), self.judge and self.judge.solution
+        while self.errors and next(reversed(self.errors)) > run.at.episodes:
+            self.errors.popitem()  # rewound
+        last = next(reversed(self.errors), -1)
+        if key and run.q.size <= FEW_ENTRIES and run.at.episodes > last * 1.02:
+            allowed = run.world.allowed
+            self.errors[run.at.episodes] = float(abs(run.q[allowed] - key.q[allowed]).max())
+
+    async def work(self, announce: Callable[[], None]) -> None:
+        """Runs until cancelled. Start it again after `dismiss`."""
+        run = self.run()
+        self.judge = self.judge or await solve_in_background(run.world, run.settings.gamma)
+        self._ready.set()
+        while True:
+            self._wanted.clear()
+            began = time.perf_counter()
+            try:
+                await self.fresh()
+            except AgentError:
+                return  # the next step meets it too, and shows it
+            announce()
+            await asyncio.sleep(min(2.0, max(0.1, 10 * (time.perf_counter() - began))))
+            await self._wanted.wait()

@@ -1,0 +1,50 @@
+"""What every full screen has in common."""
+
+import weakref
+from collections.abc import Callable, Coroutine
+from typing import TYPE_CHECKING, Any, cast
+
+from textual.screen import Screen
+from textual.worker import Worker
+
+from robotgrid.errors import InputError
+from robotgrid.worlds.level import Level
+
+if TYPE_CHECKING:
+    from robotgrid.ui.app import RobotGridApp
+
+
+class BaseScreen(Screen[None]):
+    AUTO_FOCUS = ""
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (34, "-tall")]
+
+    @property
+    def robotgrid(self) -> "RobotGridApp":
+        return cast("RobotGridApp", self.app)
+
+    def start(
+        self, work: Coroutine[Any, Any, object], group: str, then: Callable[[], None] = lambda: None
+    ) -> Worker[None]:
+        """Run a task until this screen closes, or another of its group replaces it. If not, `then`."""
+
+        async def guarded() -> None:
+            try:
+                await work
+            except InputError as error:
+                self.complain(error)
+            then()
+
+        # A task that is cancelled before it begins would otherwise leave `work` never awaited.
+        weakref.finalize(guarded, work.close)
+        return self.run_worker(guarded, group=group, exclusive=True)  # type: ignore[arg-type]
+
+    def complain(self, error: InputError) -> None:
+        self.notify(str(error), severity="warning", timeout=8, markup=False)
+
+    def level_reloaded(self, level: Level) -> None:
+        """The file of the level being watched was edited."""
+
+    def action_leave(self) -> None:
+        if self.is_active:
+            self.app.pop_screen()

@@ -1,0 +1,182 @@
+"""Compare: which setting is better, and is it luck? The curves fill in as runs finish."""
+
+import threading
+import time
+from contextlib import closing
+
+import numpy as np
+from textual.app import ComposeResult
+from textual.containers import Horizontal, VerticalScroll
+from textual.widgets import Footer, Input, Label
+from textual_plot import HiResMode, PlotWidget
+
+from robotgrid.analysis.comparison import Comparison
+from robotgrid.analysis.workers import run_comparison
+from robotgrid.api.compared import Compared
+from robotgrid.errors import InputError
+from robotgrid.settings import read_vary
+from robotgrid.ui import keys
+from robotgrid.ui.background import in_background
+from robotgrid.ui.palette import blend, palette
+from robotgrid.ui.screens.base import BaseScreen
+from robotgrid.ui.screens.race import usual_rivals
+from robotgrid.ui.widgets.bars import StatusBar
+from robotgrid.ui.widgets.results import HeatMap, Results, ResultsTable
+from robotgrid.worlds.level import Level
+
+REDRAW = 0.4  # seconds; a plot is too slow to draw every frame
+
+
+class CompareScreen(BaseScreen):
+    BINDINGS = [
+        keys.key("t", "tune", "Change", "Choose what varies; enter runs it", show=True),
+        keys.key("r", "run", "Run again", "Start the comparison again", show=True),
+        keys.key("R", "race", "Race", "Watch the first two values learn side by side", show=True),
+        keys.key("escape", "leave", "Cancel/Back", "Stop the runs, or go back", show=True),
+        keys.HELP,
+        keys.QUIT,
+    ]
+
+    def __init__(self, level: Level) -> None:
+        super().__init__()
+        self.level = level
+        self.latest: Results | None = None
+        self.shown: Results | None = None
+        self.cancel, self.stopped = threading.Event(), threading.Event()
+        self.is_comparing = False
+
+    def compose(self) -> ComposeResult:
+        yield StatusBar()
+        with Horizontal(id="form"):
+            yield Label("vary")
+            yield Input(usual_rivals(self.level), id="first", compact=True)
+            yield Label("and")
+            yield Input(placeholder="alpha=0.1,0.5", id="second", compact=True)
+            yield Label("seeds")
+            yield Input("40", id="seeds", compact=True)
+            yield Label("episodes")
+            yield Input(str(self.level.settings.episodes), id="episodes", compact=True)
+        with Horizontal(id="top"):
+            yield PlotWidget(allow_pan_and_zoom=False)
+            yield HeatMap()
+        with VerticalScroll(id="results"):
+            yield ResultsTable()
+        yield Footer(compact=True)
+
+    def on_mount(self) -> None:
+        plot = self.query_one(PlotWidget)
+        plot.can_focus, plot.margin_top, plot.margin_left = False, 1, 8
+        plot.set_xlabel("episode")
+        plot.set_ylabel("mean return, with its 95% band")
+        self.timer = self.set_interval(REDRAW, self.paint, pause=True)
+        self.action_run()
+
+    def on_unmount(self) -> None:
+        self.cancel.set()
+        if self.is_comparing:
+            self.stopped.wait(0.1)  # long enough to end the worker processes before a quit
+
+    def _typed(self, name: str) -> str:
+        return self.query_one(f"#{name}", Input).value.strip()
+
+    def on_input_submitted(self) -> None:
+        self.set_focus(None)
+        self.action_run()
+
+    def action_tune(self) -> None:
+        self.query_one("#first").focus()
+
+    def action_run(self) -> None:
+        self.start(self._compare(), "compare")
+
+    def action_race(self) -> None:
+        self.robotgrid.action_race(",".join(self._typed("first").split(",")[:2]))
+
+    def action_leave(self) -> None:
+        if isinstance(self.focused, Input):
+            self.set_focus(None)
+        elif self.is_comparing and not self.cancel.is_set():
+            self.cancel.set()
+            self.paint()
+        else:
+            super().action_leave()
+
+    async def _compare(self) -> None:
+        vary = read_vary([text for text in map(self._typed, ("first", "second")) if text])
+        if not vary:
+            raise InputError("say what to vary, such as algorithm=q-learning,sarsa")
+        level = self.level.changed({"episodes": self._typed("episodes")})
+        comparison = await in_background(Comparison, level, vary, self._typed("seeds"))
+        self.cancel, self.stopped = cancel, stopped = threading.Event(), threading.Event()
+        self.is_comparing, self.latest = True, Results.of(Compared(comparison))
+        self.timer.resume()
+        self.paint()
+        try:
+            await in_background(self._work, comparison, cancel, stopped)
+        finally:
+            cancel.set()
+            self.is_comparing = False
+        self.timer.pause()
+        self.paint()
+
+    def _work(
+        self, comparison: Comparison, cancel: threading.Event, stopped: threading.Event
+    ) -> None:
+        copied = time.monotonic()
+        try:
+            with closing(run_comparison(comparison)) as work:
+                for _ in work:
+                    if cancel.is_set():
+                        break
+                    if time.monotonic() - copied > REDRAW and cancel is self.cancel:
+                        self.latest, copied = Results.of(Compared(comparison)), time.monotonic()
+            if cancel is self.cancel:
+                self.latest = Results.of(Compared(comparison))
+        finally:
+            stopped.set()
+
+    def paint(self) -> None:
+        if not (results := self.latest):
+            return
+        done, total = results.done, results.compared.comparison.total
+        mode = (
+            ""
+            if done == total
+            else "cancelled"
+            if self.cancel.is_set()
+            else f"running {done / total:.0%}"
+        )
+        self.query_one(StatusBar).show(
+            f"Compare: {self.level.title}", mode, [("runs", f"{done:,} of {total:,}")]
+        )
+        if results is not self.shown:
+            self.shown = results
+            self.query_one(ResultsTable).show(results)
+            self.query_one(HeatMap).show(results.compared)
+            self._plot(results)
+
+    def _plot(self, results: Results) -> None:
+        plot, colours = self.query_one(PlotWidget), palette(self.app.current_theme.dark)
+        lines = [
+            (*curve, pen)
+            for curve, pen in zip(results.curves, colours.series, strict=False)
+            if curve[0].size
+        ]
+        plot.clear()
+        if not lines:
+            return
+        # The first few episodes can be a hundred times worse than the rest, and would flatten it.
+        every = np.concatenate([mean for _, mean, _, _ in lines])
+        low, high = float(np.quantile(every, 0.05)), float(every.max())
+        spare = 0.15 * (high - low) or 1
+        plot.set_ylimits(low - spare, high + spare)
+        plot.set_xlimits(0, max(float(episodes[-1]) for episodes, *_ in lines) + 1)
+
+        def draw(x: np.ndarray, y: np.ndarray, ink: str) -> None:
+            plot.plot(x, y.clip(low - 2 * spare, high + 2 * spare), ink, HiResMode.BRAILLE)
+
+        for episodes, mean, band, pen in lines:
+            for edge in (mean - band, mean + band) if np.isfinite(band).all() else ():
+                draw(episodes, edge, blend(pen.ink, colours.paper, 0.6))
+        for episodes, mean, _, pen in lines:
+            draw(episodes, mean, pen.ink)

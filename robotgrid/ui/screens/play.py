@@ -1,0 +1,213 @@
+"""Playing a level by hand, in the open, in fog, or against the robot's ghost."""
+
+from threading import Event
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+from textual.widgets import Footer
+
+from robotgrid.errors import InputError
+from robotgrid.game.play import Game, Search
+from robotgrid.game.robots import GreedyRun, ghost_training, robot_search
+from robotgrid.ui import keys
+from robotgrid.ui.background import drain, in_background
+from robotgrid.ui.keys import key
+from robotgrid.ui.scene import Scene, Sheet, View
+from robotgrid.ui.screens.base import BaseScreen
+from robotgrid.ui.session import Session
+from robotgrid.ui.widgets.bars import Control, ControlBar, StatusBar
+from robotgrid.ui.widgets.scoreboard import Scoreboard, Standings
+from robotgrid.ui.widgets.world_panel import WorldPanel
+from robotgrid.worlds.level import Level
+from robotgrid.worlds.world import Flags
+
+MOST_GHOST_STEPS = 2_000_000
+
+
+class PlayScreen(BaseScreen):
+    BINDINGS = [
+        key("m", "leave", "Watch", "Go back to the robot", show=True),
+        keys.LESSONS,
+        keys.LEVELS,
+        keys.HELP,
+        keys.QUIT,
+        key("escape", "leave", "Back", "Go back to the robot"),
+        key("r", "retry", "Retry", "Start again"),
+        key("b", "undo", "Step back", "Undo a move; this try then sets no record"),
+        key("f", "fog", "Fog", "Get what the robot gets: only what you have stepped on"),
+        key("g", "ghost", "Ghost", "Race the trained robot's greedy run"),
+        key("v", "reveal", "Answer key", "Show the optimal values; this try then sets no record"),
+        *keys.arrows("steer", letters=True),
+        *keys.digits("choose"),
+    ]
+
+    def __init__(self, level: Level, seed: int, fog: bool = False, revealed: bool = False) -> None:
+        super().__init__()
+        self.standings = Standings(Game(level, seed, fog))
+        self.revealed = self.game.assisted = revealed
+        self.ghost_policy: Flags | None = None
+
+    @property
+    def game(self) -> Game:
+        return self.standings.game
+
+    def compose(self) -> ComposeResult:
+        yield StatusBar()
+        with Horizontal(id="top"):
+            yield WorldPanel()
+            yield Scoreboard()
+        yield ControlBar()
+        yield Footer(compact=True)
+
+    def on_mount(self) -> None:
+        self.paint()
+        self.call_after_refresh(lambda: self.start(self._find_par(self.game.level), "par"))
+
+    def level_reloaded(self, level: Level) -> None:
+        self.standings = Standings(Game(level, self.game.seed, self.game.fog and bool(level.grid)))
+        self.revealed, self.ghost_policy = False, None
+        self.workers.cancel_node(self)
+        self.on_mount()
+
+    async def _find_par(self, level: Level) -> None:
+        def find() -> None:
+            from robotgrid.game.medals import Par
+
+            standings.record_key = (
+                f"{level.fingerprint}/{level.settings.gamma}/{level.settings.max_steps}"
+            )
+            standings.par = Par.of(level, cancel)
+
+        standings, cancel = self.standings, Event()
+        try:
+            await in_background(find)
+        finally:
+            cancel.set()
+        self._settle()
+
+    def paint(self) -> None:
+        game, standings = self.game, self.standings
+        episode, par = game.episode, standings.par
+        scene = Scene(game.level, episode.state, game.moves, episode.gone)
+        scene.seen = game.seen if game.fog and not game.search.arrived else None
+        scene.ghost = standings.ghost.episode.state if standings.ghost else None
+        if self.revealed and par and (answer := par.judge.solution):
+            rows = Session.key_rows(scene)
+            q, allowed = answer.q[rows], answer.world.allowed[rows]
+            scene.sheet = Sheet(q, allowed, None, View.OPTIMAL, q, answer.is_wrong[rows])
+        mode = "fog" if scene.seen is not None else "your turn"
+        self.query_one(StatusBar).show(
+            game.level.title, mode, [("seed", str(game.seed)), ("try", str(game.tries))]
+        )
+        self.query_one(WorldPanel).show(scene)
+        self.query_one(Scoreboard).show(standings, scene)
+        moves = [Control(mark, "", f"steer({way})") for way, mark in enumerate("↑↓←→")]
+        if not game.level.grid:
+            names = enumerate(game.level.world.actions[:3])
+            moves = [
+                Control(str(action + 1), name[:7], f"choose({action})") for action, name in names
+            ]
+        self.query_one(ControlBar).show(
+            [
+                *moves,
+                Control("r", "Retry", "retry", game.is_over),
+                Control("b", "Undo", "undo"),
+                Control("f", "Fog", "fog", game.fog),
+                Control("g", "Ghost", "ghost", standings.wants_ghost),
+                Control("v", "Answers", "reveal", self.revealed),
+            ]
+        )
+
+    def action_steer(self, way: int) -> None:
+        """In a market the arrows trade: up buys, down sells, and sideways holds."""
+        names = [name.lower() for name in self.game.level.world.actions]
+        trade = ("buy", "sell", "hold", "hold")[way]
+        if self.game.level.grid:
+            self.action_choose(way)
+        elif trade in names:
+            self.action_choose(names.index(trade))
+
+    def action_choose(self, action: int) -> None:
+        if not self.game.is_over:
+            self.game.move(action)
+            self._move_ghost()
+            self._settle()
+
+    def _move_ghost(self) -> None:
+        """It takes a step for each of yours, and runs on to its end once you have reached yours."""
+        ghost, game = self.standings.ghost, self.game
+        moves = min(game.level.settings.max_steps, 10_000) if game.is_over else len(game.moves)
+        while ghost and not ghost.is_over and len(ghost.moves) < moves:
+            ghost.step()
+
+    def _settle(self) -> None:
+        """Award the medal, once the game is over and par is known, in whichever order."""
+        standings, game, progress = self.standings, self.game, self.robotgrid.progress
+        if game.is_over and standings.par and not standings.award:
+            standings.award = standings.par.award(game)
+            if standings.award and not game.assisted:
+                standings.is_record = progress.record(
+                    standings.record_key, "best", standings.award.mark
+                )
+        standings.best = progress.best(standings.record_key, "best")
+        self.robotgrid.report_progress_problem()
+        if game.fog and game.search.arrived and standings.robot_search is None:
+            standings.robot_search = Search()
+            self.start(self._search(standings), "search")
+        self.paint()
+
+    async def _search(self, standings: Standings) -> None:
+        standings.robot_search = await in_background(robot_search, standings.game.level)
+        self.paint()
+
+    def _rewound(self) -> None:
+        standings, game = self.standings, self.game
+        standings.award, standings.is_record, standings.ghost = None, False, None
+        game.assisted = game.assisted or self.revealed
+        if standings.wants_ghost and self.ghost_policy is not None:
+            standings.ghost = GreedyRun(game.level, self.ghost_policy, game.seed + game.tries)
+            self._move_ghost()
+        self.paint()
+
+    def action_retry(self) -> None:
+        self.game.retry()
+        self._rewound()
+
+    def action_undo(self) -> None:
+        if self.game.fog:
+            raise InputError("There is no undo in fog: the robot has none either.")
+        self.game.undo()
+        self._rewound()
+
+    def action_fog(self) -> None:
+        game, standings = self.game, self.standings
+        if not game.level.grid:
+            raise InputError("Fog hides a map, and this level has none.")
+        standings.game = Game(game.level, game.seed, not game.fog)
+        standings.robot_search, standings.wants_ghost, self.revealed = None, False, False
+        self._rewound()
+
+    def action_reveal(self) -> None:
+        par = self.standings.par
+        if self.game.fog:
+            raise InputError("There is no answer key in fog. Press f to lift it.")
+        if par and par.judge.optimal_value is None:
+            raise InputError(par.judge.problem)
+        self.revealed = not self.revealed
+        self.game.assisted = self.game.assisted or not self.game.is_over
+        self.paint()
+
+    def action_ghost(self) -> None:
+        if self.game.fog:
+            raise InputError("The ghost would give the way away. Press f to lift the fog.")
+        self.standings.wants_ghost = not self.standings.wants_ghost
+        if self.ghost_policy is None:
+            self.start(self._train_ghost(), "ghost")
+        self.action_retry()
+
+    async def _train_ghost(self) -> None:
+        run = await drain(ghost_training(self.game.level, self.game.seed, MOST_GHOST_STEPS))
+        assert run
+        self.ghost_policy = run.greedy()
+        if not self.game.is_over:
+            self._rewound()

@@ -1,0 +1,73 @@
+"""Predict: work out the next real update before it happens."""
+
+from collections.abc import Callable
+
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.widgets import Input
+
+from robotgrid.errors import InputError
+from robotgrid.game.predict import EXPLANATIONS, RIGHT, Question
+from robotgrid.settings import read_number
+from robotgrid.text import short, signed
+from robotgrid.ui.screens.dialogs import Dialog
+from robotgrid.ui.session import Session
+from robotgrid.ui.widgets.note import Note, Paragraph
+from robotgrid.ui.widgets.update_panel import choice_in_words, future_in_words, result_in_words
+
+
+class PredictScreen(Dialog):
+    def __init__(self, session: Session, step: Callable[[], None]) -> None:
+        super().__init__()
+        self.session, self.step = session, step
+        self.question: Question | None = None
+        self.right = self.asked = 0
+
+    def compose(self) -> ComposeResult:
+        with Vertical():
+            yield Note()
+            yield Input(compact=True)
+
+    def on_mount(self) -> None:
+        self._ask()
+
+    def _say(self, *paragraphs: Paragraph | str) -> None:
+        tally = f"{self.right} of {self.asked} right · " * bool(self.asked)
+        self.query_one(Note).show("Predict", *paragraphs, aside=f"{tally}esc closes")
+
+    def _facts(self, question: Question) -> list[str]:
+        level, step = self.session.level, question.step
+        world, move, update = level.world, step.move, step.update
+        values = zip(world.actions, question.next_values, strict=True)
+        ahead = ", ".join(f"{name} {short(value)}" for name, value in values if value > -1e300)
+        if update.algorithm != "q-learning":
+            ahead = f"{update.algorithm} takes {future_in_words(step, world)}"
+        return [
+            f"At {world.states[move.state]} it {choice_in_words(move, world)} "
+            f"{result_in_words(move, level)}. Reward {signed(move.reward)}.",
+            "The episode ends." if move.ended else f"Next state: {ahead}.",
+            f"Old value {short(update.old)}, α {short(update.alpha)}, γ {short(update.gamma)}.",
+        ]
+
+    def _ask(self) -> None:
+        self.question = Question.about_next_step(self.session.timeline("Predicting").trainer)
+        self._say(*self._facts(self.question))
+        self.query_one(Input).placeholder = "What is the new value?"
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        question, event.input.value = self.question, ""
+        if question is None:
+            return self._ask()
+        try:
+            mark = question.mark(read_number(event.value))
+        except InputError as error:
+            return self._say(*self._facts(question), Paragraph(str(error), "bad"))
+        self.question, self.asked, self.right = None, self.asked + 1, self.right + (mark == RIGHT)
+        update, move = question.step.update, question.step.move
+        future = "" if move.ended else f" + {short(update.gamma)} × {short(update.future)}"
+        old = short(update.old)
+        working = f"{old} + {short(update.alpha)} × ({short(move.reward)}{future} − {old})"
+        verdict = Paragraph(EXPLANATIONS[mark], "good" if mark == RIGHT else "bad", True)
+        self._say(verdict, f"{working} = {short(update.new)}; you said {event.value.strip()}.")
+        event.input.placeholder = "enter asks the next one"
+        self.step()

@@ -1,0 +1,69 @@
+"""Two chores that the app does unasked: compiling the loop, and noticing edited files."""
+
+import asyncio
+from collections.abc import Callable
+from pathlib import Path
+
+from textual.app import App
+
+from robotgrid.learning import compiled
+from robotgrid.learning.run import Run
+from robotgrid.learning.trainer import Trainer
+from robotgrid.ui.background import in_background
+from robotgrid.worlds.level import Level, parse_level
+from robotgrid.worlds.source import read_text
+
+
+class Accelerator:
+    def __init__(self, app: App[None]) -> None:
+        self.app = app
+        self.asked: set[int] = set()
+
+    def want_speed(self, run: Run) -> None:
+        """Training goes on interpreted meanwhile, and switches over when the loop is ready."""
+        actions = len(run.world.actions)
+        if actions not in self.asked and isinstance(run, Trainer):
+            self.asked.add(actions)
+            if actions not in compiled.READY and compiled.is_available():
+                self.app.run_worker(self._compile(actions), group="compile", exit_on_error=False)
+
+    async def _compile(self, actions: int) -> None:
+        from robotgrid.learning.accelerate import compile_elsewhere, compile_loop
+
+        process = compile_elsewhere(actions)
+        try:
+            while process.poll() is None:
+                await asyncio.sleep(0.05)
+        finally:
+            process.kill()
+            process.wait()
+        if process.returncode == 0:
+            await in_background(compile_loop, actions)
+
+
+class FileWatcher:
+    def __init__(self, level: Callable[[], Level]) -> None:
+        self.level = level
+        self.seen: tuple[Path, int, int] | None = None
+        self.is_broken = False
+
+    async def reloaded(self) -> Level | None:
+        """The running level anew, if its file has changed. Raises if the file is now broken."""
+        level = self.level()
+        if level.path is None:
+            return None
+        try:
+            status = level.path.stat()
+        except OSError:
+            return None  # an editor may be between deleting it and writing it
+        before, self.seen = self.seen, (level.path, status.st_mtime_ns, status.st_size)
+        if before == self.seen:
+            return None
+        was_broken, self.is_broken = self.is_broken, True
+        text = await in_background(read_text, level.path)
+        if text == level.text and not was_broken:
+            self.is_broken = False
+            return None
+        fresh = await in_background(parse_level, text, level.path, level.flags)
+        self.is_broken = False
+        return fresh if self.level() is level else None

@@ -1,0 +1,108 @@
+"""One run being watched, and how it is being looked at."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from robotgrid.errors import InputError
+from robotgrid.game.robots import GreedyRun
+from robotgrid.learning.agents import AgentRun
+from robotgrid.learning.history import SCREEN_POINTS
+from robotgrid.learning.run import FOREVER, Run
+from robotgrid.learning.timeline import Timeline
+from robotgrid.learning.trainer import Trainer
+from robotgrid.ui.referee import Referee
+from robotgrid.ui.scene import Scene, Sheet, View
+from robotgrid.worlds.episode import Move
+from robotgrid.worlds.level import Level
+from robotgrid.worlds.world import Event
+
+TRAIL = 50  # steps traced at the end of each batch
+
+
+class Session:
+    def __init__(self, run: Run) -> None:
+        self._source = Timeline(run) if isinstance(run, Trainer) else run
+        self.referee = Referee(lambda: self.run)
+        self.view = View.LEARNED
+        self.selected: int | None = None  # a place; None follows the robot
+        self.selected_action: int | None = None
+        self.demo: GreedyRun | None = None
+        self.cycle: Sequence[Move] = ()
+        self.coaching = False
+
+    @property
+    def run(self) -> Run:
+        return self._source.trainer if isinstance(self._source, Timeline) else self._source
+
+    @property
+    def level(self) -> Level:
+        return self.run.level
+
+    def timeline(self, feature: str) -> Timeline:
+        if not isinstance(self._source, Timeline):
+            raise InputError(
+                f"{feature} needs the built-in learner. Your agent keeps its own settings and "
+                "memory, which robotgrid can neither copy nor change"
+            )
+        return self._source
+
+    def afresh(self, level: Level, seed: int | None = None) -> "Session":
+        """A new run of the same kind of learner, with the same answer key if that still holds."""
+        run, seed = self.run, self.run.seed if seed is None else seed
+        if isinstance(run, AgentRun):
+            session = Session(AgentRun(level, seed, run.make, SCREEN_POINTS))
+        else:
+            session = Session(Trainer(level, seed, SCREEN_POINTS))
+        if level.world is run.world:
+            session.view = self.view
+            if level.settings.gamma == run.settings.gamma:
+                session.referee.judge = self.referee.judge
+        return session
+
+    def advance(self, steps: int, episodes: int = FOREVER, stop_on: Collection[Event] = ()) -> bool:
+        self.demo, self.cycle = None, ()
+        self.referee.poke()
+        # A batch that ends with an episode stops at a step that cannot be known in advance.
+        trace = steps if episodes == 1 else TRAIL
+        return self._source.advance(steps, episodes, trace=trace, stop_on=stop_on)
+
+    def tune(self, changes: Mapping[str, Any]) -> None:
+        self.timeline("Tuning").change(changes)
+
+    def scene(self) -> Scene:
+        run, verdict = self.run, self.referee.verdict
+        scene = Scene(run.level, run.upcoming_state, cycle=self.cycle)
+        scene.selected, scene.selected_action = self.selected, self.selected_action
+        if self.demo:
+            episode = self.demo.episode
+            scene.robot, scene.moves, scene.gone = episode.state, self.demo.moves, episode.gone
+        elif steps := run.recent(TRAIL):
+            last = steps[-1]
+            scene.changed = last.move.state, last.move.action
+            scene.robot, scene.moves = last.move.next_state, [step.move for step in steps]
+            scene.gone = run.gone(last.episode)
+        else:
+            scene.gone = run.gone(run.at.episodes)
+        route = verdict and (verdict.best_route if self.view is View.OPTIMAL else verdict.route)
+        if route:
+            scene.route = route.moves[: None if self.view is View.OPTIMAL else route.undecided]
+        scene.sheet = self._sheet(scene)
+        return scene
+
+    def _sheet(self, scene: Scene) -> Sheet:
+        run, judge, places = self.run, self.referee.judge, self.level.places
+        rows = slice(scene.layer * places, (scene.layer + 1) * places)
+        sheet = Sheet(run.q[rows], run.world.allowed[rows], run.visits[rows])
+        if self.view is View.VISITS:
+            sheet.view = self.view
+        elif self.view is not View.LEARNED and judge and judge.solution:
+            rows = self.key_rows(scene)
+            sheet.view = self.view
+            sheet.optimal, sheet.is_wrong = judge.solution.q[rows], judge.solution.is_wrong[rows]
+        return sheet
+
+    @staticmethod
+    def key_rows(scene: Scene) -> slice:
+        """The answer key's states for the lightning that is now on the map."""
+        layer = scene.layer | sum(1 << bonus for bonus in scene.gone)
+        return slice(layer * scene.level.places, (layer + 1) * scene.level.places)

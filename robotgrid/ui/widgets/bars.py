@@ -1,0 +1,109 @@
+"""The strips across a screen: status, verdict and clickable controls."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from rich.cells import cell_len
+from textual import events
+
+from robotgrid.ui.palette import Pen
+from robotgrid.ui.widgets.panel import Line, Panel, clipped, spread, width_of, wrapped
+
+if TYPE_CHECKING:
+    from robotgrid.analysis.verdict import Verdict
+
+
+class StatusBar(Panel):
+    ON_CARD = False
+    title = mode = ""
+    facts: Sequence[tuple[str, str]] = ()
+
+    def show(self, title: str, mode: str = "", facts: Sequence[tuple[str, str]] = ()) -> None:
+        """Facts are label and value, the most needed first."""
+        self.title, self.mode, self.facts = title, mode, facts
+        self.redraw()
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        colours = self.colours
+        brand = [colours.robot("◉ robotgrid  " if width > 90 else "◉ ", True)]
+        mode = [colours.text(" "), colours.gold.chip(self.mode)] if self.mode else []
+        room, right = width - width_of(brand + mode) - 1, Line()
+        for label, value in self.facts:
+            fact = [colours.dim(f"  {label} "), colours.text(value)]
+            if width_of(fact + right) <= room - min(16, cell_len(self.title)):
+                right = fact + right
+        title = colours.text(clipped(self.title, room - width_of(right)).rstrip(), True)
+        return [spread([*brand, title, *mode], right, width, colours.text)]
+
+
+class VerdictBar(Panel):
+    ON_CARD = False
+    verdict: "Verdict | None" = None
+    note = ""
+
+    def show(self, verdict: "Verdict | None", note: str = "") -> None:
+        if verdict is not self.verdict or note != self.note:
+            self.verdict, self.note = verdict, note
+            self.redraw()
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        colours, verdict = self.colours, self.verdict
+        label = "greedy policy" if width > 60 else "greedy"
+        if verdict is None:
+            head = [colours.dim.chip(f"… {label}"), colours.dim(" working out the answer key")]
+            return [*[[]] * (height > 2 and width > 60), head]
+        route = verdict.route
+        fails = route and route.undecided is None and route.fate.value != "goal"
+        pen, mark = (
+            (colours.good, "✓")
+            if verdict.is_learned
+            else (colours.bad, "✗")
+            if fails
+            else (colours.gold, "~")
+        )
+        head = [pen.chip(f"{mark} {label}"), pen(f" {verdict.headline}", True)]
+        details = self.note or verdict.problem or " · ".join(verdict.details)
+        if height > 2 and width_of(head) + len(details) + 3 < width:
+            return [[], spread(head, [colours.dim(details)], width, pen)]
+        return [head, *wrapped(details, width, colours.dim)]
+
+
+class Control(NamedTuple):
+    key: str
+    label: str
+    action: str
+    is_on: bool = False
+
+
+class ControlBar(Panel):
+    """Each control shows its key, and does the same when clicked."""
+
+    ON_CARD = False
+    controls: Sequence[Control] = ()
+    _edges: Sequence[int] = ()
+
+    def show(self, controls: Sequence[Control]) -> None:
+        if controls != self.controls:
+            self.controls = controls
+            self.redraw()
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        colours, line, edges = self.colours, Line(), []
+        texts = [f"{control.key} {control.label}".strip() for control in self.controls]
+        pad = " " * (sum(map(cell_len, texts)) + 3 * len(texts) <= width + 1)
+        key, label = Pen(colours.robot.ink, colours.floor), Pen(colours.text.ink, colours.floor)
+        for control, text in zip(self.controls, texts, strict=True):
+            if control.is_on:
+                line.append(colours.gold.chip(text)._replace(text=pad + text + pad))
+            else:
+                line += [key(pad + control.key, True), label(text.removeprefix(control.key) + pad)]
+            line.append(colours.text(" "))
+            edges.append(width_of(line))
+        self._edges = edges
+        return [line]
+
+    async def on_click(self, event: events.Click) -> None:
+        for control, edge in zip(self.controls, self._edges, strict=False):
+            if event.x - self.MARGIN < edge:
+                await self.app.run_action(control.action, self.screen)
+                return

@@ -1,0 +1,95 @@
+"""The base of every panel: it is handed lines, and repaints only those that changed.
+
+Lines are Rich segments, never markup, so users' text always stays text.
+"""
+
+import textwrap
+
+from rich.cells import cell_len, set_cell_size
+from rich.segment import Segment
+from textual.geometry import Region
+from textual.strip import Strip
+from textual.widget import Widget
+
+from robotgrid.ui.palette import Palette, Pen, palette
+
+Line = list[Segment]
+
+
+def width_of(line: Line) -> int:
+    return sum(cell_len(segment.text) for segment in line)
+
+
+def spread(left: Line, right: Line, width: int, pen: Pen) -> Line:
+    """Push the two apart. The right one is dropped if both do not fit."""
+    gap = width - width_of(left) - width_of(right)
+    return [*left, pen(" " * gap), *right] if gap > 0 else left
+
+
+def padded(line: Line, width: int, pen: Pen) -> Line:
+    return Segment.adjust_line_length(line, max(0, width), pen(" ").style)
+
+
+def wrapped(text: str, width: int, pen: Pen, bold: bool = False) -> list[Line]:
+    return [
+        [pen(line, bold)] for line in textwrap.wrap(text, max(8, width), break_on_hyphens=False)
+    ]
+
+
+def clipped(text: str, width: int) -> str:
+    """Fit text to exactly this many cells, marking a cut."""
+    width = max(1, width)
+    return (
+        set_cell_size(text, width - 1) + "…"
+        if cell_len(text) > width
+        else set_cell_size(text, width)
+    )
+
+
+class Panel(Widget):
+    ALLOW_SELECT = False
+    ON_CARD = True  # or else straight on the screen's background
+    MARGIN = 1
+
+    def __init__(self, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self._lines: list[Line] = []
+        self._drawn_for: object = None
+
+    @property
+    def colours(self) -> Palette:
+        return palette(self.app.current_theme.dark, self.ON_CARD)
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        raise NotImplementedError
+
+    def heading(self, title: str, width: int, note: str = "") -> Line:
+        colours = self.colours
+        return spread([colours.robot(title, True)], [colours.dim(note)], width, colours.dim)
+
+    def _draw(self) -> list[Line]:
+        width, height = self.size
+        self._drawn_for = self.size, self.colours
+        return self.draw(width - 2 * self.MARGIN, height)[:height] if width > 2 and height else []
+
+    def redraw(self) -> None:
+        if not self.is_mounted or not self.display:
+            return
+        before, self._lines = self._lines, self._draw()
+        rows = range(max(len(before), len(self._lines)))
+        changed = [y for y in rows if before[y : y + 1] != self._lines[y : y + 1]]
+        if changed:
+            self.refresh(*(Region(0, y, self.size.width, 1) for y in changed))
+
+    def on_show(self) -> None:
+        self.redraw()
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        if self._drawn_for != (self.size, self.colours):
+            self._lines = self._draw()
+        return super().render_lines(crop)
+
+    def render_line(self, y: int) -> Strip:
+        pen, width = self.colours.text, self.size.width
+        line = self._lines[y] if y < len(self._lines) else []
+        return Strip(padded([pen(" " * self.MARGIN), *line], width, pen), width)

@@ -1,0 +1,124 @@
+"""The live Q-table. Only the rows in view are ever read or drawn."""
+
+import numpy as np
+from rich.cells import cell_len
+from rich.segment import Segment
+from textual import events
+
+from robotgrid.api.pictures import ARROWS
+from robotgrid.ui.palette import style
+from robotgrid.ui.scene import Row, Scene, Sheet, View
+from robotgrid.ui.widgets.grid_painter import GOAL, MINE, WRONG
+from robotgrid.ui.widgets.panel import Line, Panel, clipped
+from robotgrid.ui.widgets.world_panel import Picked, scrolled
+from robotgrid.worlds.world import Event
+
+BEST = "•"
+NARROWEST = 7
+
+
+class QTable(Panel):
+    scene: Scene | None = None
+    title = "Q-table"
+    _top = _left = _label = _focus = 0
+    _column = NARROWEST
+    _shown = (0, 0)
+
+    def show(self, scene: Scene) -> None:
+        self.scene = scene
+        self.redraw()
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        scene = self.scene
+        if scene is None or scene.sheet is None:
+            return []
+        colours, world, places = self.colours, scene.level.world, scene.level.places
+        robot = None if scene.robot is None else scene.robot % places
+        changed = scene.changed and (scene.changed[0] % places, scene.changed[1])
+        # Follow the row that just changed, since that is where the eye should be.
+        self._focus = next(
+            at for at in (scene.selected, changed and changed[0], robot, 0) if at is not None
+        )
+        count = max(1, min(places, height - 2))
+        self._top = top = scrolled(self._top, self._focus, count, places)
+        shown = range(top, top + count)
+        labels = [world.states[scene.layer * places + place] for place in shown]
+        longest = max(map(cell_len, [*labels, world.states[scene.layer * places + places - 1]]))
+        actions = len(world.actions)
+        self._label = 2 + min(longest, max(5, width - 2 - NARROWEST * min(actions, 3)))
+        across = max(1, min(actions, (width - self._label) // NARROWEST))
+        self._column = min(12, max(NARROWEST, (width - self._label) // across))
+        wanted = scene.selected_action if scene.selected is not None else changed and changed[1]
+        self._left = left = scrolled(self._left, wanted or 0, across, actions)
+        self._shown, columns = (across, count), range(left, left + across)
+
+        names = [
+            ARROWS[action] + " " * (self._column > 7) + name if scene.level.grid else name
+            for action, name in enumerate(world.actions)
+        ]
+        titles = "".join(
+            clipped(names[a], self._column - 1).rstrip().rjust(self._column - 1) + " "
+            for a in columns
+        )
+        view = scene.sheet.view
+        note = f"{len(world.states):,} × {actions}" if view is View.LEARNED else view.value
+        lines = [self.heading(self.title, width, note), [colours.dim(" " * self._label + titles)]]
+        for place, label, row in zip(shown, labels, scene.sheet.read(np.array(shown)), strict=True):
+            pen = colours.robot if place == robot else colours.dim
+            mark = "◉" if place == robot else WRONG if row.is_wrong else " "
+            name = clipped(label, self._label - 2)
+            is_selected = place == scene.selected
+            label_style = style(colours.text.ink, colours.paper, True, True)
+            line = [
+                pen(mark),
+                Segment(name, label_style) if is_selected else pen(name, place == robot),
+                pen(" "),
+            ]
+            if any(row.best) or scene.sheet.allowed[place].any():
+                for action in columns:
+                    is_picked = is_selected and action == scene.selected_action
+                    line.append(
+                        self._entry(scene.sheet, row, action, changed == (place, action), is_picked)
+                    )
+            else:
+                line.append(colours.faint(_no_actions(scene, place).center(self._column * across)))
+            lines.append(line)
+        return lines
+
+    def _entry(
+        self, sheet: Sheet, row: Row, action: int, is_changed: bool, is_picked: bool
+    ) -> Segment:
+        colours, number, width = self.colours, row.numbers[action], self._column
+        if number == -np.inf and not row.tried[action]:
+            return colours.faint(" " * width)
+        is_best = row.best[action] and any(row.tried)
+        text = sheet.written(number, min(7, width - 2))
+        text = f"[{text}]" if is_picked else text + (BEST if is_best else " ")
+        if is_changed:
+            return Segment(text.rjust(width), style(colours.gold.ink, colours.paper, True, True))
+        ink = colours.text.ink if row.tried[action] or is_picked else colours.faint.ink
+        paper = sheet.paper(colours, row.shades[action]) if row.tried[action] else colours.paper
+        return Segment(text.rjust(width), style(ink, paper, is_best))
+
+    def on_click(self, event: events.Click) -> None:
+        column, row = (event.x - self.MARGIN - self._label) // self._column, event.y - 2
+        if 0 <= row < self._shown[1]:
+            action = self._left + column if 0 <= column < self._shown[0] else None
+            self.post_message(Picked(self._top + row, action))
+
+    def _scroll(self, rows: int) -> None:
+        if self.scene:
+            self.post_message(Picked(min(max(self._focus + rows, 0), self.scene.level.places - 1)))
+
+    def on_mouse_scroll_down(self) -> None:
+        self._scroll(1)
+
+    def on_mouse_scroll_up(self) -> None:
+        self._scroll(-1)
+
+
+def _no_actions(scene: Scene, place: int) -> str:
+    if not (grid := scene.level.grid):
+        return "ends the episode"
+    icon = {Event.MINE: f"{MINE} ", Event.GOAL: f"{GOAL} "}.get(Event(grid.events[place]), "")
+    return icon + grid.tiles[place].kind.name.lower()

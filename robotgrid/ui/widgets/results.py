@@ -1,0 +1,96 @@
+"""A comparison's table, and its heat map where two settings vary."""
+
+from typing import NamedTuple
+
+from rich.segment import Segment
+from textual.geometry import Size
+
+from robotgrid.api.compared import KEY_TO_MARKS, Compared, binned
+from robotgrid.api.pictures import columns
+from robotgrid.settings import written
+from robotgrid.text import short
+from robotgrid.ui.palette import SHADES, style
+from robotgrid.ui.widgets.panel import Line, Panel, clipped, wrapped
+from robotgrid.worlds.world import Floats
+
+POINTS = 100
+SHORT_TITLES = ["", "return ", "greedy ", "optimal ", "by episode "]
+
+
+class Results(NamedTuple):
+    """A copy of what a comparison has so far, safe to draw while it goes on."""
+
+    compared: Compared
+    table: list[list[str]]
+    curves: list[tuple[Floats, Floats, Floats]]  # episode, mean, half the band
+    done: int
+
+    @classmethod
+    def of(cls, compared: Compared) -> "Results":
+        curves = [
+            (*binned(variant.returns.mean, POINTS), binned(variant.returns.band, POINTS)[1])
+            for variant in compared.variants
+        ]
+        return cls(compared, compared.table(), curves, compared.comparison.done)
+
+
+class ResultsTable(Panel):
+    results: Results | None = None
+
+    def show(self, results: Results) -> None:
+        self.results = results
+        self.redraw()
+        self.refresh(layout=True)
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        if not self.results:
+            return []
+        colours, table = self.colours, self.results.table
+        if len(columns(table)[0]) > width - 3:
+            figures = len(columns([row[1:] for row in [SHORT_TITLES, *table[1:]]])[0]) + 5
+            table = [
+                SHORT_TITLES,
+                *([clipped(row[0], width - figures).rstrip(), *row[1:]] for row in table[1:]),
+            ]
+        heading, *rows = columns(table)
+        lines = [[colours.dim(f"  {heading}")]]
+        for index, row in enumerate(rows):
+            lines.append([colours.series[index % len(colours.series)]("━ "), colours.text(row)])
+        lines.append([colours.dim(KEY_TO_MARKS)])
+        return lines + wrapped(self.results.compared.conclusion(), width, colours.gold)
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(self.draw(width - 2 * self.MARGIN, 0))
+
+
+class HeatMap(Panel):
+    compared: Compared | None = None
+
+    def show(self, compared: Compared) -> None:
+        self.display = len(compared.comparison.vary) == 2
+        self.compared = compared
+        self.redraw()
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        if not self.compared or len(self.compared.comparison.vary) != 2:
+            return []
+        colours = self.colours
+        (down, downs), (across, acrosses) = self.compared.comparison.vary.items()
+        label = min(10, max(len(written(value)) for value in downs)) + 1
+        wide, tall = (
+            max(4, (width - label) // len(acrosses)),
+            max(1, min(3, (height - 3) // len(downs))),
+        )
+        titles = "".join(written(value)[: wide - 1].center(wide) for value in acrosses)
+        lines = [self.heading("Training return", width), [colours.dim(f"↓ {down}  → {across}")]]
+        lines.append([colours.dim(" " * label + titles)])
+        for value, cells in zip(downs, self.compared.heat_map(), strict=True):
+            for row in range(tall):
+                is_middle = row == (tall - 1) // 2
+                line = [colours.dim(clipped(written(value) * is_middle, label))]
+                for mean, place in cells:
+                    text = short(mean, 3) if mean is not None and is_middle else ""
+                    paper = colours.heat[round((2 * place - 1) * SHADES) * (mean is not None)]
+                    line.append(Segment(text.center(wide)[:wide], style(colours.text.ink, paper)))
+                lines.append(line)
+        return lines

@@ -1,0 +1,136 @@
+"""The player's score, what it is measured against, and how the game ended."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from robotgrid.game.play import Game, Search
+from robotgrid.game.robots import GreedyRun
+from robotgrid.text import counted, short, signed
+from robotgrid.ui.scene import Scene
+from robotgrid.ui.widgets.panel import Line, Panel, spread, wrapped
+from robotgrid.ui.widgets.update_panel import choice_in_words, result_in_words
+
+if TYPE_CHECKING:
+    from robotgrid.game.medals import Award, Par
+
+
+@dataclass
+class Standings:
+    game: Game
+    par: "Par | None" = None
+    award: "Award | None" = None
+    record_key: str = ""
+    best: float | None = None
+    is_record: bool = False
+    wants_ghost: bool = False
+    ghost: GreedyRun | None = None
+    robot_search: Search | None = None
+
+
+class Scoreboard(Panel):
+    standings: Standings | None = None
+
+    def show(self, standings: Standings, scene: Scene) -> None:
+        self.standings, self.scene = standings, scene
+        self.redraw()
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        if not (standings := self.standings):
+            return []
+        colours, game = self.colours, standings.game
+        lines = [self.heading("You", width)]
+        for label, value in self._figures(standings):
+            lines.append(
+                spread([colours.dim(label)], [colours.text(value, True)], width, colours.dim)
+            )
+        lines.append([])
+        if last := self.scene.last:
+            story = f"{choice_in_words(last, game.level.world)} {result_in_words(last, game.level)}"
+            lines += wrapped(f"{signed(last.reward)}  {story}", width, colours.by_sign(last.reward))
+        elif game.level.grid:
+            text = "Find the goal. Like the robot, you know only what you have stepped on."
+            lines += wrapped(text if game.fog else game.level.settings.about, width, colours.text)
+            lines += [[], [colours.dim("Arrows or WASD move.")]]
+        lines.append([])
+        if game.is_over:
+            lines += self._ending(standings, width)
+        elif not game.level.grid:
+            lines += self._menu(game)
+        return lines
+
+    def _figures(self, standings: Standings) -> list[tuple[str, str]]:
+        game, par, ghost = standings.game, standings.par, standings.ghost
+        figures = [("score", short(game.episode.score)), ("moves", f"{len(game.moves):,}")]
+        if game.fog:
+            figures += [
+                ("moves, all tries", f"{game.search.moves:,}"),
+                ("deaths", str(game.search.deaths)),
+            ]
+        if par is None:
+            figures.append(("par", "…"))
+        elif par.score is not None:
+            figures.append((f"par (best at γ {short(par.judge.gamma)})", short(par.score)))
+            if par.best_possible is not None:
+                figures.append(("best possible score", short(par.best_possible)))
+        elif par.expected is not None:
+            figures.append(("best play averages", short(par.expected, 3)))
+        if par and standings.best is not None:
+            is_share = par.score is None and not par.judge.problem
+            figures.append(
+                ("your best", f"{standings.best:.0%}" if is_share else short(standings.best))
+            )
+        if standings.wants_ghost:
+            figures.append(("ghost's score", short(ghost.episode.score) if ghost else "training…"))
+        return figures
+
+    def _menu(self, game: Game) -> list[Line]:
+        colours, world, sheet = self.colours, game.level.world, self.scene.sheet
+        state = game.episode.state
+        return [
+            [
+                colours.robot(f"{action + 1} ", True),
+                colours.text(name),
+                colours.good(f"  Q* {short(sheet.q[state, action])}" if sheet else ""),
+            ]
+            for action, name in enumerate(world.actions[:9])
+            if world.allowed[state, action]
+        ]
+
+    def _ending(self, standings: Standings, width: int) -> list[Line]:
+        colours, game, award = self.colours, standings.game, standings.award
+        if game.has_won:
+            banner = colours.good.chip("★ YOU WIN")
+        elif game.moves[-1].ended:
+            banner = colours.bad.chip("✸ YOU LOSE")
+        else:
+            banner = (
+                colours.bad.chip("OUT OF MOVES")
+                if game.level.world.has_goal
+                else colours.gold.chip("TIME")
+            )
+        medal = [colours.gold(f"  ● {award.medal} medal", True)] if award and award.medal else []
+        texts = []
+        if (
+            award
+            and standings.par
+            and standings.par.score is None
+            and not standings.par.judge.problem
+        ):
+            texts.append(
+                f"Luck aside, your choices were {award.mark:.0%} of the way from random to best."
+            )
+        if award and (game.assisted or standings.is_record):
+            texts.append("No record: you had help." if game.assisted else "A new personal best!")
+        if ghost := standings.ghost:
+            lead = game.episode.score - ghost.episode.score
+            result = f"{'beat' if lead > 0 else 'trail'} the ghost by {short(abs(lead))}"
+            texts.append(f"You {result if abs(lead) > 1e-9 else 'tie with the ghost'}.")
+        if (robot := standings.robot_search) and robot.moves:
+            texts += [f"You: {_search(game.search)}.", f"Robot: {_search(robot)}."]
+        lines = [line for text in texts for line in wrapped(text, width, colours.text)]
+        return [[banner, *medal], *lines, [colours.dim("r plays again")]]
+
+
+def _search(search: Search) -> str:
+    cost = f"{counted(search.deaths, 'death')}, {counted(search.moves, 'move')}"
+    return cost if search.arrived else f"{cost}, and still lost"

@@ -1,0 +1,134 @@
+"""The tuning panel: a row for each setting, changed by arrows, clicks or typing."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from textual import events
+from textual.binding import Binding
+from textual.message import Message
+
+from robotgrid.settings import KEYS, SEED, Key, written
+from robotgrid.text import short
+from robotgrid.ui.widgets.panel import Line, Panel, clipped, wrapped
+from robotgrid.ui.widgets.world_panel import scrolled
+
+SHARES = (0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1)
+NEAR_ONE = (0, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999, 0.9998, 1)
+REWARDS = (-1000, -200, -100, -50, -20, -10, -5, -1, 0, 1, 5, 10, 20, 50, 100, 200, 1000)
+COUNTS = (10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000, 100_000)
+NOTCHES: dict[str, Sequence[Any]] = {
+    "gamma": NEAR_ONE,
+    "epsilon-decay": NEAR_ONE,
+    "planning": (0, 1, 2, 5, 10, 20, 50, 100),
+    "episodes": COUNTS,
+    "max-steps": COUNTS,
+}
+LETTERS = {"alpha": "α", "gamma": "γ", "epsilon": "ε"}
+NAME_WIDTH, VALUE_WIDTH = 17, 7
+
+
+def notches(key: Key) -> Sequence[Any]:
+    if isinstance(key.default, bool):
+        return (False, True)
+    return key.choices or NOTCHES.get(key.name) or (SHARES if key.high == 1 else REWARDS)
+
+
+def nudged(key: Key, value: Any, way: int) -> Any:
+    """The next notch up or down from a value that may lie between two."""
+    if key is SEED:
+        return max(0, value + way)
+    if key.choices:
+        return key.choices[(key.choices.index(value) + way) % len(key.choices)]
+    beyond = [notch for notch in notches(key)[::way] if (notch - value) * way > 0]
+    return beyond[0] if beyond else value
+
+
+class TuningPanel(Panel, can_focus=True):
+    BINDINGS = [
+        Binding("up", "row(-1)", show=False),
+        Binding("down", "row(1)", show=False),
+        Binding("left", "nudge(-1)", show=False),
+        Binding("right", "nudge(1)", show=False),
+        Binding("equals_sign", "type('')", show=False),
+        *(Binding(digit, f"type('{digit}')", show=False) for digit in "0123456789"),
+        Binding("full_stop", "type('0.')", show=False),
+    ]
+
+    class Changed(Message):
+        def __init__(self, key: Key, value: Any) -> None:
+            super().__init__()
+            self.key, self.value = key, value
+
+    class TypingBegun(Message):
+        def __init__(self, key: Key, text: str) -> None:
+            super().__init__()
+            self.key, self.text = key, text
+
+    values: Mapping[str, Any] = {}
+    footnote = ""
+    row = _top = _track = 0
+
+    @property
+    def key(self) -> Key:
+        return KEYS.get(list(self.values)[self.row], SEED)
+
+    def show(self, values: Mapping[str, Any], footnote: str = "") -> None:
+        self.values, self.footnote = values, footnote
+        self.row = min(self.row, len(values) - 1)
+        self.redraw()
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        if not self.values:
+            return []
+        colours, count = self.colours, max(1, min(len(self.values), height - 3))
+        self._top = scrolled(self._top, self.row, count, len(self.values))
+        self._track = max(0, width - NAME_WIDTH - VALUE_WIDTH)
+        lines = [self.heading("Tune", width, "↑↓ pick  ←→ change  = type")]
+        for row, (name, value) in list(enumerate(self.values.items()))[self._top :][:count]:
+            key, pen = KEYS.get(name, SEED), colours.gold if row == self.row else colours.dim
+            title = f"{'▸' if row == self.row else ' '}{name} {LETTERS.get(name, '')}"
+            line = [pen(clipped(title, NAME_WIDTH), row == self.row)]
+            if key.choices or key is SEED or isinstance(value, bool):
+                line.append(
+                    colours.text(f"‹{written(value)}›".rjust(self._track + VALUE_WIDTH), True)
+                )
+            else:
+                stops = notches(key)
+                share = max(0, sum(stop <= value for stop in stops) - 1) / (len(stops) - 1)
+                filled = round(share * (self._track - 1))
+                line += [pen("━" * filled + "●"), colours.faint("─" * (self._track - filled - 1))]
+                line.append(colours.text(short(value).rjust(VALUE_WIDTH), True))
+            lines.append(line)
+        lines += [[]] * (height - len(lines) > 3) + wrapped(self.key.help, width, colours.dim)
+        return lines + [[]] * bool(self.footnote) + wrapped(self.footnote, width, colours.text)
+
+    def action_row(self, way: int) -> None:
+        self.row = (self.row + way) % len(self.values)
+        self.redraw()
+
+    def action_nudge(self, way: int) -> None:
+        self._offer(nudged(self.key, self.values[self.key.name], way))
+
+    def action_type(self, text: str) -> None:
+        self.post_message(self.TypingBegun(self.key, text))
+
+    def _offer(self, value: Any) -> None:
+        if value != self.values[self.key.name]:
+            self.values = {**self.values, self.key.name: value}  # a held key outruns the screen
+            self.post_message(self.Changed(self.key, self.key.read(value)))
+
+    def on_click(self, event: events.Click) -> None:
+        row, x = self._top + event.y - 1, event.x - self.MARGIN - NAME_WIDTH
+        if event.y < 1 or row >= len(self.values):
+            return
+        self.row = row
+        stops = notches(self.key)
+        if x >= 0 and isinstance(stops[0], bool):
+            self._offer(not self.values[self.key.name])
+        elif x >= 0 and (self.key.choices or self.key is SEED):
+            self.action_nudge(1)
+        elif x >= self._track:
+            self.action_type("")
+        elif x >= 0:
+            self._offer(stops[round(x / max(1, self._track - 1) * (len(stops) - 1))])
+        self.redraw()

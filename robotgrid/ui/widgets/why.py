@@ -1,0 +1,92 @@
+"""Why this number? One entry's visits, latest updates, value over time, and Q*."""
+
+import numpy as np
+
+from robotgrid.learning.history import History
+from robotgrid.learning.steps import Step
+from robotgrid.learning.tables import NOTHING, PLANNED
+from robotgrid.text import counted, short
+from robotgrid.ui.background import drain
+from robotgrid.ui.scene import Scene
+from robotgrid.ui.session import Session
+from robotgrid.ui.widgets.curves import Curve, sparkline
+from robotgrid.ui.widgets.panel import Line, Panel, padded
+
+MOST_UPDATES = 8
+
+
+class WhyPanel(Panel):
+    session: Session | None = None
+    entry = _steps = NOTHING
+
+    def show(self, session: Session, scene: Scene) -> None:
+        run, place, action = session.run, scene.selected or 0, scene.selected_action or 0
+        trainer = session.timeline("Why this number").trainer
+        self.state, self.action = scene.layer * run.level.places + place, action
+        entry = self.state * len(run.world.actions) + action
+        if (session, entry, trainer.watched) != (self.session, self.entry, entry) or (
+            run.at.steps < self._steps
+        ):
+            self.session, self.entry, self._steps = session, entry, -1
+            self._values, self._past = History(most_points=512), list[Step]()
+            trainer.watch(entry)
+            self.run_worker(self._look_back(session, entry), exclusive=True)
+        if run.at.steps != self._steps:
+            self._steps = run.at.steps
+            self._values.extend(np.full((3, 1), run.q.item(entry)))
+        judge = session.referee.judge
+        key = judge and judge.solution
+        self._optimal = key.q[session.key_rows(scene)].item(place, action) if key else None
+        self._updates = (self._past + trainer.watched_updates(MOST_UPDATES))[-MOST_UPDATES:]
+        self.redraw()
+
+    async def _look_back(self, session: Session, entry: int) -> None:
+        """Updates from before it was selected were not kept, so replay them."""
+        now = self._steps
+        found = await drain(session.timeline("").past_updates(entry, MOST_UPDATES))
+        self._past = [step for step in found or [] if step.number <= now]
+        self._updates = (self._past + [s for s in self._updates if s.number > now])[-MOST_UPDATES:]
+        self.redraw()
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        if self.session is None:
+            return []
+        colours, run = self.colours, self.session.run
+        name = f"Why Q({run.world.states[self.state]}, {run.world.actions[self.action]})?"
+        if not run.world.allowed.item(self.entry):
+            never = colours.dim(
+                "The robot never acts from here. Arrows pick a cell, tab an action."
+            )
+            return [self.heading(name, width), [never]]
+        chart = max(20, width // 3 - 6)
+        room, visits = width - chart - 2, run.visits.item(self.entry)
+        facts = [colours.gold(short(run.q.item(self.entry)), True)]
+        facts.append(colours.text(f" after {counted(visits, 'visit')}"))
+        if self._optimal is not None:
+            facts += [colours.dim("   Q* "), colours.good(short(self._optimal), True)]
+        lines = [self.heading(name, room, "tab: next action"), facts]
+        lines += [self._line(step) for step in self._updates[::-1]]
+        if not visits:
+            lines.append([colours.dim("Never tried, so it still holds its initial value.")])
+        curve = Curve("since selected", lambda most: self._values.means(0, most), "gold")
+        lines += [[]] * height
+        return [
+            padded(left, room + 2, colours.text) + right
+            for left, right in zip(
+                lines, sparkline(curve, colours, chart, height - 1), strict=False
+            )
+        ]
+
+    def _line(self, step: Step) -> Line:
+        update, move, dim = step.update, step.move, self.colours.dim
+        when = "replay" if step.how == PLANNED else f"ep {step.episode + 1}"
+        table = f"{update.table} " * (update.algorithm == "double-q")
+        old, future = short(update.old, 3), f" + {short(update.gamma)}×{short(update.future, 3)}"
+        target = short(move.reward, 3) + ("" if move.ended else future)
+        sums = f"{table}{old} + {short(update.alpha, 2)}×({target} − {old})"
+        return [
+            dim(f"{when:7} "),
+            self.colours.text(sums),
+            dim(" = "),
+            self.colours.gold(short(update.new)),
+        ]
