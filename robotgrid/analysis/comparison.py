@@ -2,7 +2,7 @@
 
 import itertools
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -143,7 +143,7 @@ def _values(name: str, values: Sequence[object]) -> list[Any]:
     key = find_key(name)
     if KEYS[key.name].group not in ("grid", "learning"):
         raise InputError(f"{key.name} cannot vary. Vary a rule or a learning setting")
-    if isinstance(values, str) or not len(values):
+    if isinstance(values, str) or not isinstance(values, Sized) or not len(values):
         raise InputError(f"give {key.name} a list of values to compare")
     read = [key.read(value) for value in values]
     if len(set(read)) < len(read):

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from robotgrid.analysis.judge import Judge
-from robotgrid.analysis.remedies import Diagnosis, Remedy, fresh_start, optimism
+from robotgrid.analysis.remedies import Diagnosis, Remedy, start_again
 from robotgrid.analysis.routes import follow
 from robotgrid.analysis.verdict import Verdict
 from robotgrid.learning.run import Run
@@ -51,7 +51,7 @@ def _reward_loop(run: Run) -> Diagnosis | None:
         f"The robot paces {cells} for {signed(rewards.sum())} a lap, and has done {laps:,} laps. "
         "Finishing is worth more, but the bonus was found first and now beats all it has not tried."
     )
-    remedy = fresh_start(run, optimism(run))
+    remedy = start_again(run, {})
     return Diagnosis("reward-loop", message, remedy, cycle)
 
 
@@ -67,7 +67,7 @@ def _goal_never_reached(run: Run) -> Diagnosis | None:
         return Diagnosis("goal-never-reached", message, Remedy({}, _more(run)))
     longer = 4 * run.level.places
     changes = {"max-steps": longer} if longer > run.settings.max_steps else {}
-    return Diagnosis("goal-never-reached", message, fresh_start(run, changes))
+    return Diagnosis("goal-never-reached", message, start_again(run, changes))
 
 
 def _changing(run: Run) -> np.ndarray:
@@ -116,7 +116,7 @@ def _stopped_exploring(run: Run, judge: Judge) -> Diagnosis | None:
         exploring = {"epsilon": 0.3, "epsilon-decay": 0.995, "epsilon-min": 0.01}
     if run.world.is_random:
         return Diagnosis("stopped-exploring", message, Remedy(exploring, _more(run)))
-    return Diagnosis("stopped-exploring", message, fresh_start(run, exploring))
+    return Diagnosis("stopped-exploring", message, start_again(run, exploring))
 
 
 def _alpha_too_high(run: Run) -> Diagnosis | None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from robotgrid.analysis.judge import Judge
 from robotgrid.analysis.model import MOST_TO_FACTOR, Model
-from robotgrid.analysis.remedies import Diagnosis, Remedy, fresh_start, level_as_tuned
+from robotgrid.analysis.remedies import Diagnosis, Remedy, fresh_start, level_as_tuned, start_again
 from robotgrid.analysis.routes import Fate, follow
 from robotgrid.analysis.solver import Solution, solve
 from robotgrid.analysis.verdict import Verdict
@@ -110,10 +110,7 @@ def _better_rewards(run: Run, fate: Fate) -> Remedy | None:
             continue
         is_large = level.places > MOST_TO_FACTOR  # too slow to check, so offer the likeliest
         if is_large or _best_fate(Judge(changed.world, changed.settings.gamma)) is Fate.GOAL:
-            remedy = fresh_start(run, changes)
-            if "goal-reward" in changes:
-                remedy.changes["initial-q"] = changes["goal-reward"]
-            return remedy
+            return fresh_start(changed, changes)
     return None
 
 
@@ -133,7 +130,7 @@ def _needs_memory(run: Run, judge: Judge) -> Diagnosis | None:
                 f"{ways[1]} the next. The robot sees only where it is, not which lightning is "
                 "gone, so no Q-table over cells can hold that route."
             )
-            return Diagnosis("needs-memory", message, fresh_start(run, {"memory": True}))
+            return Diagnosis("needs-memory", message, start_again(run, {"memory": True}))
     return None
 
 
@@ -172,4 +169,4 @@ def _cap_too_short(run: Run, judge: Judge) -> Diagnosis | None:
         f"after {cap:,}. The robot has reached the goal {counted(run.at.goals, 'time')}."
     )
     longer = max(200, 4 * run.level.places, 4 * round(needed))
-    return Diagnosis("step-cap-too-short", message, fresh_start(run, {"max-steps": longer}))
+    return Diagnosis("step-cap-too-short", message, start_again(run, {"max-steps": longer}))

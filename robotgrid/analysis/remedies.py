@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from robotgrid.learning.run import Run
-from robotgrid.settings import LIVE_KEYS, written
+from robotgrid.settings import LARGEST_REWARD, written
 from robotgrid.worlds.episode import Move
 from robotgrid.worlds.level import Level
 from robotgrid.worlds.world import Event
@@ -14,10 +14,7 @@ from robotgrid.worlds.world import Event
 class Remedy:
     changes: dict[str, Any]
     episodes: int  # to train for afterwards
-
-    @property
-    def restarts(self) -> bool:
-        return not self.changes.keys() <= LIVE_KEYS
+    restarts: bool = False  # or else the run goes on
 
     def __str__(self) -> str:
         changes = ", ".join(f"{name} {written(value)}" for name, value in self.changes.items())
@@ -44,20 +41,24 @@ def level_as_tuned(run: Run) -> Level:
     return run.level.changed(changes)
 
 
-def optimism(run: Run) -> dict[str, Any]:
-    """Settings under which whatever is untried looks as good as the best reward there is."""
-    world = run.world
+def fresh_start(level: Level, changes: dict[str, Any]) -> Remedy:
+    """Start this level, already changed, with whatever is untried looking as good as the goal."""
+    world, rules = level.world, level.settings
     prizes = world.reward[world.event == Event.GOAL] if world.has_goal else world.reward
     hope = max(0.0, float(prizes.max()))
-    if not world.has_goal and run.settings.gamma < 1:
-        hope = round(min(hope / (1 - run.settings.gamma), 1e12), 2)
-    return {"initial-q": hope}
+    if not world.has_goal and rules.gamma < 1:
+        hope = round(min(hope / (1 - rules.gamma), LARGEST_REWARD), 2)
+    extra = {"initial-q": hope}
+    # Optimism wears off at the learning rate, which may be high where nothing is left to chance.
+    if not rules.alpha_decay:
+        is_noisy = world.is_random or len(world.bonus_reward)
+        extra["alpha"] = max(rules.alpha, 0.1 if is_noisy else 0.5)
+    extra = {name: value for name, value in extra.items() if value != rules[name]}
+    episodes = max(1000, rules.episodes, min(30 * len(world.states), 50_000))
+    return Remedy(
+        changes | extra, episodes * (1 + (world.is_random or len(world.bonus_reward) > 0)), True
+    )
 
 
-def fresh_start(run: Run, changes: dict[str, Any]) -> Remedy:
-    """A remedy that starts again, with optimism and a learning rate that can wear it off."""
-    extra = optimism(run)
-    if run.settings.alpha < 0.5 and not (run.world.is_random or run.settings.alpha_decay):
-        extra["alpha"] = 0.5
-    extra = {name: value for name, value in extra.items() if value != run.settings[name]}
-    return Remedy(changes | extra, max(1000, run.settings.episodes, 10 * run.level.places))
+def start_again(run: Run, changes: dict[str, Any]) -> Remedy:
+    return fresh_start(level_as_tuned(run).changed(changes), changes)

@@ -82,11 +82,21 @@ def solve(world: World, gamma: float, cancel: Signal | None = None) -> Solution:
     policy = _head_for_goal(model)
     if model.world.is_random and model.prefers_sweeps(len(policy)):
         return _value_iteration(model, policy)
+    if gamma <= 0.99999:
+        return _with_first_of_ties(_policy_iteration(model, policy, gamma))
     if gamma == 1:
         # Undiscounted, an action that dawdles looks as good as one that arrives. A trace of
         # discount tells them apart, and finds any loop that pays for ever.
         policy = _policy_iteration(model, policy, NEARLY_ONE).policy
     return _policy_iteration(model, policy, gamma)
+
+
+def _with_first_of_ties(key: Solution) -> Solution:
+    """Of equally good actions, name the first. Near γ = 1 that could be one that dawdles."""
+    is_best = key.loss <= ROUNDING * key.stakes[:, None]
+    is_clear = is_best.any(axis=1) & (key.stakes > FADED)
+    key.policy[is_clear] = is_best[is_clear].argmax(axis=1)
+    return key
 
 
 def _as_flags(policy: Ints, world: World) -> Flags:

@@ -50,7 +50,7 @@ class Verdict:
             return f"undecided at {self.world.states[route.moves[route.undecided].state]}"
         if route.fate is Fate.MINE:
             return f"hits a mine at {self.world.states[route.moves[-1].next_state]}"
-        return "reaches the goal" if self.problem else "reaches the goal, not optimal"
+        return "reaches the goal" if self.problem else "arrives, but not optimal"
 
     @property
     def details(self) -> list[str]:

@@ -23,25 +23,25 @@ def run_comparison(
 ) -> Generator[None, None, None]:
     """Run every trial, yielding often. Closing the iterator cancels the rest at once."""
     try:
-        seconds = yield from _run_here(comparison, for_good=workers == 1 and executor is None)
-        if comparison.done == comparison.total:
-            return
         if executor:
-            yield from _run_on(executor, comparison, seconds, in_flight=256, workers=1)
+            yield from _run_on(executor, comparison, seconds=0.01, in_flight=64, workers=8)
+            return
+        seconds = yield from _run_here(comparison, for_good=workers == 1)
+        if comparison.done == comparison.total:
             return
         import loky  # unlike multiprocessing, it needs no `if __name__ == "__main__"` guard
 
         workers = min(workers or loky.cpu_count(), comparison.total - comparison.done)
-        pool = loky.ProcessPoolExecutor(
-            workers,
-            timeout=10,  # so that workers whose parent was killed go away
-            initializer=signal.signal,
-            initargs=(signal.SIGINT, signal.SIG_IGN),
-            env={"OPENBLAS_NUM_THREADS": "1"},
-        )
+        with redirect_stderr(sys.__stderr__):  # starting them needs a real file, not Textual's
+            pool = loky.ProcessPoolExecutor(
+                workers,
+                timeout=10,  # so that workers whose parent was killed go away
+                initializer=signal.signal,
+                initargs=(signal.SIGINT, signal.SIG_IGN),
+                env={"OPENBLAS_NUM_THREADS": "1"},
+            )
+            pool.submit(int)
         try:
-            with redirect_stderr(sys.__stderr__):  # starting them needs a real file, not Textual's
-                pool.submit(int)
             yield from _run_on(pool, comparison, seconds, 3 * workers, workers)
         finally:
             pool.shutdown(kill_workers=True)
@@ -79,12 +79,13 @@ def _run_on(
     executor: Executor, comparison: Comparison, seconds: float, in_flight: int, workers: int
 ) -> Generator[None, None, None]:
     sent = comparison.done
-    compiled = seconds * (comparison.total - sent) / workers > WORTH_COMPILING
+    compiled = False
     pending: deque[Future[tuple[list[Outcome], float]]] = deque()
     try:
         while pending or sent < comparison.total:
             while sent < comparison.total and len(pending) < in_flight:
                 left = comparison.total - sent
+                compiled = compiled or seconds * left / workers > WORTH_COMPILING
                 size = max(1, min(int(BATCH / max(seconds, 1e-4)), left // in_flight))
                 trials = [comparison.trial(number) for number in range(sent, sent + size)]
                 pending.append(executor.submit(run_trials, trials, compiled))

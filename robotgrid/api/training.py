@@ -104,7 +104,12 @@ class Training:
             "diagnosis": {
                 "code": diagnosis.code,
                 "message": diagnosis.message,
-                "remedy": remedy and {"settings": remedy.changes, "episodes": remedy.episodes},
+                "remedy": remedy
+                and {
+                    "settings": remedy.changes,
+                    "episodes": remedy.episodes,
+                    "restart": remedy.restarts,
+                },
             },
             "episodes_per_point": self.run.history.width,
             "returns": _plain(self.returns),

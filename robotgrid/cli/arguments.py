@@ -2,10 +2,13 @@
 
 import argparse
 import re
+from pathlib import Path
 from typing import Any, NoReturn
 
 from robotgrid.errors import InputError, did_you_mean
 from robotgrid.settings import KEYS, SEED, STEPS, Key, written
+from robotgrid.text import quoted
+from robotgrid.worlds.catalogue import LESSONS, shipped
 
 COMMANDS = {
     "watch": "watch the robot learn (the default)",
@@ -52,11 +55,18 @@ def parse(words: list[str]) -> argparse.Namespace:
         formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, max_help_position=28),
         allow_abbrev=False,
     )  # fmt: skip
+    first = words[0] if words and not command else ""
+    if (hint := did_you_mean(first, COMMANDS)) and _is_no_level(first):
+        raise InputError(f"there is no command or level {quoted(first)}.{hint}")
     _add_arguments(parser, command or "watch")
     arguments = parser.parse_args(_joined(words[1:] if command else words))
     arguments.command = command or "watch"
     arguments.settings = _settings(arguments)
     return arguments
+
+
+def _is_no_level(word: str) -> bool:
+    return word.isalpha() and word not in shipped() | shipped(LESSONS) and not Path(word).exists()
 
 
 def _joined(words: list[str]) -> list[str]:

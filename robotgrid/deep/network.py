@@ -8,7 +8,8 @@ from robotgrid.worlds.world import Floats, Ints
 
 HIDDEN = 32
 LEARNING_RATE = 0.003
-WEIGHT_DECAY = 0.002  # shrinks the weights of features that explain nothing
+SLOWING = 1000  # updates after which the learning rate has halved
+SHRINK = 0.0005  # an L1 penalty: pulls to zero the weights of features that explain nothing
 REPLAY = 50_000  # transitions remembered
 BATCH = 64
 LEARN_EVERY = 8  # steps between gradient updates
@@ -105,11 +106,12 @@ class DeepQ:
             return
         self.updates += 1
         self.loss += (loss - self.loss) / min(self.updates, 50)
-        self._adam(gradient + WEIGHT_DECAY * self.network.weights)
+        self._adam(gradient + SHRINK * np.sign(self.network.weights))
 
     def _adam(self, gradient: Floats) -> None:
         self.momentum += 0.1 * (gradient - self.momentum)
         self.scale += 0.001 * (gradient**2 - self.scale)
         momentum = self.momentum / (1 - 0.9**self.updates)
         scale = np.sqrt(self.scale / (1 - 0.999**self.updates))
-        self.network.weights -= self.learning_rate * momentum / (scale + 1e-8)
+        rate = self.learning_rate / (1 + self.updates / SLOWING)
+        self.network.weights -= rate * momentum / (scale + 1e-8)

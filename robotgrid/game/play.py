@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -41,6 +42,12 @@ class Game:
         self.episode = Episode(self.level.world, self.level.settings.max_steps, rng)
         self._start = copy.copy(self.episode), rng.bit_generator.state
         self.seen.add(self.episode.state)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Records are kept by this. γ sets par, and the step cap limits the score."""
+        rules = self.level.settings
+        return f"{self.level.fingerprint}/{rules.gamma}/{rules.max_steps}"
 
     @property
     def is_over(self) -> bool:

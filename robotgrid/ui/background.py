@@ -32,6 +32,16 @@ async def in_background(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs)
     return await asyncio.wrap_future(future)
 
 
+async def cancellable(work: Callable[..., T], *args: object) -> T:
+    """In the background, handing `work` an Event that is set if this task is cancelled."""
+    cancel = threading.Event()
+    try:
+        return await in_background(work, *args, cancel)
+    except asyncio.CancelledError:
+        cancel.set()
+        raise
+
+
 async def drain(steps: Iterable[T], each: Callable[[T], object] = lambda item: None) -> T | None:
     """Run a generator to its end between frames, and return the last thing it yields."""
     item, rested = None, time.perf_counter()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from robotgrid.learning.agents import AgentError
 from robotgrid.learning.run import Run
-from robotgrid.ui.background import in_background
+from robotgrid.ui.background import cancellable, in_background
 from robotgrid.worlds.world import World
 
 if TYPE_CHECKING:
@@ -29,13 +29,7 @@ def make_judge(world: World, gamma: float, cancel: threading.Event | None = None
 
 
 async def solve_in_background(world: World, gamma: float) -> "Judge":
-    """Cancelling the task also stops the solver."""
-    cancel = threading.Event()
-    try:
-        return await in_background(make_judge, world, gamma, cancel)
-    except asyncio.CancelledError:
-        cancel.set()
-        raise
+    return await cancellable(make_judge, world, gamma)
 
 
 class Referee:

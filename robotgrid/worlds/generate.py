@@ -16,11 +16,11 @@ def generate(kind: str, rows: int, columns: int, seed: int) -> str:
     cells[0][0], cells[-1][-1] = "S", "G"
     lines = [
         f"title: {kind.title()} {rows}x{columns}, seed {seed}",
-        "# Nothing here is random, so one visit tells all (alpha 1). Expecting the goal's reward",
-        "# everywhere (initial-q) makes the robot try every way that could still be the shortest.",
+        "# Nothing here is random, so one visit tells all (alpha 1). Expecting a little more than",
+        "# the goal pays (initial-q) makes the robot try every way that could be the shortest.",
         "alpha: 1",
         "gamma: 1",
-        "initial-q: 100",
+        "initial-q: 100.5",
         "epsilon: 0",
     ]
     if kind == "minefield":  # a mine must cost more than the longest walk home

@@ -26,7 +26,7 @@ class BaseScreen(Screen[None]):
     def start(
         self, work: Coroutine[Any, Any, object], group: str, then: Callable[[], None] = lambda: None
     ) -> Worker[None]:
-        """Run a task until this screen closes, or another of its group replaces it. If not, `then`."""
+        """Run a task and `then`, unless this screen closes or another of its group replaces it."""
 
         async def guarded() -> None:
             try:
@@ -37,7 +37,7 @@ class BaseScreen(Screen[None]):
 
         # A task that is cancelled before it begins would otherwise leave `work` never awaited.
         weakref.finalize(guarded, work.close)
-        return self.run_worker(guarded, group=group, exclusive=True)  # type: ignore[arg-type]
+        return self.run_worker(guarded, group=group, exclusive=True)
 
     def complain(self, error: InputError) -> None:
         self.notify(str(error), severity="warning", timeout=8, markup=False)

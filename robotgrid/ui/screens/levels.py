@@ -66,7 +66,7 @@ class LevelsScreen(BaseScreen):
 
     def action_highlight(self, way: int) -> None:
         options = self.query_one(OptionList)
-        options.action_cursor_down() if way > 0 else options.action_cursor_up()
+        (options.action_cursor_down if way > 0 else options.action_cursor_up)()
 
     def on_option_list_option_highlighted(self) -> None:
         if path := self.highlighted:

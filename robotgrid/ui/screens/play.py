@@ -10,7 +10,7 @@ from robotgrid.errors import InputError
 from robotgrid.game.play import Game, Search
 from robotgrid.game.robots import GreedyRun, ghost_training, robot_search
 from robotgrid.ui import keys
-from robotgrid.ui.background import drain, in_background
+from robotgrid.ui.background import cancellable, drain, in_background
 from robotgrid.ui.keys import key
 from robotgrid.ui.scene import Scene, Sheet, View
 from robotgrid.ui.screens.base import BaseScreen
@@ -70,19 +70,14 @@ class PlayScreen(BaseScreen):
         self.on_mount()
 
     async def _find_par(self, level: Level) -> None:
-        def find() -> None:
+        def find(cancel: Event) -> None:
             from robotgrid.game.medals import Par
 
-            standings.record_key = (
-                f"{level.fingerprint}/{level.settings.gamma}/{level.settings.max_steps}"
-            )
+            standings.record_key = standings.game.fingerprint
             standings.par = Par.of(level, cancel)
 
-        standings, cancel = self.standings, Event()
-        try:
-            await in_background(find)
-        finally:
-            cancel.set()
+        standings = self.standings
+        await cancellable(find)
         self._settle()
 
     def paint(self) -> None:

@@ -65,6 +65,8 @@ class VerdictBar(Panel):
         details = self.note or verdict.problem or " · ".join(verdict.details)
         if height > 2 and width_of(head) + len(details) + 3 < width:
             return [[], spread(head, [colours.dim(details)], width, pen)]
+        if width_of(head) > width:
+            return wrapped(f"{mark} {label}: {verdict.headline}", width, pen, bold=True)
         return [head, *wrapped(details, width, colours.dim)]
 
 

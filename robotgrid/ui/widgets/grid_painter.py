@@ -114,7 +114,7 @@ class GridPainter:
         else:
             arrow = (TIE, colours.dim.ink, False)
         if not self.sides:
-            value = sheet.written(row.summary, min(5, self.width - 1)) if self.width > 4 else ""
+            value = sheet.written(row.summary, 5 if self.width > 6 else 4) if self.width > 4 else ""
             return look._replace(arrow=arrow, caption=(value, colours.text.ink, False))
         room, soft = min(5, (self.width - 3) // 2), blend(colours.text.ink, look.paper, 0.35)
         sides = tuple(
@@ -150,7 +150,7 @@ class GridPainter:
         ink, caption = colours.paper, under.caption[0]
         if event in (Event.MINE, Event.GOAL) and self.width > 4:
             caption = "BOOM" if event == Event.MINE else "HOME"
-        elif under.arrow[0] not in ("", UNTRIED) and len(caption) < self.width:
+        elif under.arrow[0] not in ("", UNTRIED, TIE) and len(caption) < self.width:
             caption = under.arrow[0] + caption
         return Look(
             moods.get(event, colours.robot).ink,

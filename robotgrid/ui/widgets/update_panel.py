@@ -103,11 +103,8 @@ class UpdatePanel(Panel):
         dim, text = colours.dim, colours.text
         figures = update.target, update.old, update.td_error, update.new
         target, old, error, new = (short(figure, digits) for figure in figures)
-        sums = [
-            text(
-                f"{short(move.reward)} + {short(update.gamma)} × {future_in_words(step, world, digits)}"
-            )
-        ]
+        future = future_in_words(step, world, digits)
+        sums = [text(f"{short(move.reward)} + {short(update.gamma)} × {future}")]
         sums += [dim(" = "), text(target, True)]
         if move.ended:
             sums = [text(target, True), dim(" (nothing follows the end)")]

@@ -1,0 +1,12 @@
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def own_folders(tmp_path, monkeypatch):
+    """No test touches the real progress file, or leaves files in the checkout."""
+    monkeypatch.setenv("ROBOTGRID_DATA", str(tmp_path / "data"))
+    monkeypatch.chdir(tmp_path)

@@ -1,0 +1,160 @@
+"""A seed fixes a run: however it is batched, compiled, rewound or saved."""
+
+import random
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import robotgrid
+from robotgrid.errors import InputError
+from robotgrid.learning import compiled, saving, timeline
+from robotgrid.learning.accelerate import compile_loop
+from robotgrid.learning.history import RETURN
+from robotgrid.learning.saving import load_run, save_run
+from robotgrid.learning.timeline import Timeline
+from tests.helpers import DATA, DOWN, trainer
+
+RUNS = [
+    ("way-home", {}),
+    ("way-home", {"memory": True, "slip": 0.1, "planning": 3}),
+    ("frozen-lake", {"algorithm": "sarsa"}),
+    ("cliff", {"algorithm": "expected-sarsa", "planning": 2}),
+    ("SC.S/L..G", {"algorithm": "double-q", "planning": 1, "slip": 0.3}),
+    ("ad-bidding", {"algorithm": "double-q"}),
+]
+
+
+def everything(run):
+    tables = [run.brain.q, run.brain.visits, run.brain.halves, run.brain.taken_in]
+    curves = run.history.sums[:, : run.history.points]
+    return [table.tobytes() for table in tables], curves.tobytes(), run.at, run.snapshots[:]
+
+
+@pytest.fixture(autouse=True)
+def interpreted(monkeypatch):
+    monkeypatch.setattr(compiled, "READY", {})
+
+
+@pytest.mark.parametrize(("name", "flags"), RUNS)
+def test_batch_sizes_and_tracing_change_nothing(name, flags):
+    whole, pieces, rng = trainer(name, 5, **flags), trainer(name, 5, **flags), random.Random(0)
+    while pieces.at.steps < 25_000:
+        pieces.advance(rng.choice([1, 1, 7, 900]), rng.choice([1, 50]), trace=rng.choice([0, 9]))
+    whole.advance(pieces.at.steps)
+    assert everything(pieces) == everything(whole)
+
+
+@pytest.mark.parametrize(("name", "flags"), RUNS)
+def test_the_compiled_loop_is_bit_identical(name, flags):
+    slow, fast = trainer(name, 2, **flags), trainer(name, 2, **flags)
+    slow.advance(30_000, trace=50)
+    compile_loop(len(fast.world.actions))
+    assert compiled.READY
+    fast.advance(30_000, trace=50)
+    assert everything(fast) == everything(slow)
+    assert fast.recent(50) == slow.recent(50)
+
+
+@pytest.mark.parametrize(("name", "flags"), RUNS)
+def test_resuming_equals_never_having_stopped(name, flags):
+    run = trainer(name, 3, **flags)
+    run.advance(1234)
+    save_run(run, Path("run.rgrun"))
+    resumed = load_run(Path("run.rgrun"))
+    run.advance(3000)
+    resumed.advance(3000)
+    assert everything(resumed) == everything(run)
+
+
+def test_a_run_saved_in_format_1_opens_whole():
+    result = robotgrid.train(resume=DATA / "format-1.rgrun")
+    assert (result.seed, result.episodes, result.level.title) == (1, 300, "Way Home")
+    assert result.q.shape == (36, 4) and len(result.returns) == 300
+    assert result.q[34, 3] == pytest.approx(100, abs=0.01) and result.optimal
+    assert robotgrid.train(resume=DATA / "format-1.rgrun", episodes=5).episodes == 305
+
+
+def test_any_damage_gives_a_clear_error_or_the_same_run():
+    good, rng, path = (DATA / "format-1.rgrun").read_bytes(), random.Random(0), Path("bad.rgrun")
+    expected, refused = everything(load_run(DATA / "format-1.rgrun")), 0
+    for trial in range(150):
+        at = rng.randrange(len(good))
+        path.write_bytes(good[:at] + (bytes([good[at] ^ 255]) + good[at + 1 :]) * (trial % 3 > 0))
+        try:
+            assert everything(load_run(path)) == expected
+        except InputError as error:
+            refused += "damaged" in str(error)
+    assert refused > 100
+
+
+def test_a_run_that_points_outside_its_world_is_refused():
+    run = trainer("way-home")
+    run.at = run.at._replace(state=99)
+    save_run(run, Path("run.rgrun"))
+    with pytest.raises(InputError, match="damaged"):
+        load_run(Path("run.rgrun"))
+
+
+def test_a_newer_format_is_named_and_no_file_holds_a_pickle(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(saving, "FORMAT", 2)
+        save_run(trainer("way-home"), Path("run.rgrun"))
+    with pytest.raises(InputError, match="newer robotgrid"):
+        load_run(Path("run.rgrun"))
+    with zipfile.ZipFile("run.rgrun") as archive:
+        assert all(b"|O" not in archive.read(name)[:128] for name in archive.namelist())
+
+
+def test_saving_never_replaces_another_kind_of_file():
+    Path("notes.txt").write_text("mine")
+    with pytest.raises(InputError, match="not a saved run"):
+        save_run(trainer("way-home"), Path("notes.txt"))
+    assert Path("notes.txt").read_text() == "mine"
+
+
+def seek(line, **where):
+    list(line.seek(**where))
+
+
+def test_rewinding_is_exact_across_changes_and_repeats_the_same_future(monkeypatch):
+    monkeypatch.setattr(timeline, "SPACING", 0)
+    line, seen = Timeline(trainer("way-home", 1, slip=0.1)), {}
+    changes = {40: {"alpha": 0.5}, 90: DOWN, 150: {"algorithm": "double-q"}, 200: {"epsilon": 1.0}}
+    for step in range(300):
+        if step in changes:
+            line.change(changes[step])
+        seen[step] = everything(line.trainer), line.trainer.settings, line.trainer.recent(1)
+        line.advance(1, trace=1)
+    for step in [299, 298, 200, 199, 91, 90, 250, 40, 0, 151]:
+        seek(line, step=step)
+        assert (everything(line.trainer), line.trainer.settings, line.trainer.recent(1)) == seen[
+            step
+        ]
+    line.change({"epsilon": 0.0})
+    seek(line, step=299)
+    assert line.trainer.settings.epsilon == 0 and everything(line.trainer) != seen[299][0]
+
+
+def test_checkpoints_stay_few_and_still_reach_any_episode():
+    line = Timeline(trainer("way-home", 1))
+    for _ in range(200):
+        line.advance(50)
+        line._keep()
+    returns = line.trainer.history.means(RETURN).copy()
+    assert len(line.checkpoints) == timeline.MOST_CHECKPOINTS
+    seek(line, episode=77)
+    assert line.trainer.at.length == 0 and line.trainer.recent(1)[0].move.is_last
+    assert np.array_equal(line.trainer.history.means(RETURN), returns[:77])
+
+
+def test_past_updates_are_found_by_replay():
+    line, watched = Timeline(trainer("way-home", 1)), trainer("way-home", 1)
+    watched.watch(3)
+    watched.advance(2000)
+    for _ in range(20):
+        line.advance(100)
+        line._keep()
+    *_, found = line.past_updates(3, most=8)
+    assert found == watched.watched_updates(8) and found[-1].update.new == line.trainer.q[0, 3]

@@ -1,0 +1,80 @@
+"""The installed command in a real pseudo-terminal, read through a terminal emulator."""
+
+import fcntl
+import os
+import pty
+import select
+import struct
+import subprocess
+import sys
+import termios
+import time
+from pathlib import Path
+
+import pyte
+
+ROBOTGRID = str(Path(sys.executable).with_name("robotgrid"))
+
+
+class Terminal:
+    def __init__(self, *words, size=(80, 24), program=ROBOTGRID, **environment):
+        self.master, self.slave = pty.openpty()
+        fcntl.ioctl(self.slave, termios.TIOCSWINSZ, struct.pack("HHHH", size[1], size[0], 0, 0))
+        self.modes = termios.tcgetattr(self.slave)
+        self.screen = pyte.Screen(*size)
+        self.stream, self.output = pyte.ByteStream(self.screen), b""
+        inherited = {
+            k: v for k, v in os.environ.items() if k not in ("COLUMNS", "LINES", "NO_COLOR")
+        }
+        self.process = subprocess.Popen(
+            [program, *words],
+            stdin=self.slave,
+            stdout=self.slave,
+            stderr=self.slave,
+            start_new_session=True,
+            env=inherited | {"TERM": "xterm-256color", "COLORTERM": "truecolor"} | environment,
+        )
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *details):
+        if self.process.poll() is None:
+            self.process.terminate()
+            self.finish()
+        os.close(self.master)
+        os.close(self.slave)
+
+    def read_raw(self, seconds):
+        return (
+            os.read(self.master, 1 << 20)
+            if select.select([self.master], [], [], seconds)[0]
+            else b""
+        )
+
+    def read(self, seconds=0.02):
+        chunk = self.read_raw(seconds)
+        self.output = self.output[-100_000:] + chunk
+        self.stream.feed(chunk)
+        return chunk
+
+    @property
+    def text(self):
+        return "\n".join(self.screen.display)
+
+    def press(self, keys):
+        os.write(self.master, keys.encode())
+
+    def wait_for(self, text, seconds=60):
+        deadline = time.monotonic() + seconds
+        while text not in self.text:
+            assert time.monotonic() < deadline, f"no {text!r} in\n{self.text}"
+            self.read()
+
+    def finish(self, seconds=30):
+        deadline = time.monotonic() + seconds
+        while (chunk := self.read_raw(0.005)) or self.process.poll() is None:
+            self.output = self.output[-100_000:] + chunk
+            if time.monotonic() > deadline:
+                self.process.kill()
+        return self.process.returncode

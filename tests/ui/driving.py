@@ -1,0 +1,57 @@
+"""Opening the app under Textual's Pilot, and reading its screen."""
+
+import asyncio
+import time
+from contextlib import asynccontextmanager
+
+from textual import events
+from textual.keys import _character_to_key
+
+from robotgrid.api.starting import start_run
+from robotgrid.learning.history import SCREEN_POINTS
+from robotgrid.ui.app import RobotGridApp
+
+
+class Driver:
+    def __init__(self, pilot):
+        self.pilot, self.app = pilot, pilot.app
+
+    @property
+    def run(self):
+        return self.app.home.session.run
+
+    @property
+    def text(self):
+        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+
+    async def press(self, *keys):
+        """Like Pilot's, without its wait for an idle processor, which training never allows."""
+        for key in keys:
+            character = key if len(key) == 1 else " " if key == "space" else None
+            self.app.post_message(
+                events.Key(_character_to_key(key) if len(key) == 1 else key, character)
+            )
+            await asyncio.sleep(0.002)
+            await self.pilot.pause(0)
+
+    async def see(self, *texts, seconds=60):
+        await self.until(lambda: all(text in self.text for text in texts), seconds)
+
+    async def until(self, condition, seconds=60):
+        deadline = time.monotonic() + seconds
+        while not condition():
+            assert time.monotonic() < deadline and not self.app._exception, self.text
+            await asyncio.sleep(0.02)
+
+    async def click(self, text):
+        await self.see(text)
+        await self.pilot.pause(0.1)  # let the layout settle
+        y, line = next((y, line) for y, line in enumerate(self.text.split("\n")) if text in line)
+        await self.pilot.click(offset=(line.index(text), y))
+
+
+@asynccontextmanager
+async def opened(level="way-home", size=(80, 24), paused=True, agent=None, **flags):
+    app = RobotGridApp(start_run(level, 1, agent, None, flags, SCREEN_POINTS), paused)
+    async with app.run_test(size=size, notifications=True) as pilot:
+        yield Driver(pilot)

@@ -1,0 +1,118 @@
+from pathlib import Path
+
+from robotgrid.game.progress import Progress
+from robotgrid.ui.screens.base import BaseScreen
+from robotgrid.worlds.catalogue import SHIPPED
+from tests.helpers import level
+from tests.ui.driving import opened
+from tests.ui.walking import random_walk
+
+
+async def test_the_browser_searches_previews_and_opens():
+    Path("[b]own.txt").write_text("title: Zanzibar\nS..G")
+    async with opened() as app:
+        await app.press("l", *"zanz")
+        await app.see("[b]own.txt", "Best route: 3 moves")
+        await app.press("enter")
+        await app.see("Zanzibar", "Q-table")
+        assert app.run.level.size == "1x4"
+
+
+async def test_the_editor_paints_shows_errors_asks_and_saves_a_copy():
+    shipped = (SHIPPED / "way-home.txt").read_text()
+    async with opened() as app:
+        await app.press("ctrl+e")
+        await app.see("Best route: 10 moves")
+        await app.click("✸")
+        await app.see(". # . . M .", "unsaved")
+        await app.press("Q")
+        await app.see('unknown key "Qtitle"')
+        await app.press("backspace", "ctrl+c")
+        await app.see("unsaved changes")
+        await app.press("enter", "ctrl+r")
+        await app.see("my-way-home.txt")
+        await app.press("enter")
+        await app.see("Q-table")
+        assert ". # . . M ." in app.run.level.text == Path("my-way-home.txt").read_text()
+    assert (SHIPPED / "way-home.txt").read_text() == shipped
+
+
+async def test_fog_hides_the_map_and_compares_with_the_robot():
+    async with opened(level("S.G/M..")) as app:
+        await app.press("m", "f")
+        await app.see("░")
+        assert "★" not in app.text and "✸" not in app.text
+        await app.press("s", "r", "d", "d")
+        await app.see("You: 1 death, 3 moves", "Robot: ")
+
+
+async def test_the_ghost_races_and_help_sets_no_record():
+    async with opened() as app:
+        await app.press("m", "g")
+        await app.until(lambda: app.app.screen.standings.ghost and app.app.screen.standings.par)
+        await app.press("w", "b", *"sssssddddd")
+        await app.see("trail the ghost by 6", "No record")
+        await app.press("v", "r", *"ssdddsssdd")
+        await app.see("gold medal", "No record")
+    assert Progress().records == {}
+
+
+async def test_a_lesson_is_failed_mended_and_remembered():
+    async with opened() as app:
+        await app.press("k", "enter")
+        await app.see("Briefing", "alpha")
+        await app.press("enter")
+        await app.see("No star yet")
+        await app.press("right", "enter")
+        await app.see("★★★", "That is all")
+        await app.press("enter")
+        await app.see("★★★  1 Ripples", "3 of 33")
+    assert list(Progress().records.values()) == [3]
+
+
+async def test_compare_fills_in_a_plot_a_table_and_a_heat_map():
+    async with opened(episodes=10) as app:
+        await app.press("c")
+        await app.see("80 of 80", "episode", "sarsa", "within noise of the best")
+        await app.press("t", "tab", *"alpha=0.1,0.5", "enter")
+        await app.see("160 of 160", "Training return", "↓ algorithm")
+        assert any("\u2800" < mark <= "\u28ff" for mark in app.text)
+
+
+async def test_the_race_ends_with_both_on_their_own_paths():
+    async with opened("cliff") as app:
+        await app.press("R")
+        app.app.screen.pace.haste = 1000
+        await app.see("q-learning · episode 500", "sarsa · episode 500", "optimal by")
+        first, second = (session.run.history.means(0, 1) for session in app.app.screen.sessions)
+        assert second > first
+
+
+async def test_the_deep_screen_changes_its_features():
+    async with opened() as app:
+        await app.press("N", "space")
+        await app.see("10^27", "Loss", "very-low")
+        await app.press("left", "space")
+        await app.see("10^18")
+        assert app.app.screen.contest.features == 18
+
+
+def test_one_key_means_one_thing():
+    from robotgrid.ui.screens import compare, deep, editor, lesson, lessons, levels, play, sweeps
+
+    def family(cls):
+        return [cls, *(found for child in cls.__subclasses__() for found in family(child))]
+
+    assert all((compare, deep, editor, lesson, lessons, levels, play, sweeps))
+    same = {"undo": "back", "retry": "reset", "run": "reset", "ghost": "greedy", "reveal": "view"}
+    meanings = {}
+    for screen in family(BaseScreen)[1:]:
+        for binding in vars(screen).get("BINDINGS", ()):
+            if len(binding.key) == 1 and binding.key != "m":  # m leads to play, and back
+                action = binding.action.removeprefix("app.")
+                meanings.setdefault(binding.key, set()).add(same.get(action, action))
+    assert len(meanings) > 20 and all(len(actions) == 1 for actions in meanings.values()), meanings
+
+
+async def test_a_random_walk_neither_crashes_nor_leaks():
+    assert await random_walk(seed=0, events=250) <= {"drive", "referee", "compile"}

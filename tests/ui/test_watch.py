@@ -1,0 +1,237 @@
+import math
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+import robotgrid
+from robotgrid.ui.pace import Pace
+from robotgrid.ui.scene import shades
+from tests.api.test_api import agent
+from tests.helpers import TABLE, level
+from tests.ui.driving import opened
+
+
+async def test_one_screen_holds_everything_at_80x24():
+    async with opened() as app:
+        await app.see("seed 1", "(o_o)", "ϟ", "✸", "★", "Q-table", "Reward/episode", "ε", "q Quit")
+        await app.press("n", "n", "n")
+        await app.see("(x_x)", "crashed", "TD error", "0 + 0.1 × -100 = -10", "undecided at 0,0")
+        assert app.run.q[1, 1] == -10
+
+
+async def test_a_large_screen_shows_four_values_in_a_cell_and_the_formulas():
+    async with opened(size=(160, 48), initial_q=7) as app:
+        await app.press("o", "right", "left", "right")
+        await app.see("r + γ·max Q(s′)")
+        assert any("6.74" in line[:100] for line in app.text.split("\n")[:12])
+
+
+async def test_stepping_running_and_training_give_one_table():
+    async with opened() as app:
+        await app.press("n", "n", "e", *"+" * 8, "space")
+        await app.see("optimal by episode 106")
+        await app.press("space")
+        assert (app.run.q[0] == robotgrid.train(seed=1, steps=app.run.at.steps).q[0]).all()
+
+
+async def test_left_alone_it_speeds_up_shows_the_route_and_stops():
+    async with opened(paused=False) as app:
+        app.app.home.pace.haste = 100
+        await app.see("greedy run", "HOME", "scores 109")
+        assert app.run.at.episodes == 500 and not app.app.home.playing
+
+
+def test_the_pace_starts_at_a_step_a_second_and_a_key_takes_over():
+    pace = Pace()
+    assert sum(pace.take(0.125, 1000) for _ in range(32)) == 4
+    assert sum(pace.take(0.125, 1000) for _ in range(240)) > 8000  # way-home needs about 6,000
+    pace.shift(-99)
+    pace.take(100, 1000)
+    assert pace.speed == 1
+    pace.shift(99)
+    assert pace.speed == math.inf
+
+
+@pytest.mark.parametrize("values", [[-30, -20, -10], [1, 2, 3], [-5, 0, 5]])
+def test_green_is_good_and_red_is_avoid_whatever_the_signs(values):
+    assert shades(np.array(values), np.array(values)).tolist() == [-8, 0, 8]
+
+
+async def test_controls_and_cells_can_be_clicked():
+    async with opened() as app:
+        await app.click("Step")
+        assert app.run.at.steps == 1
+        await app.click("★")
+        await app.see("5,5")
+        assert app.app.home.session.selected == 35
+        await app.press("up")
+        assert app.app.home.session.selected == 29
+        await app.click("5,1")
+        assert app.app.home.session.selected == 31
+
+
+async def test_tuning_reaches_the_running_loop_and_survives_a_reset():
+    async with opened() as app:
+        await app.press("t", "right", "down", ".", "5", "enter", "n")
+        await app.see("0.5 × max", "0 + 0.2 × -1")
+        await app.press("r")
+        assert (app.run.at.steps, app.run.settings.alpha, app.run.settings.gamma) == (0, 0.2, 0.5)
+        await app.until(lambda: getattr(app.app.home.session.referee.judge, "gamma", 0) == 0.5)
+
+
+async def test_playing_by_hand_and_back_keeps_the_run():
+    async with opened() as app:
+        await app.press("n", "m", "d", "s")
+        await app.see("YOU LOSE", "-101")
+        await app.press("r", *"ssdddsssdd")
+        await app.see("YOU WIN", "gold medal", "A new personal best", "113")
+        await app.press("m")
+        await app.see("Last update")
+        assert app.run.at.steps == 1
+
+
+async def test_a_slip_is_told_and_wind_is_drawn():
+    async with opened(level(".../.S./..G", slip=1, wind=[0, 0, 2])) as app:
+        await app.press("o", "down")
+        await app.see("chose down, slipped", "⇑2")
+        assert app.run.recent(1)[0].move.went in (2, 3)
+
+
+async def test_a_large_map_scrolls_with_the_robot():
+    async with opened(level("S" + "." * 98 + "G")) as app:
+        await app.press("o", *"d" * 40)
+        await app.see("◉")
+        assert "columns 0-" not in app.text and "columns" in app.text
+
+
+async def test_back_and_forward_repeat_the_same_step():
+    async with opened() as app:
+        await app.press("e", "n", "n")
+        q, at = app.run.q.copy(), app.run.at
+        await app.press("b", "b", "b", "n", "n", "n")
+        assert app.run.at == at and (app.run.q == q).all()
+        await app.press("j", "4", "0", "enter")
+        await app.until(lambda: app.run.at.episodes == 40)
+        await app.press("B")
+        await app.until(lambda: app.run.at.episodes == 39)
+
+
+async def test_run_until_the_first_goal_and_a_new_verdict():
+    async with opened() as app:
+        await app.press("u", "enter")
+        await app.see("HOME", "paused")
+        assert app.run.at.goals == 1
+        before = (await app.app.home.session.referee.fresh()).standing
+        await app.press("u", "down", "down", "enter")
+        await app.until(lambda: not app.app.home.is_busy and app.run.at.goals > 1)
+        assert app.app.home.session.referee.verdict.standing != before
+
+
+async def test_why_this_number_shows_past_updates_and_q_star():
+    async with opened(level("S.G")) as app:
+        await app.press("o", "d", "d", "d", "d", "y")
+        await app.see(
+            "Why Q(0,1, right)?", "19 after 2 visits", "Q* 100", "10 + 0.1×(100 − 10) = 19"
+        )
+        assert "0 + 0.1×(100 − 0) = 10" in app.text
+
+
+async def test_the_answer_key_follows_the_lightning_on_the_map():
+    async with opened(level("SL.G")) as app:
+        await app.see("best route")
+        await app.press("v")
+        await app.see("optimal values", "94.3", "errors remain")  # 5 + 0.95 × 94
+        await app.press("o", "d", "a", "o")
+        await app.see("88.3")
+        await app.press("v")
+        await app.see("error against Q*", "✗")
+        await app.press("v")
+        assert "visit counts" in app.text
+
+
+async def test_the_lightning_farm_is_diagnosed_and_cured_from_inside():
+    async with opened(recharge=True) as app:
+        await app.press("j", *"300", "enter")
+        await app.until(lambda: app.run.at.episodes == 300)
+        await app.press("x")
+        await app.see("reward-loop", "↻", "Press enter to set initial-q 100")
+        await app.press("enter")
+        await app.see("optimal by episode", "greedy run")
+        assert app.run.settings.recharge
+
+
+async def test_predict_marks_the_answer_and_then_takes_the_step():
+    async with opened() as app:
+        await app.press("p", "-", "1", "enter")
+        await app.see("You forgot α")
+        await app.press("enter", *"-0.1", "enter")
+        await app.see("Right.", "1 of 2 right")
+        assert app.run.at.steps == 2
+
+
+async def test_value_iteration_steps_sweep_by_sweep():
+    async with opened(level("S..G", step_reward=0, gamma=0.5)) as app:
+        await app.press("i")
+        await app.see("first sweep")
+        await app.press("n", "n")
+        await app.see("sweep 2", "50.0")
+        await app.press("n", "n")
+        assert "Settled" in app.text
+
+
+async def test_the_market_has_a_chart_an_error_curve_and_can_be_traded():
+    async with opened("market") as app:
+        await app.see("best 0.1617")
+        await app.press("e")
+        await app.see("very-high", "▲", "▼", "|Q−Q*|")
+        await app.press("m", "1", "up", "down")
+        assert [move.action for move in app.app.screen.game.moves] == [0, 0, 2]
+
+
+async def test_users_words_stay_text_on_screen_and_in_the_svg():
+    text = "title: a[/b] <x>&\n" + TABLE + "[ S ],[b]go,[ S ],1,1"
+    async with opened(level(text)) as app:
+        await app.press("n")
+        await app.see("a[/b] <x>&", "[ S ]", "[b]go")
+        await app.press("ctrl+x", "enter")
+        await app.see("Saved robotgrid.svg")
+        assert "<x>&" in "".join(ElementTree.parse("robotgrid.svg").getroot().itertext())
+
+
+async def test_a_run_is_saved_and_opened_from_the_app():
+    async with opened() as app:
+        await app.press("n", "n", "ctrl+s", "enter")
+        await app.see("Saved way-home.rgrun")
+        await app.press("n", "ctrl+o", "enter")
+        await app.until(lambda: app.run.at.steps == 2)
+        assert robotgrid.train(resume="way-home.rgrun").episodes == 500
+
+
+async def test_a_students_exception_pauses_and_shows_their_line():
+    async with opened(agent=agent(learn="1 / (1 - state)")) as app:
+        await app.press("n", "b")
+        await app.see("needs the built-in")
+        app.app.clear_notifications()
+        await app.press("space")
+        await app.see("Your agent stopped", "mine.py:10", "ZeroDivisionError")
+        assert not app.app.home.playing
+
+
+async def test_an_edited_file_reloads_and_a_broken_one_keeps_the_old_level():
+    Path("mine.txt").write_text("S.G")
+    async with opened("mine.txt") as app:
+        Path("mine.txt").write_text("S.Q.G")
+        await app.see("mine.txt:1:3", "keeps running")
+        assert app.run.level.size == "1x3"
+        Path("mine.txt").write_text("S..G")
+        await app.until(lambda: app.run.level.size == "1x4" and "broken" not in app.text)
+
+
+async def test_help_and_the_palette_list_every_key():
+    async with opened(size=(120, 70)) as app:
+        commands = {command.title for command in app.app.get_system_commands(app.app.screen)}
+        assert {"Step", "Coach", "Export", "Save the run", "Quit"} <= commands
+        await app.press("?")
+        await app.see("lightning, which pays once", "Step back: undo", "Coach")
