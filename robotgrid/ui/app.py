@@ -43,6 +43,7 @@ Opening = Callable[["RobotGridApp"], object]
 class RobotGridApp(App[None]):
     CSS_PATH = "robotgrid.tcss"
     TITLE = "robotgrid"
+    ALLOW_SELECT = False  # a drag paints or points; it does not select text
     BINDINGS = [
         Binding("ctrl+c", "quit", show=False, priority=True),
         key("ctrl+x", "export", "Export", "The screen as SVG, or the Q-table or curves as CSV"),

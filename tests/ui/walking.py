@@ -65,6 +65,9 @@ async def random_walk(seed, events, screens=None):
             await asyncio.sleep(0.004)
             assert app.is_running and not app._exception
             screens[type(app.screen).__name__] += 1
+        await asyncio.sleep(0.5)
+        while len(app.screen_stack) > 1:
+            await app.pop_screen()
         app.call_later(app.open_level, level("way-home"))
         await asyncio.sleep(0.5)
         return {worker.group for worker in app.workers if worker.is_running} - {"_loader"}

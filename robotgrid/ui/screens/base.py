@@ -4,6 +4,7 @@ import weakref
 from collections.abc import Callable, Coroutine
 from typing import TYPE_CHECKING, Any, cast
 
+from textual.css.query import NoMatches
 from textual.screen import Screen
 from textual.worker import Worker
 
@@ -33,6 +34,10 @@ class BaseScreen(Screen[None]):
                 await work
             except InputError as error:
                 self.complain(error)
+            except NoMatches:
+                if self in self.app.screen_stack and self.app.is_running:
+                    raise
+                return  # a closing screen loses its widgets before its tasks are cancelled
             then()
 
         # A task that is cancelled before it begins would otherwise leave `work` never awaited.

@@ -136,7 +136,7 @@ class CompareScreen(BaseScreen):
             stopped.set()
 
     def paint(self) -> None:
-        if not (results := self.latest):
+        if not (results := self.latest) or self not in self.app.screen_stack:
             return
         done, total = results.done, results.compared.comparison.total
         mode = (

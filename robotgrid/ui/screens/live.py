@@ -67,7 +67,7 @@ class LiveScreen(BaseScreen):
 
     def sync(self) -> None:
         """Repaint, and wake or rest the worker and the timer to match."""
-        if not self.is_mounted or not self.is_attached:
+        if not (self.is_mounted and self.app.is_running and self in self.app.screen_stack):
             return
         is_running = self.playing and self.is_active
         (self._awake.set if is_running else self._awake.clear)()
@@ -82,7 +82,7 @@ class LiveScreen(BaseScreen):
             self.sync()
 
     def _frame(self) -> None:
-        if self.is_stale and self.is_active:
+        if self.is_stale and self.is_active and self.app.is_running:
             self.is_stale = False
             self.paint()
 

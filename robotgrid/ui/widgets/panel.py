@@ -47,7 +47,6 @@ def clipped(text: str, width: int) -> str:
 
 
 class Panel(Widget):
-    ALLOW_SELECT = False
     ON_CARD = True  # or else straight on the screen's background
     MARGIN = 1
 
