@@ -1,7 +1,6 @@
 """Writing a file so that a crash leaves the old one or the new one, never half."""
 
 import os
-import secrets
 import shutil
 from pathlib import Path
 
@@ -12,7 +11,7 @@ def write_atomically(path: Path, content: bytes) -> None:
     target = path.resolve()  # write through a symbolic link, not over it
     if target.exists() and not target.is_file():
         raise InputError(f"cannot write {path}: it is not a file. Give a file name")
-    draft = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.tmp")
+    draft = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.tmp")
     try:
         with draft.open("xb") as file:
             try:

@@ -2,6 +2,7 @@
 
 import argparse
 import re
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -52,7 +53,7 @@ def parse(words: list[str]) -> argparse.Namespace:
             f"%(prog)s {'' if command else '[COMMAND] '}[LEVEL] [flags]"
         ),
         description=COMMANDS.get(command, overview),
-        formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, max_help_position=28),
+        formatter_class=partial(argparse.RawDescriptionHelpFormatter, max_help_position=28),
         allow_abbrev=False,
     )  # fmt: skip
     first = words[0] if words and not command else ""

@@ -12,7 +12,7 @@ from robotgrid import api
 from robotgrid.api.pictures import columns
 from robotgrid.api.starting import racing_levels, start_run
 from robotgrid.cli.arguments import WORKERS
-from robotgrid.cli.terminal import Job, has_terminal, print_json
+from robotgrid.cli.terminal import Job, collector_off, has_terminal, print_json
 from robotgrid.errors import InputError
 from robotgrid.files import check_writable, write_atomically
 from robotgrid.game.lessons import Lesson, campaign
@@ -42,7 +42,8 @@ def _show(result: Any, given: Namespace) -> None:
 def _open_app(run: Run, paused: bool = False, opening: "Opening | None" = None) -> int:
     if not has_terminal():
         raise InputError("the app needs a terminal. To learn with no screen, use robotgrid train")
-    from robotgrid.ui.app import RobotGridApp
+    with collector_off():
+        from robotgrid.ui.app import RobotGridApp
 
     if isinstance(sys.stderr, io.TextIOWrapper):
         sys.stderr.reconfigure(encoding="utf-8")  # Textual draws there, and reads keys as UTF-8

@@ -4,7 +4,7 @@ import os
 import sys
 
 from robotgrid.cli.arguments import parse
-from robotgrid.cli.terminal import prepare_streams
+from robotgrid.cli.terminal import collector_off, prepare_streams
 from robotgrid.errors import InputError
 
 BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
@@ -17,7 +17,8 @@ def main(words: list[str] | None = None) -> int:
     try:
         try:
             arguments = parse(sys.argv[1:] if words is None else words)
-            from robotgrid.cli import commands
+            with collector_off():
+                from robotgrid.cli import commands
 
             return int(getattr(commands, arguments.command)(arguments) or 0)
         finally:

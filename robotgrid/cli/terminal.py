@@ -1,12 +1,14 @@
 """Printing, progress and ctrl+c for commands that have no screen."""
 
 import codecs
+import gc
 import io
 import json
 import signal
 import sys
 import time
-from contextlib import ExitStack, redirect_stdout
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from typing import Any, Self
 
 SPELLED = {"α": "alpha", "γ": "gamma", "ε": "epsilon", "∞": "inf"}
@@ -25,6 +27,18 @@ def prepare_streams() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="robotgrid")
+
+
+@contextmanager
+def collector_off() -> Iterator[None]:
+    """Importing makes many objects and no garbage, so looking for any only slows the start."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()  # nor need later collections walk through them, and drop a frame
+        gc.set_threshold(20_000)
+        gc.enable()
 
 
 def has_terminal() -> bool:

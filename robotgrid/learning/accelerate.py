@@ -20,7 +20,7 @@ def compile_loop(actions: int) -> None:
         return
     rows = "".join(f"s,a{action},s,1,1\n" for action in range(actions))
     tiny = Trainer(parse_level(f"state,action,next,probability,reward\n{rows}"), seed=0)
-    orders, dice = Orders(0, 0, 0, 0, NOTHING), tiny.dice.read(0, 1)
+    orders, dice = Orders(0, 0, 0, 0, NOTHING, False), tiny.dice.read(0, 1)
     compiled.jitted()(tiny.rules, tiny.brain, tiny.knobs, tiny.at, orders, dice, tiny.notes)
     compiled.READY[actions] = compiled.jitted()
 

@@ -30,5 +30,5 @@ def jitted() -> Loop:
     options = {"error_model": "numpy", "_nrt": False}
     for helper in loop.HELPERS:
         register_jitable(forceinline=True, **options)(helper)
-    fast: Loop = numba.njit(cache=True, nogil=True, **options)(loop.learn)
+    fast: Loop = numba.njit(cache=True, nogil=True, **options)(loop.learn_specialised)
     return fast

@@ -38,8 +38,8 @@ def learn(
     q, visits, best_value, best_action, ties = brain[:5]
     algorithm, alpha, alpha_decay, gamma, epsilon_decay, epsilon_min, planning, max_steps = knobs
     steps, episodes, rolls, state, action, how, length, score, epsilon, goals, tried = at
-    last_step, last_episode, stop_events, trace_from, watched = until
-    width = len(actions)
+    last_step, last_episode, stop_events, trace_from, watched, tracing = until
+    width, is_random = len(actions), rules.is_random
     explore_below = int(epsilon * DIE)
     die, last_die = 0, len(dice) - 8 - 4 * planning  # leave enough dice for one whole step
     next_action = next_how = NOTHING
@@ -53,12 +53,12 @@ def learn(
         # Choose an action.
         if action == NOTHING:
             action, how = choose(rules, brain, state, dice[die] < explore_below, dice[die + 1])
-            die += 2
+            die += 1 + (how != EXPLOITED)  # dice cost time, so an unused one is kept
 
         # See what the world does.
         entry = state * width + action
         outcome = roll_outcome(threshold, first[entry], first[entry + 1], dice[die])
-        die += 1
+        die += is_random
         next_state, reward, event = next_states[outcome], rewards[outcome], events[outcome]
         bonus = bonuses[outcome]
         if bonus != NOTHING and brain.taken_in[bonus] != episodes:
@@ -113,7 +113,7 @@ def learn(
                     q[entry] = (brain.halves[entry] + brain.halves[len(q) + entry]) / 2
                 rank(q, best_value, best_action, ties, state, actions)
 
-            if steps > trace_from or entry == watched:
+            if tracing and (steps > trace_from or entry == watched):
                 what = (steps, episodes, entry, outcome, event, how, next_action, length, half)
                 sums = (reward, score, epsilon, gamma, future, target, old, alpha, new)
                 write_down(notes, algorithm, is_last, what, sums, entry == watched)
@@ -178,9 +178,11 @@ def rank(
     """Find a state's best value again, after one of its entries changed."""
     row = state * len(actions)
     best, leader, count = q[row], row, 0
-    for entry in range(row + 1, row + len(actions)):
-        best = q[entry] if q[entry] > best else best
-    for entry in range(row, row + len(actions)):
+    entries = range(row, row + len(actions))
+    for entry in entries:
+        if q[entry] > best:
+            best = q[entry]
+    for entry in entries:
         if q[entry] == best:
             leader = entry
             count += 1
@@ -225,7 +227,7 @@ def remember(brain: Brain, tried: int, entry: int, outcome: int, reward: float) 
 def recall(rules: Rules, brain: Brain, tried: int, roll: int, luck: int) -> tuple[int, int]:
     """Pick a tried entry, and one of its outcomes as often as it has been seen."""
     entry = brain.tried[roll * tried >> 32]
-    outcome = rules.first[entry]
+    outcome = rules.first[entry] + 0  # the sum is signed, as every other outcome is
     pick = int(luck / DIE * brain.tried_times[entry])
     while pick >= brain.seen_times[outcome]:
         pick -= brain.seen_times[outcome]
@@ -249,7 +251,26 @@ def write_down(
     notes.watch_count[0] += is_watched
 
 
+def learn_specialised(
+    rules: Rules, brain: Brain, knobs: Knobs, at: Progress, until: Orders, dice: Array, notes: Notes
+) -> Progress:
+    """`learn`, for the compiler. Handed constants, it makes copies that skip unused branches."""
+    if until.tracing or knobs.planning or knobs.alpha_decay:
+        return learn(rules, brain, knobs, at, until, dice, notes)
+    quietly = Orders(until.steps, until.episodes, 0, 0, NOTHING, False)
+    if knobs.algorithm == Q_LEARNING:
+        return learn(rules, brain, fixed(knobs, Q_LEARNING), at, quietly, dice, notes)
+    if knobs.algorithm == DOUBLE_Q:
+        return learn(rules, brain, fixed(knobs, DOUBLE_Q), at, quietly, dice, notes)
+    return learn(rules, brain, fixed(knobs, knobs.algorithm), at, quietly, dice, notes)
+
+
+def fixed(knobs: Knobs, algorithm: int) -> Knobs:
+    _, alpha, _, gamma, epsilon_decay, epsilon_min, _, max_steps = knobs
+    return Knobs(algorithm, alpha, 0.0, gamma, epsilon_decay, epsilon_min, 0, max_steps)
+
+
 HELPERS = (
-    roll_outcome, choose, nth_equal, rank, expected_value, second_opinion, remember, recall,
-    write_down,
+    learn, fixed, roll_outcome, choose, nth_equal, rank, expected_value, second_opinion, remember,
+    recall, write_down,
 )  # fmt: skip

@@ -1,6 +1,6 @@
 """A run: one learner on one level. The screen, the judge and the reports see only this."""
 
-import secrets
+import random
 from abc import ABC, abstractmethod
 from collections.abc import Collection
 from functools import reduce
@@ -19,7 +19,7 @@ FOREVER = 2**62
 
 
 def fresh_seed() -> int:
-    return secrets.randbelow(10_000)  # short enough to read off the screen and type again
+    return random.SystemRandom().randrange(10_000)  # short enough to read, and type again
 
 
 def row_best(q: Floats) -> Floats:

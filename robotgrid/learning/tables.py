@@ -32,15 +32,16 @@ class Rules(NamedTuple):
     start_threshold: Array
     menu: Array  # per state, a row that begins with the actions allowed there
     menu_size: Array
+    is_random: int
 
     @classmethod
     def of(cls, world: World) -> "Rules":
-        menu = np.argsort(~world.allowed, axis=1, kind="stable").astype(np.int8).ravel()
+        menu = np.argsort(~world.allowed, axis=1, kind="stable").astype(np.uint8).ravel()
         return cls(
             tuple(range(len(world.actions))),
-            world.first,
+            world.first.view(np.uint32),  # unsigned, so numba skips its test for negative indexes
             world.threshold,
-            world.next_state,
+            world.next_state.view(np.uint32),
             world.reward,
             world.event,
             world.bonus,
@@ -49,6 +50,7 @@ class Rules(NamedTuple):
             world.start_threshold,
             menu,
             world.allowed.sum(axis=1, dtype=np.int8),
+            int(world.is_random),
         )
 
 
@@ -107,6 +109,7 @@ class Orders(NamedTuple):
     events: int  # a bit mask: stop after a traced step with one of these events
     trace_from: int
     watched: int  # an entry whose every update is traced
+    tracing: bool  # False if neither of those can apply
 
 
 class Notes(NamedTuple):

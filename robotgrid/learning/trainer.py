@@ -1,7 +1,8 @@
 """The trainer owns a run of the built-in learner and feeds the loop."""
 
 import copy
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -19,6 +20,7 @@ from robotgrid.learning.tables import (
     Knobs,
     Notes,
     Orders,
+    Progress,
     Rules,
 )
 from robotgrid.settings import ALGORITHMS
@@ -27,16 +29,21 @@ from robotgrid.worlds.level import Level
 from robotgrid.worlds.world import Event, Floats, Ints
 
 Arrays = TypeVar("Arrays", Rules, Brain, Notes)
-DICE_BLOCK = 1 << 16
+DICE_BLOCK = 1 << 17
+FEW_OUTCOMES = 4000  # up to here, copying the tables to lists and back is worth it
 
 
 class Dice:
     """A seed's random stream, readable from any position: a number is all a checkpoint needs."""
 
     def __init__(self, seed: int) -> None:
-        self.generator = np.random.PCG64(seed)
+        self.seed = seed
         self.block = np.zeros(0, np.uint32)
         self.stop = 0  # the position just after the block
+
+    @cached_property
+    def generator(self) -> "np.random.PCG64":
+        return np.random.PCG64(self.seed)
 
     def read(self, position: int, least: int) -> Ints:
         """Return at least `least` rolls, beginning at a position in the stream."""
@@ -63,7 +70,7 @@ class Trainer(Run):
             q=q.ravel(),
             visits=np.zeros(q.size, np.int64),
             best_value=best,
-            best_action=q.argmax(axis=1).astype(np.int8),
+            best_action=q.argmax(axis=1).astype(np.uint8),
             ties=self.rules.menu_size.copy(),
             halves=np.zeros(0),
             tried=whole,
@@ -111,7 +118,8 @@ class Trainer(Run):
     def upcoming_state(self) -> int:
         if self.at.state != NOTHING:
             return self.at.state
-        roll, starts = int(self.dice.read(self.at.rolls, 1)[0]), self.world.starts
+        starts = self.world.starts
+        roll = int(self.dice.read(self.at.rolls, 1)[0]) if len(starts) > 1 else 0
         return int(starts[roll_outcome(self.world.start_threshold, 0, len(starts), roll)])
 
     def force(self, action: int) -> None:
@@ -124,16 +132,33 @@ class Trainer(Run):
         before = self.at
         events = sum(1 << event for event in stop_on)
         episodes = min(episodes, before.episodes + RECORD_ROWS)
-        orders = Orders(steps, episodes, events, trace_from, self.watched)
+        tracing = before.steps >= trace_from or self.watched != NOTHING
+        steps = steps if tracing else min(steps, trace_from)
+        orders = Orders(steps, episodes, events, trace_from, self.watched, tracing)
         dice = self.dice.read(before.rolls, 64 + 4 * self.settings.planning)
         if fast := compiled.READY.get(len(self.world.actions)):
             self.at = fast(self.rules, self.brain, self.knobs, before, orders, dice, self.notes)
         else:
-            rules, brain, notes = _viewed(self.rules), _viewed(self.brain), _viewed(self.notes)
-            self.at = loop.learn(rules, brain, self.knobs, before, orders, dice.data, notes)
+            self.at = self._interpret(orders, dice)
         if finished := self.at.episodes - before.episodes:
             self.history.extend(self.notes.records[: 3 * finished].reshape(-1, 3).T)
         return bool(stop_on) and self.recent(1)[0].move.event in stop_on
+
+    def _interpret(self, orders: Orders, dice: Ints) -> Progress:
+        """Python indexes an array slowly, a memoryview faster, and a list fastest."""
+        is_small = len(self.world.reward) <= FEW_OUTCOMES
+        arguments = self.knobs, self.at, orders, dice.data, _viewed(self.notes)
+        if not is_small or orders.steps - self.at.steps < len(self.brain.q):
+            return loop.learn(_viewed(self.rules), _viewed(self.brain), *arguments)
+        brain = _listed(self.brain)
+        at = loop.learn(self._listed_rules, brain, *arguments)
+        for array, values in zip(self.brain, brain, strict=True):
+            array[:] = values
+        return at
+
+    @cached_property
+    def _listed_rules(self) -> Rules:
+        return _listed(self.rules)
 
     def recent(self, most: int) -> list[Step]:
         ring, steps = self.notes.trace.reshape(TRACE_ROWS, -1), []
@@ -166,6 +191,14 @@ class Trainer(Run):
         return twin
 
 
+def _converted(arrays: Arrays, convert: Callable[[Any], Any]) -> Arrays:
+    items: list[Any] = [convert(a) if isinstance(a, np.ndarray) else a for a in arrays]
+    return type(arrays)(*items)
+
+
 def _viewed(arrays: Arrays) -> Arrays:
-    """Python reads single items twice as fast through a memoryview as from an array."""
-    return type(arrays)(*(item if isinstance(item, tuple) else item.data for item in arrays))
+    return _converted(arrays, memoryview)
+
+
+def _listed(arrays: Arrays) -> Arrays:
+    return _converted(arrays, np.ndarray.tolist)

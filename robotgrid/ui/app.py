@@ -4,7 +4,6 @@ Screens other than the first are imported when opened, so that the first frame i
 """
 
 import asyncio
-import gc
 import os
 import signal
 import sys
@@ -55,8 +54,11 @@ class RobotGridApp(App[None]):
         super().__init__()
         self.register_theme(DARK)
         self.register_theme(LIGHT)
-        is_light = "TEXTUAL_THEME" in os.environ and not self.current_theme.dark
-        self.theme = (LIGHT if is_light else DARK).name
+        if "TEXTUAL_THEME" in os.environ and not self.current_theme.dark:
+            self.theme = LIGHT.name
+        else:  # plain assignment would have the stylesheet parsed twice before the first frame
+            self.set_reactive(App.theme, DARK.name)
+            self.stylesheet.set_variables(self.get_css_variables())
         self.home, self.opening = WatchScreen(Session(run), paused), opening
         self.accelerator = Accelerator(self)
         self.files = FileWatcher(lambda: self.home.session.level)
@@ -71,7 +73,6 @@ class RobotGridApp(App[None]):
         self.set_interval(1, self._reload_if_edited)
         if not self.is_headless:
             sys.setswitchinterval(0.001)  # a background thread must hand back the lock quickly
-            gc.freeze()  # or each full collection would walk every module, and drop a frame
             for number in (signal.SIGTERM, signal.SIGINT):
                 with suppress(NotImplementedError):  # Windows has no such handlers
                     asyncio.get_running_loop().add_signal_handler(

@@ -80,9 +80,9 @@ class Sheet:
 
     def read(self, rows: Ints) -> list[Row]:
         numbers, q, summary, tried = self._numbers(rows)
-        every, _, every_summary, _ = self._numbers(
-            np.arange(len(self.q)) if len(self.q) <= FEW_STATES else rows
-        )
+        every, every_summary = numbers, summary
+        if len(self.q) <= FEW_STATES:
+            every, _, every_summary, _ = self._numbers(np.arange(len(self.q)))
         best, wrong = (q == row_best(q)[:, None]) & self.allowed[rows], np.zeros(len(rows), bool)
         if self.is_wrong is not None and self.view is View.OPTIMAL:
             best = ~self.is_wrong[rows] & self.allowed[rows]  # equal but for rounding is a tie

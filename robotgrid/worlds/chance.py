@@ -8,8 +8,8 @@ Array = Any
 
 def roll_outcome(threshold: Array, first: int, stop: int, roll: int) -> int:
     """Pick among outcomes `first` up to `stop`, each with its own probability."""
-    outcome = first
+    passed = 0
     if stop - first > 1:
-        for passed in range(first, stop - 1):
-            outcome += roll >= threshold[passed]  # counting is faster than guessing a branch
-    return outcome
+        for outcome in range(first, stop - 1):
+            passed += roll >= threshold[outcome]  # counting is faster than guessing a branch
+    return first + passed

@@ -35,7 +35,7 @@ class Move(NamedTuple):
 class Episode:
     world: World
     max_steps: int
-    rng: np.random.Generator
+    rng: "np.random.Generator"  # quoted, as loading numpy.random would delay the first frame
 
     def __post_init__(self) -> None:
         world = self.world

@@ -51,7 +51,7 @@ def with_memory(world: World) -> World:
         states=MemoryLabels(world.states, bonuses),
         actions=world.actions,
         first=offsets(np.tile(np.diff(world.first), copies)),
-        next_state=((gone | bit) * places + world.next_state).ravel(),
+        next_state=((gone | bit) * places + world.next_state).astype(np.int32).ravel(),
         probability=np.tile(world.probability, copies),
         reward=np.where(fresh, world.bonus_reward[world.bonus], world.reward).ravel(),
         event=np.where(fresh, np.int8(Event.LIGHTNING), world.event).ravel(),

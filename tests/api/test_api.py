@@ -52,7 +52,8 @@ def test_a_mistyped_keyword_is_named():
 
 
 def test_the_api_loads_neither_textual_nor_numba_for_a_short_job():
-    code = "import robotgrid, sys; str(robotgrid.train(seed=1)); print({'textual', 'numba'} & {*sys.modules})"
+    code = "import robotgrid, sys; str(robotgrid.train(seed=1))\n"
+    code += "print({'textual', 'numba'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 

@@ -92,7 +92,8 @@ def flat_out(label, words, fast, soak=0):
         terminal.press("q")
         terminal.finish()
         print(
-            f"{label}: {(len(seen) - 1) / span:.1f} fps, {(seen[-1][1] - seen[0][1]) / span / 1e6:.2f}M steps/s, "
+            f"{label}: {(len(seen) - 1) / span:.1f} fps, "
+            f"{(seen[-1][1] - seen[0][1]) / span / 1e6:.2f}M steps/s, "
             f"key {statistics.median(waits) * 1e3:.0f} ms, longest frame {stall * 1e3:.0f} ms, "
             f"back {max(backs) * 1e3:.0f} ms at most, paused {idle:.1%} CPU, "
             f"quit {time.perf_counter() - began:.2f} s, MB {[round(size) for size in sizes]}",

@@ -59,9 +59,7 @@ def main(first=0):
     print(f"{'code':22} runs  helped  healthy after")
     for code, runs in count.most_common():
         print(f"{code:22} {runs:4}  {helped[code]:6}  {healed[code]:7}")
-    print(
-        f"of {200 - count['healthy']} not healthy: {helped.total()} helped, {healed.total()} healthy"
-    )
+    print(f"of {200 - count['healthy']} stuck: {helped.total()} helped, {healed.total()} healthy")
     print(f"optimal runs given a learning code: {false_alarms}")
 
 

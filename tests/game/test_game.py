@@ -26,8 +26,7 @@ def played(name, *actions, seed=0, **flags):
 
 def test_par_is_the_solvers_route_and_a_patient_player_can_beat_it():
     par = Par.of(level("way-home"))
-    detour = played("way-home", DOWN, DOWN, RIGHT, RIGHT, UP, UP, DOWN, DOWN, RIGHT, DOWN, DOWN, DOWN,
-                    LEFT, LEFT, RIGHT, RIGHT, RIGHT, RIGHT)  # fmt: skip
+    detour = played("way-home", *map("udlr".index, "ddrruuddrdddllrrrr"))
     assert (par.score, par.best_possible) == (109, 113)
     assert detour.has_won and detour.episode.score == 113  # 100 + 5 × 5 - 12
 
@@ -99,8 +98,9 @@ def test_a_greedy_run_learns_nothing_and_notices_a_loop():
 
 @pytest.mark.parametrize(
     ("answer", "mark"),
-    [(8.5, "right"), (8.52, "right"), (9.5, "forgot-gamma"), (7, "forgot-alpha"), (4.5, "forgot-future"),
-     (-3, "td-error"), (13.5, "kept-old"), (-1.5, "lost-old"), (8.7, "wrong")],
+    [(8.5, "right"), (8.52, "right"), (9.5, "forgot-gamma"), (7, "forgot-alpha"),
+     (4.5, "forgot-future"), (-3, "td-error"), (13.5, "kept-old"), (-1.5, "lost-old"),
+     (8.7, "wrong")],
 )  # fmt: skip
 def test_predictions_name_the_slip(answer, mark):
     run = trainer("S.G", initial_q=10, alpha=0.5, gamma=0.8, step_reward=-1)

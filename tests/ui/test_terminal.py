@@ -11,7 +11,7 @@ def test_leaving_at_full_speed_restores_the_terminal(way, status):
     with Terminal("--seed", "1") as terminal:
         terminal.wait_for("Q-table")
         terminal.press("+" * 8)
-        terminal.wait_for("optimal by episode 106")
+        terminal.wait_for("optimal by episode 73")
         terminal.press(way) if isinstance(way, str) else terminal.process.send_signal(way)
         assert terminal.finish() == status
         assert termios.tcgetattr(terminal.slave) == terminal.modes

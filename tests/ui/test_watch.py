@@ -31,7 +31,7 @@ async def test_a_large_screen_shows_four_values_in_a_cell_and_the_formulas():
 async def test_stepping_running_and_training_give_one_table():
     async with opened() as app:
         await app.press("n", "n", "e", *"+" * 8, "space")
-        await app.see("optimal by episode 106")
+        await app.see("optimal by episode 73")
         await app.press("space")
         assert (app.run.q[0] == robotgrid.train(seed=1, steps=app.run.at.steps).q[0]).all()
 

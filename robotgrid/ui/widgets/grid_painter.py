@@ -1,10 +1,19 @@
 """Deciding what each cell of a grid shows."""
 
+from rich.segment import Segment
+
 from robotgrid.api.pictures import ARROWS, ROUTE_ARROWS
 from robotgrid.text import fitted, signed
 from robotgrid.ui.palette import Palette, blend
 from robotgrid.ui.scene import Row, Scene
-from robotgrid.ui.widgets.cell_art import NO_MARK, Look, Mark, has_room_for_sides, inner_width
+from robotgrid.ui.widgets.cell_art import (
+    NO_MARK,
+    Look,
+    Mark,
+    cell_art,
+    has_room_for_sides,
+    inner_width,
+)
 from robotgrid.worlds.tiles import Kind
 from robotgrid.worlds.world import Event
 
@@ -35,6 +44,21 @@ class GridPainter:
         self.cycle = {move.state % places for move in scene.cycle[:3000]}
         known = [bonus for bonus in range(scene.layer.bit_length()) if scene.layer >> bonus & 1]
         self.gone = {bolts.item(bonus) for bonus in (*scene.gone, *known)}
+        self.special = {self.robot, self.ghost, scene.selected} | self.trail | self.cycle
+        self.special.update(self.gone, (place for place, _ in self.route))
+        self.size = width, height
+        self.drawn: dict[object, tuple[list[Segment], ...]] = {}
+
+    def art(self, cell: int, row: Row | None) -> tuple[list[Segment], ...]:
+        """A large map has a thousand cells in view but few kinds of them, so draw each once."""
+        kind: object = cell
+        if self.width <= 4 and cell not in self.special and self.scene.seen is None:
+            is_odd = sum(divmod(cell, self.grid.columns)) % 2
+            values = row and (row.shade, row.is_wrong, any(row.tried), *row.best)
+            kind = self.grid.tiles[cell], is_odd, values
+        if kind not in self.drawn:
+            self.drawn[kind] = cell_art(self.look(cell, row), *self.size, self.colours.paper)
+        return self.drawn[kind]
 
     def look(self, cell: int, row: Row | None) -> Look:
         colours, seen = self.colours, self.scene.seen

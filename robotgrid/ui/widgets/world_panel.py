@@ -6,7 +6,6 @@ from textual import events
 from textual.message import Message
 
 from robotgrid.ui.scene import Scene, View
-from robotgrid.ui.widgets.cell_art import cell_art
 from robotgrid.ui.widgets.grid_painter import GridPainter
 from robotgrid.ui.widgets.panel import Line, Panel
 from robotgrid.ui.widgets.table_views import MOST_PRICES, price_chart, recent_moves
@@ -92,10 +91,7 @@ class WorldPanel(Panel):
         ).ravel()
         values = scene.sheet.read(cells) if scene.sheet else [None] * len(cells)
         painter = GridPainter(scene, colours, wide, tall)
-        art = [
-            cell_art(painter.look(cell, numbers), wide, tall, colours.paper)
-            for cell, numbers in zip(cells.tolist(), values, strict=True)
-        ]
+        art = list(map(painter.art, cells.tolist(), values))
         note = rules_in_brief(grid)
         if (rows, columns) != (grid.rows, grid.columns):
             note = f"rows {top}-{top + rows - 1}, columns {left}-{left + columns - 1}"
