@@ -22,6 +22,7 @@ def generate(kind: str, rows: int, columns: int, seed: int) -> str:
         "gamma: 1",
         "initial-q: 100.5",
         "epsilon: 0",
+        f"episodes: {100 + round(rows * columns * (0.8 if kind == 'maze' else 2))}",
     ]
     if kind == "minefield":  # a mine must cost more than the longest walk home
         lines.append(f"mine-reward: {-max(100, 10 * (rows + columns))}")

@@ -1,0 +1,50 @@
+"""Draws the README's picture from the real app: python -m tests.picture"""
+
+import asyncio
+
+from PIL import Image, ImageDraw, ImageFont
+
+from tests.helpers import ROOT
+from tests.ui.driving import opened
+
+COLUMNS, ROWS, WIDTH, HEIGHT = 132, 42, 12, 24
+# Fonts leave seams between block characters, so these are drawn as rectangles: top and bottom.
+BLOCKS = {block: (1 - eighths / 8, 1) for eighths, block in enumerate("▁▂▃▄▅▆▇█", 1)} | {
+    "▀": (0, 0.5)
+}
+
+
+def draw(strips):
+    fonts = [ImageFont.truetype(f"DejaVuSansMono{weight}.ttf", 19) for weight in ("", "-Bold")]
+    image = Image.new("RGB", (COLUMNS * WIDTH, ROWS * HEIGHT))
+    pen = ImageDraw.Draw(image)
+    for row, strip in enumerate(strips):
+        letters = [(letter, segment.style) for segment in strip for letter in segment.text]
+        for column, (letter, style) in enumerate(letters):
+            x, y = column * WIDTH, row * HEIGHT
+            colours = [
+                (c or style.bgcolor).get_truecolor().hex for c in (style.color, style.bgcolor)
+            ]
+            ink, paper = colours[::-1] if style.reverse else colours
+            pen.rectangle((x, y, x + WIDTH, y + HEIGHT), paper)
+            if letter in BLOCKS:
+                top, bottom = (y + share * HEIGHT for share in BLOCKS[letter])
+                pen.rectangle((x, top, x + WIDTH, bottom), ink)
+            else:
+                pen.text((x, y), letter, ink, fonts[bool(style.bold)])
+    return image
+
+
+async def main():
+    async with opened(size=(COLUMNS, ROWS)) as app:
+        await app.press("j", *"260", "enter")
+        await app.until(lambda: app.run.at.episodes == 260)
+        await app.press(*"nnnn")
+        await app.see("optimal by", "q Quit")
+        draw(app.app.screen._compositor.render_strips()).save(
+            ROOT / "docs/screen.png", optimize=True
+        )
+
+
+if __name__ == "__main__":
+    asyncio.run(main())
