@@ -43,7 +43,7 @@ def _unwrapped(lines: list[Line], legend: Legend) -> list[Line]:
             for line in lines:
                 if stray := re.search(r"[^\s\[\](),]", _blanked(BOX, line.text)):
                     raise line.part(stray.start()).error("keep each row's list on one line")
-            return [item.stripped() for item in lists]
+            return [(item if "," in item.text else _unquoted(item)).stripped() for item in lists]
         lines = [line.stripped(" \t[]()") for line in lines] if "[" in text else lines
         if "[" in text and all(not STRING.sub("", line.text).strip(", \t") for line in lines):
             return [string for line in lines for string in _strings(line)]
@@ -51,6 +51,11 @@ def _unwrapped(lines: list[Line], legend: Legend) -> list[Line]:
     if '"' not in legend and bare and all(STRING.fullmatch(line.text) for line in bare):
         return [line.part(1, -1) for line in bare]
     return lines
+
+
+def _unquoted(line: Line) -> Line:
+    """NumPy prints a row as ['S' '.' 'G']."""
+    return line._replace(text=re.sub("[\"']", " ", line.text))
 
 
 def _blanked(pattern: re.Pattern[str], text: str) -> str:
@@ -116,7 +121,7 @@ def _run_together(lines: list[Line], legend: Legend) -> list[Row]:
     rows = [_symbols(line, legend) for line in lines]
     touching = [[_gap(left, right) == 0 for left, right in pairwise(row)] for row in rows]
     if not any(map(any, touching)):
-        return [row for row in rows if row]
+        return _spaced([row for row in rows if row], legend)
     if not _has_floor(rows, legend):
         return _space_floored(lines, rows)
     for row, touches in zip(rows, touching, strict=True):
@@ -126,6 +131,16 @@ def _run_together(lines: list[Line], legend: Legend) -> list[Row]:
                 "Space every cell or none, and write floor with the map's floor symbol"
             )
     return [row for row in rows if row]
+
+
+def _spaced(rows: list[Row], legend: Legend) -> list[Row]:
+    """With no floor symbol, gaps might be floor. They are separators if the columns line up."""
+    if not _has_floor(rows, legend):
+        for row in rows[1:]:
+            for above, cell in zip(rows[0], row, strict=False):
+                if abs(above.offset - cell.offset) > max(len(above.text), len(cell.text)):
+                    raise cell.error("the spaces could be floor or separators. Write floor as dots")
+    return rows
 
 
 def _symbols(line: Line, legend: Legend) -> Row:

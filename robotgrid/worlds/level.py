@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -16,15 +16,17 @@ from robotgrid.settings import KEYS, Settings, checked, layered, written
 from robotgrid.text import counted, printable
 from robotgrid.worlds.catalogue import find_level, find_shipped
 from robotgrid.worlds.cells import MOST_CELLS, Row
+from robotgrid.worlds.episode import Move
 from robotgrid.worlds.grid import Grid, grid_world
 from robotgrid.worlds.gym_tables import gym_table
-from robotgrid.worlds.header import Header, refuse_unknown_keys, split_header
+from robotgrid.worlds.header import Header, refuse_stray_settings, split_header
 from robotgrid.worlds.maps import read_map
 from robotgrid.worlds.memory import with_memory
 from robotgrid.worlds.prose import title_in
+from robotgrid.worlds.records import HEADING
 from robotgrid.worlds.source import MOST_BYTES, Line, read_text, split_lines, with_plain_newlines
-from robotgrid.worlds.tables import HEADING, Blame, table_world
-from robotgrid.worlds.tiles import Kind, Legend, Tile, read_tile
+from robotgrid.worlds.tables import Blame, table_world
+from robotgrid.worlds.tiles import SYMBOLS, Kind, Legend, Tile, read_tile
 from robotgrid.worlds.world import Event, World
 
 MOST_MAP_LINES = 10_000  # 512 rows, and ample room for a header, rules and comments
@@ -59,6 +61,14 @@ class Level:
     def size(self) -> str:
         grid = self.grid
         return f"{grid.rows}x{grid.columns}" if grid else counted(self.places, "state")
+
+    def key_states(self, moves: Sequence[Move]) -> Iterator[int]:
+        """The answer key's state before each move of an episode: the place, and what is gone."""
+        gone, has_bonuses = 0, len(self.world.bonus_reward) > 0
+        for move in moves:
+            yield gone * len(self.world.states) + move.state
+            if has_bonuses and self.grid and move.event == Event.LIGHTNING:
+                gone |= 1 << int(np.searchsorted(self.grid.bonus_cells, move.next_state))
 
     def changed(self, changes: Mapping[str, Any]) -> "Level":
         """The same text under more flags."""
@@ -103,9 +113,11 @@ class Level:
         ]
         if not self.grid:
             return "\n".join([*lines, "", *(line.text for line in self.body), ""])
-        # Letters of our own stand for the tiles, since the user's may clash with a separator.
-        symbols = {tile: f"t{number}" for number, tile in enumerate(dict.fromkeys(self.grid.tiles))}
-        lines += [f"tile {symbol}: {tile}" for tile, symbol in symbols.items()]
+        # Symbols of our own stand for the user's, which may clash with a separator.
+        plain = {Tile(kind): symbols[0] for kind, symbols in SYMBOLS.items()}
+        own = dict.fromkeys(tile for tile in self.grid.tiles if tile not in plain)
+        symbols = plain | {tile: f"t{number}" for number, tile in enumerate(own, 1)}
+        lines += [f"tile {symbols[tile]}: {tile}" for tile in own]
         cells = np.array([symbols[tile] for tile in self.grid.tiles]).reshape(self.grid.rows, -1)
         return "\n".join([*lines, "", *map(" ".join, cells.tolist()), ""])
 
@@ -173,11 +185,16 @@ def parse_level(
 
 def _checked_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
     result = checked({name: value for name, value in flags.items() if name != "tile"})
-    return result | ({"tile": dict(flags["tile"])} if flags.get("tile") else {})
+    tiles = flags.get("tile") or {}
+    if not isinstance(tiles, Mapping):
+        raise InputError('give tiles as a dictionary, such as tile={"O": "mine"}')
+    return result | (
+        {"tile": {str(s): str(meaning) for s, meaning in tiles.items()}} if tiles else {}
+    )
 
 
 def _tiles(flags: Mapping[str, Any]) -> dict[str, Tile]:
-    return {str(s): read_tile(str(s), meaning) for s, meaning in flags.get("tile", {}).items()}
+    return {s: read_tile(s, meaning) for s, meaning in flags.get("tile", {}).items()}
 
 
 def _split(text: str, file: str) -> tuple[Header, list[Line]]:
@@ -209,9 +226,15 @@ def _read_body(body: list[Line], legend: Legend) -> tuple[str, list[Row], list[L
     """Return any title line, and then the map's rows or else the table's lines."""
     for index, line in enumerate(body[:MOST_MAP_LINES]):
         if HEADING.match(line.text):
-            refuse_unknown_keys(body[:index], legend)
+            refuse_stray_settings(body[:index], legend)
+            for above in body[:index]:
+                if (
+                    not above.text.lstrip().startswith("#")
+                    and len(re.findall(r"[^,;|\t]+", above.text)) >= 5
+                ):
+                    raise above.error("this row is above the table's heading. Move it below")
             return title_in(body[:index]), [], body[index:]
-    refuse_unknown_keys(body, legend)
+    refuse_stray_settings(body, legend)
     found = read_map(body, legend)
     return found.title, found.rows, []
 

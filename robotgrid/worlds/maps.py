@@ -1,12 +1,13 @@
 """Reading a map: from lines of text to a checked rectangle of known symbols."""
 
+import re
 from collections import Counter
 from typing import NamedTuple
 
 from robotgrid.errors import InputError
 from robotgrid.text import counted, quoted
 from robotgrid.worlds.cells import MOST_CELLS, Row, refuse_wide, split_cells
-from robotgrid.worlds.prose import refuse_doubtful, sort_lines, title_in
+from robotgrid.worlds.prose import refuse_doubtful, refuse_lone_dashes, sort_lines, title_in
 from robotgrid.worlds.source import Line
 from robotgrid.worlds.tiles import BUILT_IN, Legend
 
@@ -27,13 +28,18 @@ def read_map(lines: list[Line], legend: Legend) -> Map:
     filled = [line for line in found.rows if line.text.strip(" \t,;[]()")]
     _refuse_tall(filled)
     rows = split_cells(found.rows, legend)
-    if not rows and len(found.words) > 1 and not found.words[-1].text.lstrip().startswith("#"):
+    last = found.words[-1].text.strip() if found.words else "#"
+    if not rows and last[0] != "#" and (len(found.words) > 1 or not re.match(r"\W*\w[a-z]", last)):
         rows = split_cells([found.words[-1]], legend)  # a map in letters that we do not know
     if rows:
         _refuse_tall([row[0] for row in rows])
         _refuse_unknown(rows, legend)
         _refuse_uneven(rows)
         refuse_doubtful(found, rows, legend)
+        refuse_lone_dashes(rows, legend)
+        top, is_boxed = rows[0], "[" in filled[0].text
+        if top[0].number > 1 and not is_boxed and not any(cell.text for cell in top):
+            raise top[0].error("this empty row could be floor or a gap. Fill it in, or remove it")
     return Map(rows, title_in(found.words))
 
 
@@ -74,6 +80,8 @@ def _unknown_message(unknown: list[str]) -> str:
             f'{others}. Add one for each, such as "tile {symbol}: floor" or --tile {symbol}=floor; '
             "the kinds are floor, wall, start, goal, mine, lightning, cliff"
         )
+    if " " in symbol:
+        return f"{quoted(symbol)} is not one cell. Use one separator, and points in decimals"
     name = quoted(symbol) if symbol.isprintable() else ascii(symbol[:16])
     return (
         f'unknown tile {name}{others}. Add a line such as "tile {symbol[:16]}: mine" '

@@ -34,7 +34,7 @@ def sort_lines(lines: list[Line], legend: Legend) -> Sorted:
             underline = line
         elif COLUMN_LABELS.fullmatch(text):
             continue
-        elif RULE.fullmatch(text) and "|" not in legend and "+" not in legend:
+        elif _is_rule(text, rows, legend):
             if len(rows) == 1 and not rows[0].text.strip("| "):
                 rows.clear()  # the empty heading that Markdown demands
         elif (text.startswith("#") or not started) and _is_prose(text, legend):
@@ -43,6 +43,13 @@ def sort_lines(lines: list[Line], legend: Legend) -> Sorted:
             rows.append(line)
             started = started or bool(text)
     return Sorted(rows, words, underline)
+
+
+def _is_rule(text: str, rows: list[Line], legend: Legend) -> bool:
+    """`|---|` is a row of floor between bars, unless the table has a single column."""
+    if re.fullmatch(r"\|-+\|", text):
+        return bool(rows) and len(rows[-1].text.strip("| ")) <= 1
+    return bool(RULE.fullmatch(text)) and "|" not in legend and "+" not in legend
 
 
 def _without_label(line: Line) -> Line:
@@ -74,9 +81,14 @@ def refuse_doubtful(found: Sorted, rows: list[Row], legend: Legend) -> None:
         unknown = [symbol for symbol in symbols if symbol not in legend]
         reads_well = re.search(r"[A-Z][a-z]|[a-z]{2} +\w|# +\w{2}", bare)
         if run_together or width == 1:
-            fits = (has_spaces or " " not in bare) and len(bare) == width
+            is_walled = bare[0] == bare[-1] == "#"
+            fits = (has_spaces or is_walled or " " not in bare) and len(bare) == width
         else:
             fits = len(bare.split()) == width and len(unknown) < len(symbols) / 2 and not reads_well
+        fits = fits or (
+            width > 1 and len(re.split(r"[,;|\t]", line.text)) == width and ", " not in line.text
+        )
+        fits = fits or _begins_with_a_row(bare, width, legend)
         if unknown and (fits or (len(unknown) <= len(symbols) / 3 and not reads_well)):
             raise line.part(line.text.index(unknown[0])).error(
                 f"unknown tile {quoted(unknown[0])}, if this line is a row: add a line such as "
@@ -89,6 +101,26 @@ def refuse_doubtful(found: Sorted, rows: list[Row], legend: Legend) -> None:
                 "this could be the title's underline or a row of the map. "
                 'Remove it, or begin the title with "title:"'
             )
+
+
+def refuse_lone_dashes(rows: list[Row], legend: Legend) -> None:
+    """A line of dashes is floor only in a map that writes its floor that way."""
+    symbols = [{cell.text for cell in row} for row in rows]
+    mixed = set[str]().union(*(found for found in symbols if len(found) > 1))
+    for row, found in zip(rows, symbols, strict=True):
+        is_lone = found in ({"-"}, {"_"}) and len(row) > 2 and not found <= mixed
+        if is_lone and (any(map(legend.is_floor, mixed)) or (row is rows[0] and row[0].number > 1)):
+            raise row[0].error(
+                "this could be an underline or a row of the map. Remove it, or write it with dots"
+            )
+
+
+def _begins_with_a_row(text: str, width: int, legend: Legend) -> bool:
+    """Is it a row with a note beside it, or with one cell mistyped as a word?"""
+    words = text.split() or [""]
+    if len(words[0]) == width > 2 and all(symbol in legend for symbol in words[0]):
+        return not words[0].istitle()
+    return sum(word in legend for word in words[:width]) >= max(2, width - 1)
 
 
 def title_in(words: list[Line]) -> str:

@@ -10,6 +10,7 @@ from robotgrid.text import UNPRINTABLE
 MOST_BYTES = 8 * 1024 * 1024
 # Word processors and web pages swap these in. One for one, so columns stay right.
 LOOKALIKES = str.maketrans("−–\u00a0\u202f\u2009“”‘’", "--   \"\"''")
+WRAPPING = re.compile(r"\s*```|sep=.$|\s*(\w+\s*=\s*)?(\"{3}|'{3})\\?\s*$")
 
 
 class Line(NamedTuple):
@@ -35,6 +36,8 @@ class Line(NamedTuple):
 
 
 def read_text(path: Path) -> str:
+    if path.suffix == ".rgrun":
+        raise InputError(f"{path} is a saved run, not a level. Open it with --resume")
     try:
         with path.open("rb") as file:
             content = file.read(MOST_BYTES + 1)
@@ -54,7 +57,7 @@ def with_plain_newlines(text: str) -> str:
 
 
 def split_lines(text: str, file: str) -> list[Line]:
-    """Number the lines, leaving out empty ones and code fences."""
+    """Number the lines, leaving out empty ones, code fences, triple quotes and Excel's `sep=;`."""
     if control := UNPRINTABLE.search(text.replace("\n", " ")):
         at = control.start()
         where = Line(file, text.count("\n", 0, at) + 1, "", at - text.rfind("\n", 0, at) - 1)
@@ -64,5 +67,5 @@ def split_lines(text: str, file: str) -> list[Line]:
     return [
         Line(file, number, line)
         for number, line in enumerate(text.split("\n"), 1)
-        if line and not re.match(r"\s*```", line)
+        if line and not WRAPPING.match(line)
     ]

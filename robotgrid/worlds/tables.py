@@ -1,34 +1,20 @@
 """Reading a world with no geometry from a table of outcomes."""
 
 import csv
-import re
-from collections.abc import Callable, Iterator
+import unicodedata
+from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from robotgrid.errors import InputError, did_you_mean
-from robotgrid.settings import Settings, dashed, read_number, read_reward, read_yes_no
+from robotgrid.settings import Settings, read_number, read_reward, read_yes_no
 from robotgrid.text import quoted
-from robotgrid.worlds.prose import RULE
+from robotgrid.worlds.records import read_records
 from robotgrid.worlds.source import Line
 from robotgrid.worlds.world import NO_BONUS, Event, World, offsets
 
-NEEDED = ("state", "action", "next", "probability", "reward")
-COLUMNS = {name: name for name in (*NEEDED, "ends")} | {
-    "next-state": "next",
-    "prob": "probability",
-    "p": "probability",
-    "done": "ends",
-    "terminated": "ends",
-}
-HEADING = re.compile(
-    r"""^(?=[^\n]{0,200}\bstate\b)(?=[^\n]{0,200}\baction\b)"""
-    r"""(?:[ \t,;|"']*(?:state|action|next|prob|reward|ends|done|terminated|p\b)\w*){3}"""
-    r"""[^\n:=]{0,200}$""",
-    re.IGNORECASE | re.MULTILINE,
-)
 MOST_ACTIONS = 100
 MOST_ENTRIES = 8_000_000
 ROUNDING = 0.005  # 0.333 three times is meant to be 1
@@ -46,6 +32,11 @@ class Outcome(NamedTuple):
     line: Line
 
 
+def _folded(name: str) -> str:
+    """Names that look alike are one name, whatever their case, spacing or encoding of accents."""
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
 class Names:
     """Numbers names in order of appearance. Letter case is ignored; the first spelling shows."""
 
@@ -56,55 +47,16 @@ class Names:
     def add(self, name: str) -> int:
         if not name:
             raise InputError("a name is missing. Fill in every column")
-        number = self.numbers.setdefault(name.casefold(), len(self.numbers))
+        number = self.numbers.setdefault(_folded(name), len(self.numbers))
         if number == len(self.spellings):
             self.spellings.append(name)
         return number
 
     def find(self, name: str) -> int:
-        if name.casefold() not in self.numbers:
+        if _folded(name) not in self.numbers:
             hint = did_you_mean(name, self.spellings[:2000])
             raise InputError(f"the table has no state {quoted(name)}.{hint}")
-        return self.numbers[name.casefold()]
-
-
-def _records(lines: list[Line]) -> Iterator[tuple[Line, dict[str, str]]]:
-    """Yield each row under the heading as column name → text."""
-    heading = lines[0].text.strip()
-    separator = next((mark for mark in "|\t;," if mark in heading.rstrip(",;")), " ")
-
-    def split(line: Line) -> list[str]:
-        text = line.text.replace("\t", " ") if separator == " " else line.text
-        try:
-            cells = next(csv.reader([text.strip()], delimiter=separator, skipinitialspace=True))
-        except csv.Error as error:
-            raise line.error(f"this row cannot be read: {error}") from None
-        cells = [cell.strip() for cell in cells]
-        while cells and not cells[-1]:
-            cells.pop()
-        while cells and not cells[0]:
-            del cells[0]
-        return cells
-
-    titles = split(lines[0])
-    columns = [COLUMNS.get(dashed(title), title) for title in titles]
-    if sorted(column for column in columns if column != "ends") != sorted(NEEDED):
-        raise lines[0].error(
-            f"the columns must be {', '.join(NEEDED)}, once each, not {', '.join(titles)}"
-        )
-    for line in lines[1:]:
-        cells = split(line)
-        is_comment = line.text.lstrip().startswith("#") and (
-            len(cells) != len(columns) or re.match(r"\s*#\s", line.text)
-        )
-        if not cells or is_comment or cells == titles or RULE.fullmatch(line.text):
-            continue
-        if len(cells) != len(columns):
-            raise line.error(
-                f"this row has {len(cells)} values for {len(columns)} columns. "
-                "Fill in each one, and quote any that holds the separator"
-            )
-        yield line, dict(zip(columns, cells, strict=True))
+        return self.numbers[_folded(name)]
 
 
 def _read_probability(text: str) -> float:
@@ -116,26 +68,30 @@ def _read_probability(text: str) -> float:
 
 def _listed(text: str, states: Names) -> list[str]:
     """Split `a, b` or `a b` into names, minding names that hold a space or a comma."""
-    if text.casefold() in states.numbers:
+    if _folded(text) in states.numbers:
         return [text]
-    separator = next((mark for mark in ",;|" if mark in text), " ")
+    separator = next((mark for mark in ";|," if mark in text), " ")
     names = next(csv.reader([text[:100_000]], delimiter=separator, skipinitialspace=True))
     return [name.strip() for name in names if name.strip()]
 
 
 def _starts(text: str, states: Names) -> dict[int, float]:
     weights: dict[int, float] = {}
-    for item in _listed(text, states):
+    items = _listed(text, states)
+    for item in items:
         name, _, weight = item.rpartition("=")
-        if item.casefold() in states.numbers or not name:
-            name, weight = item, "1"
-        weights[states.find(name.strip())] = _read_probability(weight)
+        if _folded(item) in states.numbers or not name:
+            name, weight = item, repr(1 / len(items))
+        state = states.find(name.strip())
+        weights[state] = weights.get(state, 0) + _read_probability(weight)
+    if weights and abs(sum(weights.values()) - 1) > ROUNDING:
+        raise InputError(f"the starts' chances sum to {sum(weights.values()):g}. Make that 1")
     return {state: weight for state, weight in weights.items() if weight > 0} or {0: 1.0}
 
 
 def table_world(lines: list[Line], settings: Settings, blame: Blame) -> World:
     """Build the World of a table whose heading is the first of these lines."""
-    records = list(_records(lines))
+    records = list(read_records(lines))
     if not records:
         raise lines[0].error("the table has no rows. Add one for each outcome")
     states, actions, outcomes = Names(), Names(), []
@@ -150,7 +106,7 @@ def table_world(lines: list[Line], settings: Settings, blame: Blame) -> World:
                 states.add(record["next"]),
                 probability_of(record["probability"]),
                 reward_of(record["reward"]),
-                read_yes_no(record.get("ends", "no")),
+                read_yes_no(record.get("ends") or "no"),
                 line,
             )
         except InputError as error:
@@ -164,7 +120,10 @@ def table_world(lines: list[Line], settings: Settings, blame: Blame) -> World:
     events, name = np.full(len(states.numbers), Event.MOVE, np.int8), "end"
     try:
         for name, event in (("end", Event.GOAL), ("bad-end", Event.MINE)):
-            events[[states.find(state) for state in _listed(settings[name], states)]] = event
+            named = [states.find(state) for state in _listed(settings[name], states)]
+            if events[named].any():
+                raise InputError("a state cannot be both an end and a bad-end. Keep one")
+            events[named] = event
         name = "start"
         starts = _starts(settings.start, states)
         has_rows = {outcome.state for outcome in outcomes}

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -77,6 +78,11 @@ FORMS = [
     joined('","', before='"', after='"'),
     joined("", before='"', after='",'),
     joined(", ", before="[", after="],"),
+    joined("", "-", "|", "|"),
+    lambda rows: str(np.array([list(row) for row in rows])),
+    lambda rows: 'grid = """\n' + "\n".join(rows) + '\n"""',
+    lambda rows: "sep=;\n" + joined(";")(rows),
+    lambda rows: "Wind tunnel\n" + joined(" ")(rows),
     markdown,
     repr,
     lambda rows: f"grid = {[list(row) for row in rows]}",
@@ -116,6 +122,26 @@ def test_any_text_gives_a_level_or_a_level_error(text):
         ("A title\n---\nS.G", "2:1: this could be the title's underline or a row"),
         ("goal-reward: 1,000\nS.G", "1:14: .* thousands or a decimal"),
         ("gamma: 1.5\nS.G", "out of range. Use 0 to 1"),
+        ("- gamma: 0.5\nS.G", 'plainly, as "gamma: 0.5"'),
+        ("title: A\n1. **slip**: 0.2\nS.G", 'plainly, as "slip: 0.2"'),
+        ("--gamma=0.5\nS.G", "plainly"),
+        ("step–reward： -2\nS.G", "plainly"),
+        ("gama 0.5\nS.G", 'Write "gamma: 0.5"'),
+        ("memory\nSLG", 'Write "memory: yes"'),
+        ("tile L lightning 20\nSLG", "one symbol to a tile line"),
+        ("start b\n" + TABLE + "a,go,b,1,1\nb,go,a,1,1", 'Write "start: b"'),
+        ("Start . . M\n. # . .\nS . . G", "if this line is a row"),
+        ("wall,wall,wall\nS,.,G", "if this line is a row"),
+        (".,.,L,a note\nS,.,G", "if this line is a row"),
+        ("#####\n#S.G#\n# OO#\n#####", "3:3: .* if this line is a row"),
+        ("like: cliff\nSOOOG", 'unknown tile "O"'),
+        ("---\ngamma: 0.5\n---\nS.G\n...", "could be an underline or a row"),
+        ("title: Maze\n-----\nS...G", "could be an underline or a row"),
+        ("S    \n     \n    G", "could be floor or separators"),
+        ("gamma: 0.9;;\n;;\nS;;G", "could be floor or a gap"),
+        ("a,go,a,1,1\n" + TABLE + "a,stay,a,1,1", "above the table's heading"),
+        ("start: a=0.25, b=0.25\n" + TABLE + "a,go,b,1,1\nb,go,a,1,1", "sum to 0.5"),
+        ("end: b\nbad-end: b\n" + TABLE + "a,go,b,1,1", "both an end and a bad-end"),
         ("gamma 0.9\nS.G", 'needs a colon. Write "gamma: 0.9"'),
         ("gamma: 0.9\ngamma: 0.8\nS.G", "2:8: gamma was already given on line 1"),
         ("title: a\x1b[2Jb\nS.G", "1:9: control character U.001B"),
@@ -187,6 +213,9 @@ def test_the_step_cap_and_episodes_grow_with_the_map():
     "text",
     [
         "end: b\n" + TABLE + "a,go,a,0.25,-1\na,go,b,0.75,2.5",
+        "end: b\n,state,action,next,probability,reward\n0,a,go,a,0.25,-1\n1,a,go,b,0.75,2.5",
+        "end: b\n" + TABLE + "#c,go,b,1,500\na,go,a,0.25,-1 # a miss\na,go,b,0.75,2.5",
+        "state,action,next,p,reward,ends,notes\na,go,a,0.25,-1,,a miss\na,go,b,0.75,2.5,yes",
         "end: b\nReward;Next;State;Probability;Action\n−1;a;a;0,25;go\n2,5;b;A;3/4;GO\n;;;;",
         "end: b\nstate action next probability reward\n# a note\na  go a 25% -1\na\tgo b .75 +2.5",
         "end: b\n|state|action|next|probability|reward|\n|--|--|--|--|--|\n"
