@@ -15,5 +15,5 @@ class InputError(ValueError):
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """Return a sentence suggesting the nearest known word, or nothing if none is near."""
-    nearest = get_close_matches(word[:80], list(known), n=1)
+    nearest = get_close_matches(word[:80], list(known), n=1, cutoff=0.7)
     return f' Did you mean "{nearest[0]}"?' if nearest else ""

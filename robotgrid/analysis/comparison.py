@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from robotgrid.analysis.statistics import (
     RunningCurve,
+    binned,
     chance_of_luck,
     chance_of_lucky_wins,
     mean_and_margin,
@@ -18,6 +19,7 @@ from robotgrid.settings import KEYS, SEED, Key, find_key, written
 from robotgrid.worlds.level import Level
 
 MOST_VARIANTS = 64
+CHART_POINTS = 50
 SEEDS = Key(20, "runs of each variant", "run", 1, 1e6, name="seeds")
 MEASURES = {
     "training_return": "training return",
@@ -44,6 +46,8 @@ class Variant:
     steps: int = 0
     returns: RunningCurve = field(default_factory=RunningCurve)
     lengths: RunningCurve = field(default_factory=RunningCurve)
+    # Smoothing each seed first gives a chart the true band of its smoothed mean.
+    smoothed: RunningCurve = field(default_factory=RunningCurve)
     samples: dict[str, list[float]] = field(default_factory=lambda: {m: [] for m in MEASURES})
 
     @property
@@ -58,6 +62,7 @@ class Variant:
         self.steps += outcome.steps
         self.returns.add(outcome.returns)
         self.lengths.add(outcome.lengths)
+        self.smoothed.add(binned(outcome.returns, CHART_POINTS)[1])
         training = outcome.returns.mean() if outcome.returns.size else None
         values = (training, outcome.greedy_value, outcome.optimal, outcome.optimal_by)
         for samples, value in zip(self.samples.values(), values, strict=True):
@@ -74,12 +79,16 @@ class Comparison:
         first_seed: int = 0,
         steps: int | None = None,
     ) -> None:
+        if not isinstance(vary, Mapping):
+            raise InputError('say what to vary as a dictionary, such as {"alpha": [0.1, 0.5]}')
         self.level = level
         self.seeds: int = SEEDS.read(seeds)
         self.first_seed: int = SEED.read(first_seed)
         self.vary = {find_key(name).name: _values(name, values) for name, values in vary.items()}
         if len(self.vary) > 2:
             raise InputError("vary one or two settings, not more")
+        if "alpha" in self.vary and level.flags.get("alpha-decay"):
+            raise InputError("alpha-decay takes the place of alpha, so varying alpha would undo it")
         if steps is not None and "episodes" in self.vary:
             raise InputError("episodes cannot vary when steps are given. Leave one out")
         combinations = list(itertools.product(*self.vary.values()))
@@ -128,7 +137,10 @@ class Comparison:
         best = max(ranked, key=lambda index: sign * (summaries[index][0] or 0), default=None)
         test = chance_of_lucky_wins if measure == "optimal_share" else chance_of_luck
         standings = [""] * len(samples)
-        if best is not None and len(ranked) > 1:
+        # Under other rewards, or another discount, values are in different units.
+        units = {name for name in self.vary if name.endswith("-reward") or name == "gamma"}
+        differ = {"greedy_value": units, "training_return": units - {"gamma"}}.get(measure)
+        if best is not None and len(ranked) > 1 and not differ:
             for index in ranked:  # the more rivals, the more one of them may differ by luck
                 luck = test(samples[best], samples[index]) * (len(ranked) - 1)
                 standings[index] = "worse" if luck < 0.05 else "within noise"

@@ -3,17 +3,27 @@
 Faults of the level come first, as no amount of learning mends them.
 """
 
+from dataclasses import replace
+
 from robotgrid.analysis.judge import Judge
 from robotgrid.analysis.learning_faults import learning_fault
 from robotgrid.analysis.level_faults import level_fault
-from robotgrid.analysis.remedies import Diagnosis
+from robotgrid.analysis.remedies import Diagnosis, Remedy
 from robotgrid.analysis.verdict import Verdict
 from robotgrid.learning.run import Run
+from robotgrid.learning.trainer import Trainer
+from robotgrid.settings import Settings
+
+LEARNERS_OWN = Settings().group("learning").keys() - {"gamma", "max-steps"}
 
 
 def diagnose(run: Run, judge: Judge, verdict: Verdict) -> Diagnosis:
-    if fault := level_fault(run, judge, verdict):
-        return fault
-    if verdict.is_learned:
+    found = level_fault(run, judge, verdict)
+    if found is None and verdict.is_learned:
         return Diagnosis("healthy", f"Nothing is stuck: the greedy policy is {verdict.headline}.")
-    return learning_fault(run, judge, verdict)
+    found = found or learning_fault(run, judge, verdict)
+    if found.remedy and not isinstance(run, Trainer):
+        # A student's agent keeps its own settings, so only the level and the length can change.
+        changes = {k: v for k, v in found.remedy.changes.items() if k not in LEARNERS_OWN}
+        return replace(found, remedy=Remedy(changes, found.remedy.episodes, bool(changes)))
+    return found

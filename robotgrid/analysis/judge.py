@@ -128,6 +128,7 @@ class Judge:
             greedy_value=value,
             optimal_value=self.optimal_value,
             share=1.0 if optimal else self.share(value) if self.world.is_random else None,
+            is_close=self._is_close(value),
             route=route,
             best_route=self.best_route,
             problem=self.problem,
@@ -135,6 +136,20 @@ class Judge:
 
     def verdict(self, run: Run) -> Verdict:
         return self.verdict_on([*run.snapshots, run.snapshot()])
+
+    def largest_errors(self, run: Run) -> dict[int, float]:
+        """By episode, the largest gap between a small table and Q*, ending with the present."""
+        if self.solution is None or self.problem or not run.past_tables:
+            return {}
+        tables, allowed = run.past_tables | {run.at.episodes: run.q}, self.world.allowed
+        gaps = abs(np.array(list(tables.values()))[:, allowed] - self.solution.q[allowed])
+        return dict(zip(tables, gaps.max(axis=1).tolist(), strict=True))
+
+    def _is_close(self, value: float | None) -> bool:
+        if self.solution is None or value is None:
+            return False
+        stakes = float(self.solution.stakes[self.world.starts] @ self.world.start_probability)
+        return not stakes or self.solution.start_value - value <= 0.2 * stakes
 
     def share(self, value: float | None) -> float | None:
         """How far a value is along the way from a random policy's (0) to the optimum (1)."""

@@ -9,6 +9,7 @@ from robotgrid.analysis.remedies import Diagnosis, Remedy, start_again
 from robotgrid.analysis.routes import follow
 from robotgrid.analysis.verdict import Verdict
 from robotgrid.learning.run import Run
+from robotgrid.learning.trainer import Trainer
 from robotgrid.text import counted, short, signed
 
 LITTLE_EXPLORING = 0.05
@@ -22,6 +23,8 @@ def learning_fault(run: Run, judge: Judge, verdict: Verdict) -> Diagnosis:
             return fault
     if judge.problem:
         return Diagnosis("unknown", f"The policy cannot be judged. {judge.problem}")
+    if not isinstance(run, Trainer):  # an agent's α and ε are its own affair
+        return _still_learning(run, judge, verdict)
     if not (run.settings.alpha or run.settings.alpha_decay):
         message = "α is 0, so no update changes the table, and there is no learning to judge."
         return Diagnosis("unknown", message, Remedy({"alpha": 0.1}, _more(run)))
@@ -34,6 +37,11 @@ def learning_fault(run: Run, judge: Judge, verdict: Verdict) -> Diagnosis:
 
 def _more(run: Run) -> int:
     return min(max(500, 2 * run.at.episodes, 10 * run.level.places), 10**6)
+
+
+def _steadier(run: Run) -> dict[str, Any]:
+    """In a random world, more experience only helps if it is averaged."""
+    return {"alpha-decay": 0.6} if run.world.is_random and run.settings.alpha_decay < 0.5 else {}
 
 
 def _reward_loop(run: Run) -> Diagnosis | None:
@@ -63,7 +71,9 @@ def _goal_never_reached(run: Run) -> Diagnosis | None:
         f"It has not learned yet: in {counted(run.at.episodes, 'episode')} it has never reached "
         f"the goal, so the table holds no trace of it. It has tried {seen:,} of {states:,} states."
     )
-    if run.at.episodes < 20:
+    if not (run.settings.alpha or run.settings.alpha_decay):
+        message += " And with α at 0, it could learn nothing from it."
+    elif run.at.episodes < 20:
         return Diagnosis("goal-never-reached", message, Remedy({}, _more(run)))
     longer = 4 * run.level.places
     changes = {"max-steps": longer} if longer > run.settings.max_steps else {}
@@ -115,7 +125,8 @@ def _stopped_exploring(run: Run, judge: Judge) -> Diagnosis | None:
     if run.settings.algorithm.endswith("sarsa"):  # these would learn to fear their own exploring
         exploring = {"epsilon": 0.3, "epsilon-decay": 0.995, "epsilon-min": 0.01}
     if run.world.is_random:
-        return Diagnosis("stopped-exploring", message, Remedy(exploring, _more(run)))
+        remedy = Remedy(exploring | _steadier(run), _more(run))
+        return Diagnosis("stopped-exploring", message, remedy)
     return Diagnosis("stopped-exploring", message, start_again(run, exploring))
 
 
@@ -131,9 +142,9 @@ def _alpha_too_high(run: Run) -> Diagnosis | None:
     now = f"alpha-decay {rules.alpha_decay:g}" if rules.alpha_decay else f"α {rules.alpha:g}"
     message = (
         f"The world is random, and at {now} each lucky or unlucky step throws a value about: "
-        f"{jumping.sum():,} of the {settled.sum():,} well-tried states still change their mind."
+        f"the best action still changes in {counted(int(jumping.sum()), 'well-tried state')}."
     )
-    changes = {"alpha-decay": 0.6}
+    changes = _steadier(run)
     if run.at.epsilon < 0.1:  # a calmer rate would also freeze the values that are out of date
         changes |= {"epsilon": 0.3, "epsilon-min": 0.1}
     return Diagnosis("alpha-too-high", message, Remedy(changes, _more(run)))
@@ -151,17 +162,19 @@ def _still_learning(run: Run, judge: Judge, verdict: Verdict) -> Diagnosis:
     evidence = _neglect(run, *mistake) if mistake else ""
     is_exploring = mistake and run.at.epsilon >= LITTLE_EXPLORING
     if not (changing or is_exploring or episodes < 20):
-        message = f"The policy {verdict.headline}, and this run does not show why. {evidence}"
+        message = f"This run does not show the cause. The verdict: {verdict.headline}. {evidence}"
         return Diagnosis("unknown", message.strip())
+    sign = "it is still exploring"
+    if changing:
+        sign = f"the best action has lately changed in {counted(changing, 'state')}"
     message = (
-        f"It has not learned yet, and nothing is wrong with the level: after "
-        f"{counted(episodes, 'episode')}, the best action has lately changed in "
-        f"{counted(changing, 'state')}. {evidence}"
+        f"It has not learned yet, and no fault of the level shows: after "
+        f"{counted(episodes, 'episode')}, {sign}. {evidence}"
     )
     # More of the same only helps if the robot goes on exploring, and remembers what it finds.
-    changes: dict[str, Any] = {}
+    changes = _steadier(run)
     if rules.epsilon_min < 0.2 and episodes >= 100 and not rules.algorithm.endswith("sarsa"):
         changes |= {"epsilon": max(0.3, round(run.at.epsilon, 2)), "epsilon-min": 0.3}
-    if rules.alpha < 0.1 and not rules.alpha_decay:
-        changes["alpha"] = 0.1 if run.world.is_random else 0.5
+    if rules.alpha < 0.1 and not (rules.alpha_decay or run.world.is_random):
+        changes["alpha"] = 0.3
     return Diagnosis("still-learning", message.strip(), Remedy(changes, _more(run)))

@@ -9,12 +9,12 @@ import numpy as np
 
 from robotgrid.analysis.judge import Judge
 from robotgrid.analysis.model import MOST_TO_FACTOR, Model
-from robotgrid.analysis.remedies import Diagnosis, Remedy, fresh_start, level_as_tuned, start_again
+from robotgrid.analysis.remedies import Diagnosis, Remedy, fresh_start, start_again
 from robotgrid.analysis.routes import Fate, follow
 from robotgrid.analysis.solver import Solution, solve
 from robotgrid.analysis.verdict import Verdict
 from robotgrid.errors import InputError
-from robotgrid.learning.run import Run
+from robotgrid.learning.run import Run, Snapshot
 from robotgrid.text import counted, short
 from robotgrid.worlds.world import Event, Floats, World
 
@@ -26,12 +26,15 @@ def level_fault(run: Run, judge: Judge, verdict: Verdict) -> Diagnosis | None:
     if key is None:
         return None
     fate = _best_fate(judge)
+    dawdles = verdict.route.fate is Fate.LOOP if verdict.route else judge.gamma == 0
+    if fate is Fate.GOAL and verdict.optimal and dawdles:
+        fate = Fate.LOOP  # the goal is out of sight at this γ, so not going is just as good
     if fate is Fate.LOOP:
         cycle = follow(key.world.likeliest(), key.chosen).cycle
-        worth = "without bound" if key.start_value == math.inf else short(key.start_value)
+        worth = "has no limit" if key.start_value == math.inf else f"is {short(key.start_value)}"
         message = (
             f"Your rewards make never finishing the best thing to do: at γ {short(judge.gamma)} "
-            f"it is worth {worth}, more than going to the goal. More training will not change that."
+            f"its value {worth}, and the goal offers no more. More training will not change that."
         )
         return Diagnosis("loop-is-optimal", message, _better_rewards(run, fate), cycle)
     if fate is Fate.MINE:
@@ -68,8 +71,8 @@ def _best_fate(judge: Judge) -> Fate | None:
         return None
     is_goal = key.world.event == Event.GOAL
     arrives = _expected(key, is_goal)
-    # On thin ice even a policy that tries its best may seldom arrive.
-    if arrives > 0.5 or arrives > 0.5 * solve(_counting(key.world, is_goal), 1).start_value:
+    # On thin ice, or after a good gamble, even a policy that wants the goal may seldom arrive.
+    if arrives > 0.5 or arrives > 0.1 * solve(_counting(key.world, is_goal), 1).start_value:
         return Fate.GOAL
     crashes = _expected(key, key.world.event == Event.MINE)
     return Fate.MINE if crashes > 1 - arrives - crashes else Fate.LOOP
@@ -102,7 +105,7 @@ def _candidates(run: Run, fate: Fate) -> Iterator[dict[str, Any]]:
 
 def _better_rewards(run: Run, fate: Fate) -> Remedy | None:
     """The first change that, by the solver's word, sends the best policy to the goal."""
-    level = level_as_tuned(run)
+    level = run.tuned_level
     for changes in _candidates(run, fate):
         try:
             changed = level.changed(changes)
@@ -115,14 +118,19 @@ def _better_rewards(run: Run, fate: Fate) -> Remedy | None:
 
 
 def _needs_memory(run: Run, judge: Judge) -> Diagnosis | None:
-    route, places = judge.best_route, len(run.world.states)
-    if route is None or judge.solution is None:
+    key, places = judge.solution, len(run.world.states)
+    if key is None or not len(run.world.bonus_reward):
         return None
+    route = judge.best_route or follow(key.world.likeliest(), key.chosen)
     first_way: dict[int, int] = {}
     for move in route.moves:
         place = move.state % places
         if first_way.setdefault(place, move.action) != move.action:
-            if _has_plain_route(judge.solution, places):
+            if (
+                _does_without_lightning(judge)
+                if run.world.is_random
+                else _has_plain_route(key, places)
+            ):
                 return None
             ways = [run.world.actions[action] for action in (first_way[place], move.action)]
             message = (
@@ -132,6 +140,13 @@ def _needs_memory(run: Run, judge: Judge) -> Diagnosis | None:
             )
             return Diagnosis("needs-memory", message, start_again(run, {"memory": True}))
     return None
+
+
+def _does_without_lightning(judge: Judge) -> bool:
+    """Is the policy for a map with no lightning left, which needs no memory, good enough?"""
+    assert judge.solution
+    plain = judge.solution.chosen[-len(judge.world.states) :]
+    return judge.verdict_on([Snapshot(0, np.packbits(plain).tobytes())]).is_learned
 
 
 def _has_plain_route(key: Solution, places: int) -> bool:

@@ -32,15 +32,6 @@ class Diagnosis:
     cycle: list[Move] = field(default_factory=list)  # a loop worth drawing
 
 
-def level_as_tuned(run: Run) -> Level:
-    """The run's level, with the learning settings that it has now."""
-    now, before = run.settings.group("learning"), run.level.settings.group("learning")
-    changes = {name: value for name, value in now.items() if value != before[name]}
-    if "alpha" in changes:
-        changes["alpha-decay"] = now["alpha-decay"]
-    return run.level.changed(changes)
-
-
 def fresh_start(level: Level, changes: dict[str, Any]) -> Remedy:
     """Start this level, already changed, with whatever is untried looking as good as the goal."""
     world, rules = level.world, level.settings
@@ -50,15 +41,13 @@ def fresh_start(level: Level, changes: dict[str, Any]) -> Remedy:
         hope = round(min(hope / (1 - rules.gamma), LARGEST_REWARD), 2)
     extra = {"initial-q": hope}
     # Optimism wears off at the learning rate, which may be high where nothing is left to chance.
+    is_noisy = world.is_random or len(world.bonus_reward) > 0
     if not rules.alpha_decay:
-        is_noisy = world.is_random or len(world.bonus_reward)
-        extra["alpha"] = max(rules.alpha, 0.1 if is_noisy else 0.5)
+        extra["alpha"] = 0.1 if is_noisy else max(rules.alpha, 0.5)
     extra = {name: value for name, value in extra.items() if value != rules[name]}
-    episodes = max(1000, rules.episodes, min(30 * len(world.states), 50_000))
-    return Remedy(
-        changes | extra, episodes * (1 + (world.is_random or len(world.bonus_reward) > 0)), True
-    )
+    episodes = max(1000, rules.episodes, min(25 * len(world.states), 50_000))
+    return Remedy(changes | extra, episodes * (1 + is_noisy), restarts=True)
 
 
 def start_again(run: Run, changes: dict[str, Any]) -> Remedy:
-    return fresh_start(level_as_tuned(run).changed(changes), changes)
+    return fresh_start(run.tuned_level.changed(changes), changes)

@@ -62,3 +62,11 @@ def chance_of_lucky_wins(first: Sequence[float], second: Sequence[float]) -> flo
     differences = [a > b for a, b in zip(first, second, strict=False) if a != b]
     fewer = min(sum(differences), len(differences) - sum(differences))
     return min(1.0, 2 * float(bdtr(fewer, len(differences), 0.5))) if differences else 1.0
+
+
+def binned(curve: Floats, most: int) -> tuple[Floats, Floats]:
+    """At most this many means of a curve, and the episode in the middle of each."""
+    edges = np.linspace(0, len(curve), min(most, len(curve)) + 1).astype(int)
+    if not curve.size:
+        return curve, curve
+    return (edges[:-1] + edges[1:] + 1) / 2, np.add.reduceat(curve, edges[:-1]) / np.diff(edges)

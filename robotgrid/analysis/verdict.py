@@ -18,13 +18,15 @@ class Verdict:
     greedy_value: float | None  # None where it is infinite or unknown
     optimal_value: float | None
     share: float | None  # of the way from a random policy's value to the optimum
+    is_close: bool  # is what it loses small beside what is at stake?
     route: Route | None  # None in a random world
     best_route: Route | None
     problem: str
 
     @property
     def is_learned(self) -> bool:
-        return bool(self.optimal) or (self.share or 0) >= GOOD_ENOUGH
+        """Where random play is a disaster, 95% of the way from it can still be far from good."""
+        return bool(self.optimal) or ((self.share or 0) >= GOOD_ENOUGH and self.is_close)
 
     @property
     def standing(self) -> tuple[object, ...]:
@@ -67,8 +69,8 @@ class Verdict:
         if self.problem:
             return [*parts, self.problem]
         if self.optimal_value is not None:
-            value = "no finite value" if self.greedy_value is None else short(self.greedy_value)
-            parts.append(f"value {value}, best {short(self.optimal_value)}")
+            value = "-∞" if self.greedy_value is None else short(self.greedy_value)
+            parts.append(f"greedy value {value}, best {short(self.optimal_value)}")
         return parts
 
     def __str__(self) -> str:

@@ -6,23 +6,15 @@ from typing import Any
 import numpy as np
 
 from robotgrid.analysis.comparison import MEASURES, Comparison, Figure, Variant
+from robotgrid.analysis.statistics import binned
 from robotgrid.api.pictures import bars, columns
 from robotgrid.learning.export import as_csv
 from robotgrid.settings import written
 from robotgrid.text import counted, short
-from robotgrid.worlds.world import Floats
 
 MARKS = {"best": "*", "within noise": "≈", "worse": " ", "": " "}
 KEY_TO_MARKS = "* best  ≈ within noise of the best  ± 95% interval  (n) seeds that count"
 SHADES = " ░▒▓█"
-
-
-def binned(curve: Floats, most: int) -> tuple[Floats, Floats]:
-    """At most this many means of a curve, and the episode in the middle of each."""
-    edges = np.linspace(0, len(curve), min(most, len(curve)) + 1).astype(int)
-    if not curve.size:
-        return curve, curve
-    return (edges[:-1] + edges[1:] + 1) / 2, np.add.reduceat(curve, edges[:-1]) / np.diff(edges)
 
 
 def written_figure(measure: str, figure: Figure, seeds: int) -> str:

@@ -60,6 +60,10 @@ def _resumed(
         raise InputError(f"{path} was trained with seed {run.seed}, and goes on with it")
     if level is not None and load(level, **settings).fingerprint != run.level.fingerprint:
         raise InputError(f"{path} holds another level, {run.level.title}. Leave the level out")
+    if level is None and (given := {"tile", "like"} & settings.keys()):
+        raise InputError(
+            f"{given.pop()} cannot change in mid-run. Leave it out, or start a new run"
+        )
     values = checked({name: value for name, value in settings.items() if name != "tile"})
     changes = {name: value for name, value in values.items() if value != run.settings[name]}
     if "alpha" in values and "alpha-decay" not in values and run.settings.alpha_decay:

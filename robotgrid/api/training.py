@@ -133,7 +133,11 @@ class Training:
             f"Greedy policy: {verdict.headline}",
             *(f"  {detail}" for detail in verdict.details),
         ]
-        if self.route and len(self.route) <= 40:
+        if (
+            self.route
+            and len(self.route) <= 40
+            and (verdict.optimal or len(route) == len(self.route))
+        ):
             lines += textwrap.wrap("Route: " + " ".join(self.route), 80, subsequent_indent="  ")
         advice = f" Remedy: {diagnosis.remedy}." if diagnosis.remedy else ""
         report = f"Diagnosis: {diagnosis.code}. {diagnosis.message}{advice}"

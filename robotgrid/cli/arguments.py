@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from robotgrid.errors import InputError, did_you_mean
-from robotgrid.settings import KEYS, SEED, STEPS, Key, written
+from robotgrid.settings import KEYS, SEED, STEPS, YES_NO, Key, written
 from robotgrid.text import quoted
 from robotgrid.worlds.catalogue import LESSONS, shipped
 
@@ -31,6 +31,7 @@ GROUPS = {
     "table": "rules of a table",
     "level": "level",
 }
+SWITCHES = {f"--{name}" for name, key in KEYS.items() if isinstance(key.default, bool)}
 WORKERS = Key(0, "processes to use; every core by default", "run", 1, 256, name="workers")
 
 
@@ -71,11 +72,16 @@ def _is_no_level(word: str) -> bool:
 
 
 def _joined(words: list[str]) -> list[str]:
-    """argparse takes values such as -1e3 and -=floor for flags, unless joined to their own."""
+    """argparse takes values such as -1e3 and -=floor for flags, unless joined to their own.
+
+    It would also take the level in `--memory way-home` for that flag's value.
+    """
     result: list[str] = []
     for word in words:
         if result and re.fullmatch(r"--[\w-]+", result[-1]) and re.match(r"-[\d.=:]", word):
             result[-1] += f"={word}"
+        elif result and result[-1] in SWITCHES and word.lower() not in YES_NO:
+            result[-1:] = [f"{result[-1]}=yes", word]
         else:
             result.append(word)
     return result

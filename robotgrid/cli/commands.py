@@ -20,7 +20,7 @@ from robotgrid.learning.history import SCREEN_POINTS
 from robotgrid.learning.run import Run, fresh_seed
 from robotgrid.settings import SEED, STEPS, read_vary
 from robotgrid.text import printable, starred
-from robotgrid.worlds.catalogue import is_shipped, own_files, shipped
+from robotgrid.worlds.catalogue import own_files, shipped
 from robotgrid.worlds.generate import generate
 from robotgrid.worlds.level import load_level
 
@@ -82,27 +82,23 @@ def play(given: Namespace) -> int:
     return _open_app(run, opening=lambda app: app.action_play(given.fog))
 
 
-def _check_outputs(given: Namespace, *names: str | None) -> None:
-    """No output may land on an input, on a shipped level, or on another output."""
-    agent = (getattr(given, "agent", None) or "").rpartition(":")[0]
-    resume = getattr(given, "resume", None)
-    inputs = [given.level, agent, resume if resume != getattr(given, "save", None) else None]
-    taken = {Path(name).resolve() for name in inputs if name and Path(name).exists()}
-    for path in map(Path, filter(None, names)):
-        check_writable(path)
-        if path.resolve() in taken or is_shipped(path):
-            raise InputError(f"{path} is already in use here, and would be lost. Name another file")
-        taken.add(path.resolve())
+def _check_outputs(saved_run: str | None, *tables: str | None) -> None:
+    """Refuse now, and not after a long job, any output that has nowhere safe to go."""
+    from robotgrid.learning.export import check_csv_target
+    from robotgrid.learning.saving import check_target
+
+    names = [name for name in (saved_run, *tables) if name]
+    if len({Path(name).resolve() for name in names}) < len(names):
+        raise InputError("two outputs name one file, which is already in use. Choose another name")
+    for name in names:
+        check_writable(Path(name))
+        (check_target if name == saved_run else check_csv_target)(Path(name))
 
 
 def train(given: Namespace) -> int:
-    from robotgrid.learning.saving import check_target
-
-    _check_outputs(given, given.save, given.q_csv, given.curves_csv)
-    if given.save:
-        if given.agent:
-            raise InputError("your own agent cannot be saved, as only its Q-values can be seen")
-        check_target(Path(given.save))
+    _check_outputs(given.save, given.q_csv, given.curves_csv)
+    if given.save and given.agent:
+        raise InputError("your own agent cannot be saved, as only its Q-values can be seen")
     with Job("Training") as job:
         result = api.train(
             given.level,
@@ -136,7 +132,7 @@ def compare(given: Namespace) -> int:
         raise InputError("say what to compare, as in --vary algorithm=q-learning,sarsa")
     if given.json and given.csv == "-":
         raise InputError("--json and --csv cannot both print. Give --csv a file name")
-    _check_outputs(given, None if given.csv == "-" else given.csv)
+    _check_outputs(None, None if given.csv == "-" else given.csv)
     with Job("Comparing") as job:
         result = api.compare(
             given.level or "way-home",

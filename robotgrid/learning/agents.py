@@ -43,15 +43,16 @@ class AgentError(InputError):
     """The agent's own code failed, or answered with something unusable."""
 
 
-def _blamed(error: BaseException, file: str) -> AgentError:
+def _blamed(error: BaseException, *files: str) -> AgentError:
     """Point at the deepest line of the student's file that the error passed through."""
     problem = f"{type(error).__name__}: {error}"
     if isinstance(error, SyntaxError):
         return AgentError(f"{error.filename}:{error.lineno}: SyntaxError: {error.msg}")
-    own = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
+    own = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in files]
     if not own:
-        return AgentError(f"{file}: {problem}")
-    return AgentError(f"{file}:{own[-1].lineno}: in {own[-1].name}: `{own[-1].line}` {problem}")
+        return AgentError(f"{files[0]}: {problem}")
+    last = own[-1]
+    return AgentError(f"{last.filename}:{last.lineno}: in {last.name}: `{last.line}` {problem}")
 
 
 def load_agent(name: str) -> AgentClass:
@@ -90,8 +91,8 @@ class AgentRun(Run):
         for method in ("choose", "learn", "q_values"):
             if not callable(getattr(make, method, None)):
                 raise AgentError(f"{self.name} needs a method {method}. See docs/own-agent.md")
-        code = getattr(getattr(make, "choose"), "__code__", None)  # noqa: B009
-        self.file: str = code.co_filename if code else self.name
+        methods = inspect.getmembers(make, inspect.isfunction)
+        self.files = [method.__code__.co_filename for _, method in methods] or [self.name]
         random.seed(seed)  # most students' agents draw from the global generators
         np.random.seed(seed % 2**32)
         offered = {
@@ -110,7 +111,7 @@ class AgentRun(Run):
         try:
             return method(*arguments)
         except (Exception, SystemExit) as error:
-            raise _blamed(error, self.file) from error
+            raise _blamed(error, *self.files) from error
 
     def _epsilon(self) -> float:
         epsilon = getattr(self.agent, "epsilon", 0.0)
@@ -145,6 +146,8 @@ class AgentRun(Run):
         if not isinstance(answer, int | np.integer) or answer not in allowed:
             raise AgentError(
                 f"{self.name}.choose({state}) returned {repr(answer)[:60]}, not one of {allowed}"
+                + ". Give __init__ a parameter `allowed` to know which"
+                * (len(allowed) < len(self._q[0]))
             )
         return operator.index(answer)
 

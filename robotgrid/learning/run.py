@@ -16,6 +16,7 @@ from robotgrid.worlds.level import Level
 from robotgrid.worlds.world import Event, Flags, Floats, Ints
 
 FOREVER = 2**62
+FEW_ENTRIES = 3000
 
 
 def fresh_seed() -> int:
@@ -48,6 +49,7 @@ class Run(ABC):
         self.history = History(most_points)
         # Judging a policy costs far more than a step, so it is only noted, on a thinning schedule.
         self.snapshots: list[Snapshot] = []
+        self.past_tables: dict[int, Floats] = {}  # by episode, for a small world with no map
 
     @property
     @abstractmethod
@@ -96,7 +98,18 @@ class Run(ABC):
             stopped = self._work(last_step, min(last_episode, due), trace_from, stop_on)
             if self.at.episodes == due:
                 self.snapshots.append(self.snapshot())
+                if not self.level.grid and self.q.size <= FEW_ENTRIES:
+                    self.past_tables[due] = self.q.copy()
         return stopped
+
+    @property
+    def tuned_level(self) -> Level:
+        """The level, with the learning settings that the run has now."""
+        now, before = self.settings.group("learning"), self.level.settings.group("learning")
+        changes = {name: value for name, value in now.items() if value != before[name]}
+        if "alpha" in changes:
+            changes["alpha-decay"] = now["alpha-decay"]
+        return self.level.changed(changes)
 
     @property
     def next_snapshot(self) -> int:

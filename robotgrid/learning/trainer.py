@@ -187,7 +187,7 @@ class Trainer(Run):
         twin.brain = Brain(*(array.copy() for array in self.brain))
         twin.notes = Notes(*(array.copy() for array in self.notes))
         twin.history, twin.snapshots = self.history.copy(), list(self.snapshots)
-        twin.dice = Dice(self.seed)
+        twin.past_tables, twin.dice = dict(self.past_tables), Dice(self.seed)
         return twin
 
 

@@ -1,7 +1,6 @@
 import pytest
 
 import robotgrid
-from robotgrid.analysis.remedies import level_as_tuned
 from robotgrid.api.training import Training
 from robotgrid.learning.accelerate import compile_loop
 from tests.helpers import TABLE, level, trained
@@ -25,7 +24,7 @@ CASES = {
 def cured(result):
     remedy, run = result.diagnosis.remedy, result.run
     if remedy.restarts:
-        changed = level_as_tuned(run).changed(remedy.changes)
+        changed = run.tuned_level.changed(remedy.changes)
         return robotgrid.train(changed, seed=run.seed, episodes=remedy.episodes)
     run.tune(remedy.changes)
     run.advance(episodes=remedy.episodes)
@@ -66,3 +65,25 @@ def test_a_reward_loop_is_drawn():
 
 def test_no_cause_is_invented_where_nothing_can_be_judged():
     assert robotgrid.train("market", seed=0, gamma=1, episodes=5).diagnosis.code == "unknown"
+
+
+def test_avoiding_disaster_is_not_yet_learning():
+    result = robotgrid.train("cliff", seed=1, slip=0.1, gamma=0.95, max_steps=200, episodes=1)
+    assert result.verdict.share > 0.9 and result.diagnosis.code == "goal-never-reached"
+
+
+def test_a_good_gamble_is_not_quitting():
+    rows = "a,safe,win,1,1\na,bet,win,0.4,100\na,bet,lose,0.6,-10"
+    assert (
+        robotgrid.train(level("end: win\nbad-end: lose\n" + TABLE + rows), seed=1).diagnosis.code
+        == "healthy"
+    )
+
+
+def test_a_discount_that_hides_the_goal_is_the_levels_fault():
+    assert robotgrid.train("way-home", seed=1, gamma=0).diagnosis.code == "loop-is-optimal"
+
+
+def test_memory_is_missed_on_ice_too():
+    result = robotgrid.train(level("L.S..G", lightning_reward=50, slip=0.1), seed=1)
+    assert result.diagnosis.code == "needs-memory"

@@ -197,3 +197,9 @@ def test_value_spreads_one_cell_a_sweep():
         assert sweeps.values()[:3].tolist() == expected
     sweeps.back()
     assert sweeps.values()[:3].tolist() == [0, 50, 100]
+
+
+def test_the_largest_error_is_known_at_every_snapshot():
+    run = trainer("end: z\n" + TABLE + "a,go,z,1,8", alpha=0.5)
+    run.advance(episodes=3)
+    assert Judge(run.world, 0.95).largest_errors(run) == {1: 4, 2: 2, 3: 1}

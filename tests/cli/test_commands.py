@@ -3,12 +3,14 @@ import signal
 import subprocess
 import sys
 import time
+import zipfile
 from pathlib import Path
 
 import pytest
+from hatchling.builders.wheel import WheelBuilder
 
 import robotgrid
-from tests.helpers import DATA, command, command_json
+from tests.helpers import DATA, ROOT, command, command_json
 
 ROBOTGRID = str(Path(sys.executable).with_name("robotgrid"))
 
@@ -175,12 +177,6 @@ def test_a_closed_pipe_and_a_narrow_encoding_are_quiet():
 
 
 def test_a_built_wheel_finds_its_levels_and_stylesheet():
-    import zipfile
-
-    from hatchling.builders.wheel import WheelBuilder
-
-    from tests.helpers import ROOT
-
     (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(Path.cwd()), versions=["standard"])
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall("site")
@@ -190,3 +186,16 @@ def test_a_built_wheel_finds_its_levels_and_stylesheet():
         [sys.executable, "-c", code], text=True, env=os.environ | {"PYTHONPATH": "site"}
     )
     assert Path(found.strip()) == Path("site/robotgrid/levels/lessons/ripples.txt").resolve()
+
+
+def test_an_export_replaces_only_an_earlier_export(capsys):
+    Path("mine.csv").write_text("S,.,G")
+    statuses = [
+        command(capsys, "train", "--episodes", 2, "--q-csv", name)[0]
+        for name in ("q.csv", "q.csv", "mine.csv")
+    ]
+    assert statuses == [0, 0, 2] and Path("mine.csv").read_text() == "S,.,G"
+
+
+def test_a_switch_does_not_swallow_the_level(capsys):
+    assert command_json(capsys, "solve", "--recharge", "cliff")["start_value"] == -13
