@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw, ImageFont
 from tests.helpers import ROOT
 from tests.ui.driving import opened
 
-COLUMNS, ROWS, WIDTH, HEIGHT = 132, 42, 12, 24
+COLUMNS, ROWS, WIDTH, HEIGHT = 160, 48, 10, 20
 # Fonts leave seams between block characters, so these are drawn as rectangles: top and bottom.
 BLOCKS = {block: (1 - eighths / 8, 1) for eighths, block in enumerate("▁▂▃▄▅▆▇█", 1)} | {
     "▀": (0, 0.5)
@@ -15,7 +15,7 @@ BLOCKS = {block: (1 - eighths / 8, 1) for eighths, block in enumerate("▁▂▃
 
 
 def draw(strips):
-    fonts = [ImageFont.truetype(f"DejaVuSansMono{weight}.ttf", 19) for weight in ("", "-Bold")]
+    fonts = [ImageFont.truetype(f"DejaVuSansMono{weight}.ttf", 16) for weight in ("", "-Bold")]
     image = Image.new("RGB", (COLUMNS * WIDTH, ROWS * HEIGHT))
     pen = ImageDraw.Draw(image)
     for row, strip in enumerate(strips):

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 SEEDS = (1, 2, 3, 4, 5)
 AIM_WORDS = {
-    "optimal": "share of robots that find the best way to the goal",
+    "optimal": "share of robots that learn the best policy",
     "closeness": "how far the robots get from random to optimal",
     "score": "mean score of the greedy route",
     "training": "mean reward per episode while learning",
@@ -74,7 +74,7 @@ class Lesson:
 
     def written_mark(self, mark: float) -> str:
         is_share = self.level.settings.aim in ("optimal", "closeness")
-        return f"{mark:.0%}" if is_share else short(mark, 3)
+        return f"{100 * mark:.3g}%" if is_share else short(mark, 3)
 
     @property
     def target(self) -> str:
@@ -111,10 +111,10 @@ class Lesson:
         return grade
 
     def outcome(self, grade: Grade) -> str:
-        marks = ", ".join(map(self.written_mark, grade.marks))
-        if self.level.settings.aim == "optimal":
-            return f"{sum(grade.marks):.0f} of {len(SEEDS)} robots found the best way."
-        return f"{len(SEEDS)} robots averaged {self.written_mark(grade.mark)} ({marks})."
+        if self.level.settings.aim != "optimal":
+            return f"{len(SEEDS)} robots averaged {self.written_mark(grade.mark)}."
+        feat = "took the best way home" if self.level.grid else "learned the best policy"
+        return f"{sum(grade.marks):.0f} of {len(SEEDS)} robots {feat}."
 
     def report(self, grade: Grade) -> str:
         rules = self.level.settings

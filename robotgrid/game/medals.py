@@ -10,7 +10,6 @@ from robotgrid.analysis.sweeps import Sweeps
 from robotgrid.game.play import Game
 from robotgrid.worlds.episode import Move
 from robotgrid.worlds.level import Level
-from robotgrid.worlds.world import Event
 
 GOLD, SILVER, BRONZE = "gold", "silver", "bronze"
 MOST_WORK = 20_000_000  # outcomes times moves
@@ -63,14 +62,10 @@ class Par:
         if key is None or self.judge.problem:
             return None
         lost = by_chance = 0.0
-        gone = 0
-        for move in moves:
-            state = gone * len(world.states) + move.state
+        for move, state in zip(moves, self.level.key_states(moves), strict=True):
             losses = key.loss[state].clip(0, 1e100)
             lost += losses[move.action] * key.is_wrong[state, move.action]
             by_chance += losses[world.allowed[move.state]].mean()
-            if move.event == Event.LIGHTNING and len(world.bonus_reward) and self.level.grid:
-                gone |= 1 << self.level.grid.bonus_cells.tolist().index(move.next_state)
         return max(0.0, 1 - float(lost / by_chance)) if lost else 1.0
 
 

@@ -57,9 +57,16 @@ class Game:
     def has_won(self) -> bool:
         return bool(self.moves) and self.moves[-1].event == Event.GOAL
 
+    @property
+    def choices(self) -> list[int]:
+        return [
+            a
+            for a, is_allowed in enumerate(self.level.world.allowed[self.episode.state])
+            if is_allowed
+        ]
+
     def move(self, action: int) -> None:
-        allowed = self.level.world.allowed[self.episode.state]
-        if self.is_over or action >= len(allowed) or not allowed[action]:
+        if self.is_over or action not in self.choices:
             return
         move = self.episode.step(action)
         self.moves.append(move)

@@ -18,7 +18,6 @@ from textual.app import App, SystemCommand
 from textual.binding import Binding
 from textual.screen import ModalScreen, Screen
 
-from robotgrid.analysis.remedies import level_as_tuned
 from robotgrid.errors import InputError
 from robotgrid.learning.run import Run, fresh_seed
 from robotgrid.text import printable
@@ -116,7 +115,9 @@ class RobotGridApp(App[None]):
     def _keys(self, screen: Screen[Any]) -> list[tuple[str, Binding, Any]]:
         active = screen.active_bindings.values()
         described = [
-            item for item in active if item.binding.tooltip and item.node in (screen, self)
+            item
+            for item in active
+            if item.binding.tooltip and item.node in (screen, self) and item.binding.key != "ctrl+q"
         ]
         return [(self.get_key_display(item.binding), item.binding, item.node) for item in described]
 
@@ -152,7 +153,7 @@ class RobotGridApp(App[None]):
 
     @property
     def level(self) -> Level:
-        return level_as_tuned(self.home.session.run)
+        return self.home.session.run.tuned_level
 
     @property
     def seed(self) -> int:
@@ -214,6 +215,8 @@ class RobotGridApp(App[None]):
     def open_lesson(self, lesson: "Lesson") -> None:
         from robotgrid.ui.screens.lesson import LessonScreen
 
+        if type(self.screen).__name__ != "LessonsScreen":
+            self.action_lessons()  # so that leaving the lesson leads to the next
         self._open(LessonScreen(lesson))
 
     def action_race(self, rivals: str = "", paused: bool = False) -> None:

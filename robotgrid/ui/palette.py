@@ -1,9 +1,11 @@
 """The app's colours, as ready-made pens. Glyphs and numbers carry the meaning; colour helps."""
 
 from functools import cache
+from typing import Any
 
 from rich.segment import Segment
 from rich.style import Style
+from textual.app import App
 from textual.color import Color
 from textual.theme import Theme
 
@@ -65,7 +67,7 @@ class Pen:
 
 
 class Palette:
-    def __init__(self, dark: bool, on_card: bool) -> None:
+    def __init__(self, dark: bool, on_card: bool, has_few_colours: bool) -> None:
         theme = DARK if dark else LIGHT
         self.paper = paper = str(theme.surface if on_card else theme.background)
         self.floor = str(theme.panel)
@@ -88,11 +90,18 @@ class Palette:
         self.heat = [blend(self.floor, green, step / SHADES) for step in range(SHADES + 1)]
         self.heat += [blend(self.floor, red, step / SHADES) for step in range(SHADES, 0, -1)]
         self.busy = [blend(self.floor, blue, step / SHADES) for step in range(SHADES + 1)]
+        if has_few_colours and dark:  # every gentle tint would come out as the same grey
+            self.floor, half = "#000000", SHADES // 2
+            self.heat = [self.floor] * (half + 1) + ["#00aa00"] * half + ["#aa0000"] * half
+            self.heat += [self.floor] * half
+            self.busy = [self.floor] * (half + 1) + ["#0000aa"] * half
 
     def by_sign(self, value: float) -> Pen:
         return self.good if value > 0 else self.bad if value < 0 else self.text
 
 
-@cache
-def palette(dark: bool, on_card: bool = True) -> Palette:
-    return Palette(dark, on_card)
+_palette = cache(Palette)
+
+
+def palette(app: App[Any], on_card: bool = True) -> Palette:
+    return _palette(app.current_theme.dark, on_card, app.console.color_system == "standard")

@@ -15,8 +15,6 @@ if TYPE_CHECKING:
     from robotgrid.analysis.judge import Judge
     from robotgrid.analysis.verdict import Verdict
 
-FEW_ENTRIES = 100_000
-
 
 def make_judge(world: World, gamma: float, cancel: threading.Event | None = None) -> "Judge":
     """Call it in the background: even loading SciPy takes longer than a frame."""
@@ -36,7 +34,6 @@ class Referee:
     def __init__(self, run: Callable[[], Run]) -> None:
         self.run = run  # a rewind replaces the run, so ask for it each time
         self.gamma = run().settings.gamma  # the one that the answer key is for
-        self.errors: dict[int, float] = {}  # by episode
         self.judge: Judge | None = None
         self.verdict: Verdict | None = None
         self._wanted, self._ready = asyncio.Event(), asyncio.Event()
@@ -49,7 +46,6 @@ class Referee:
         """The world or γ has changed, so the answer key is out of date."""
         self.judge = self.verdict = None
         self.gamma = self.run().settings.gamma
-        self.errors.clear()
         self._ready.clear()
 
     async def ready(self) -> "Judge":
@@ -63,16 +59,6 @@ class Referee:
         if judge is self.judge:
             self.verdict = verdict
         return verdict
-
-    def note_error(self) -> None:
-        """Sample the largest gap between the table and Q*, once an episode at most."""
-        run, key = self.run(), self.judge and self.judge.solution
-        while self.errors and next(reversed(self.errors)) > run.at.episodes:
-            self.errors.popitem()  # rewound
-        last = next(reversed(self.errors), -1)
-        if key and run.q.size <= FEW_ENTRIES and run.at.episodes > last * 1.02:
-            allowed = run.world.allowed
-            self.errors[run.at.episodes] = float(abs(run.q[allowed] - key.q[allowed]).max())
 
     async def work(self, announce: Callable[[], None]) -> None:
         """Runs until cancelled. Start it again after `dismiss`."""

@@ -107,14 +107,14 @@ class Sheet:
     def paper(self, colours: Palette, shade: int) -> str:
         return (colours.busy if self.view is View.VISITS else colours.heat)[shade]
 
-    def written(self, number: float, width: int) -> str:
+    def written(self, number: float, width: int, decimals: int = 2) -> str:
         if self.view is View.VISITS:
             return (
                 abbreviated(number)[-width:]
                 if number < 1000 or width > 4
                 else fitted(number, width)
             )
-        return fitted(number, width)
+        return fitted(number, width, decimals)
 
 
 @dataclass

@@ -99,6 +99,10 @@ class Session:
             rows = self.key_rows(scene)
             sheet.view = self.view
             sheet.optimal, sheet.is_wrong = judge.solution.q[rows], judge.solution.is_wrong[rows]
+            if self.view is View.ERROR:  # judge the route's arrows by the lightning they will meet
+                sheet.is_wrong, route = sheet.is_wrong.copy(), scene.route[:3000]
+                for state in self.level.key_states(route):
+                    sheet.is_wrong[state % places] = judge.solution.is_wrong[state]
         return sheet
 
     @staticmethod

@@ -116,3 +116,12 @@ def test_one_key_means_one_thing():
 
 async def test_a_random_walk_neither_crashes_nor_leaks():
     assert await random_walk(seed=0, events=250) <= {"drive", "referee", "compile"}
+
+
+async def test_every_action_of_a_wide_table_can_be_played_and_bad_play_sets_no_record():
+    async with opened("casino") as app:
+        await app.press("m")
+        await app.until(lambda: app.app.screen.standings.par)
+        await app.press("1", "tab", "tab", "tab", "3")
+        await app.see("THE END", "chose slot-30")
+    assert Progress().records == {}

@@ -16,7 +16,7 @@ from tests.ui.driving import opened
 async def test_one_screen_holds_everything_at_80x24():
     async with opened() as app:
         await app.see("seed 1", "(o_o)", "ϟ", "✸", "★", "Q-table", "Reward/episode", "ε", "q Quit")
-        await app.press("n", "n", "n")
+        await app.press("o", "right", "down", "o")
         await app.see("(x_x)", "crashed", "TD error", "0 + 0.1 × -100 = -10", "undecided at 0,0")
         assert app.run.q[1, 1] == -10
 
@@ -25,7 +25,7 @@ async def test_a_large_screen_shows_four_values_in_a_cell_and_the_formulas():
     async with opened(size=(160, 48), initial_q=7) as app:
         await app.press("o", "right", "left", "right")
         await app.see("r + γ·max Q(s′)")
-        assert any("6.74" in line[:100] for line in app.text.split("\n")[:12])
+        assert any("6.7" in line[:100] for line in app.text.split("\n")[:12])
 
 
 async def test_stepping_running_and_training_give_one_table():
@@ -146,7 +146,7 @@ async def test_the_answer_key_follows_the_lightning_on_the_map():
         await app.press("o", "d", "a", "o")
         await app.see("88.3")
         await app.press("v")
-        await app.see("error against Q*", "✗")
+        await app.see("error against Q*")
         await app.press("v")
         assert "visit counts" in app.text
 
@@ -235,3 +235,20 @@ async def test_help_and_the_palette_list_every_key():
         assert {"Step", "Coach", "Export", "Save the run", "Quit"} <= commands
         await app.press("?")
         await app.see("lightning, which pays once", "Step back: undo", "Coach")
+
+
+async def test_wrong_arrows_are_marked_but_never_on_an_optimal_route():
+    async with opened() as app:
+        await app.press("j", *"500", "enter")
+        await app.see("episode 500", "optimal by episode 73")
+        await app.press("v", "v")
+        await app.see("error against Q*", "✗")
+        scene = app.app.home.session.scene()
+        on_route = scene.sheet.read(np.array([move.state for move in scene.route]))
+        assert len(on_route) == 10 and not any(row.is_wrong for row in on_route)
+
+
+async def test_all_four_actions_fit_beside_long_labels():
+    async with opened("cliff") as app:
+        await app.see("2,11")
+        assert app.text.split("\n")[2].split()[-4:] == ["up", "down", "left", "right"]

@@ -51,7 +51,7 @@ class CompareScreen(BaseScreen):
             yield Label("vary")
             yield Input(usual_rivals(self.level), id="first", compact=True)
             yield Label("and")
-            yield Input(placeholder="alpha=0.1,0.5", id="second", compact=True)
+            yield Input(placeholder="(optional)", id="second", compact=True)
             yield Label("seeds")
             yield Input("40", id="seeds", compact=True)
             yield Label("episodes")
@@ -67,7 +67,7 @@ class CompareScreen(BaseScreen):
         plot = self.query_one(PlotWidget)
         plot.can_focus, plot.margin_top, plot.margin_left = False, 1, 8
         plot.set_xlabel("episode")
-        plot.set_ylabel("mean return, with its 95% band")
+        plot.set_ylabel("return ± 95%")
         self.timer = self.set_interval(REDRAW, self.paint, pause=True)
         self.action_run()
 
@@ -156,7 +156,7 @@ class CompareScreen(BaseScreen):
             self._plot(results)
 
     def _plot(self, results: Results) -> None:
-        plot, colours = self.query_one(PlotWidget), palette(self.app.current_theme.dark)
+        plot, colours = self.query_one(PlotWidget), palette(self.app)
         lines = [
             (*curve, pen)
             for curve, pen in zip(results.curves, colours.series, strict=False)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from robotgrid.analysis.remedies import Remedy, level_as_tuned
+from robotgrid.analysis.remedies import Remedy
 from robotgrid.learning.history import History
 from robotgrid.settings import LIVE_KEYS, SEED, Key
 from robotgrid.text import short
@@ -68,22 +68,20 @@ class InspectScreen(TrainingScreen):
             return ""
         if len(session.run.world.bonus_reward):
             return "Q* is for the lightning left now. The robot can't see that, so errors remain."
-        return "✗ marks a wrong arrow. Cells never visited are not judged." * (
+        return "Cells show their largest error. ✗ marks a wrong arrow in a visited cell." * (
             session.view is View.ERROR
         )
 
     def curves(self, history: History) -> list[Curve]:
         """A table world can be learned whole, so there the error against Q* is worth watching."""
-        curves, referee = super().curves(history), self.session.referee
-        if not self.session.level.grid:
-            referee.note_error()
-        if not referee.errors:
+        curves, judge = super().curves(history), self.session.referee.judge
+        if not (judge and (found := judge.largest_errors(self.session.run))):
             return curves
-        episodes, errors = list(referee.errors), list(referee.errors.values())
+        episodes, errors = list(found), list(found.values())
 
         def evenly(most: int) -> Floats:
             return np.interp(
-                np.linspace(0, episodes[-1], min(most, episodes[-1] + 1)), episodes, errors
+                np.linspace(episodes[0], episodes[-1], min(most, len(errors))), episodes, errors
             )
 
         error = Curve("|Q−Q*|", evenly, "gold", 4, short(errors[-1], 2), low=0)
@@ -189,12 +187,12 @@ class InspectScreen(TrainingScreen):
         if setting.name in LIVE_KEYS:
             session.tune({setting.name: value})
         elif setting is SEED:
-            self.load(session.afresh(level_as_tuned(session.run), value))
+            self.load(session.afresh(session.run.tuned_level, value))
         else:
-            self.load(session.afresh(level_as_tuned(session.run).changed({setting.name: value})))
+            self.load(session.afresh(session.run.tuned_level.changed({setting.name: value})))
 
     def action_reset(self) -> None:
-        self.load(self.session.afresh(level_as_tuned(self.session.run)))
+        self.load(self.session.afresh(self.session.run.tuned_level))
         if self.drawer in ("why", "diagnosis", "error"):
             self.open_drawer("")
 

@@ -1,6 +1,7 @@
 """One lesson: watch a broken robot, change what you may, and have it graded."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from robotgrid.analysis.remedies import Remedy
@@ -25,6 +26,8 @@ class LessonScreen(InspectScreen):
         key("h", "hint", "Hint", "Show the briefing, a hint, or the updates and curves", True),
         key("x", "diagnose", "Stuck?", "Why it is stuck", show=True),
         keys.BACK,
+        key("k", "app.lessons", "Lessons", "Back to the list"),
+        replace(keys.LEVELS, show=False),
         keys.HELP,
         keys.QUIT,
         *keys.arrows("point"),

@@ -35,15 +35,18 @@ class LessonsScreen(BaseScreen):
         yield Footer(compact=True)
 
     def on_screen_resume(self) -> None:
-        """Show the stars, and point at the first lesson that has none. Nothing is locked."""
+        """Show the stars, and move on to a lesson that has none. Nothing is locked."""
         progress, options = self.robotgrid.progress, self.query_one(OptionList)
         progress.read()
         stars = [int(progress.best(lesson.fingerprint, "stars") or 0) for lesson in self.lessons]
+        before = options.highlighted or 0
         options.set_options(
             Content(f"{starred(earned)} {number:2} {lesson.level.title}")
             for number, (lesson, earned) in enumerate(zip(self.lessons, stars, strict=True), 1)
         )
-        options.highlighted = stars.index(min(stars))
+        options.highlighted = next(
+            (at for at in range(before, len(stars)) if not stars[at]), before
+        )
         self.query_one(StatusBar).show(
             "Lessons", "", [("stars", f"{sum(stars)} of {3 * len(stars)}")]
         )

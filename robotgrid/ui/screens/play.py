@@ -37,6 +37,7 @@ class PlayScreen(BaseScreen):
         key("f", "fog", "Fog", "Get what the robot gets: only what you have stepped on"),
         key("g", "ghost", "Ghost", "Race the trained robot's greedy run"),
         key("v", "reveal", "Answer key", "Show the optimal values; this try then sets no record"),
+        key("tab", "next_action", "More actions", "In a table world, offer the next nine"),
         *keys.arrows("steer", letters=True),
         *keys.digits("choose"),
     ]
@@ -98,10 +99,8 @@ class PlayScreen(BaseScreen):
         self.query_one(Scoreboard).show(standings, scene)
         moves = [Control(mark, "", f"steer({way})") for way, mark in enumerate("↑↓←→")]
         if not game.level.grid:
-            names = enumerate(game.level.world.actions[:3])
-            moves = [
-                Control(str(action + 1), name[:7], f"choose({action})") for action, name in names
-            ]
+            names = enumerate(game.level.world.actions[action] for action in standings.offered[:3])
+            moves = [Control(str(at + 1), name[:7], f"choose({at})") for at, name in names]
         self.query_one(ControlBar).show(
             [
                 *moves,
@@ -118,11 +117,19 @@ class PlayScreen(BaseScreen):
         names = [name.lower() for name in self.game.level.world.actions]
         trade = ("buy", "sell", "hold", "hold")[way]
         if self.game.level.grid:
-            self.action_choose(way)
+            self._move(way)
         elif trade in names:
-            self.action_choose(names.index(trade))
+            self._move(names.index(trade))
 
-    def action_choose(self, action: int) -> None:
+    def action_choose(self, number: int) -> None:
+        if number < len(offered := self.standings.offered):
+            self._move(offered[number])
+
+    def action_next_action(self) -> None:
+        self.standings.page += 1
+        self.paint()
+
+    def _move(self, action: int) -> None:
         if not self.game.is_over:
             self.game.move(action)
             self._move_ghost()
@@ -140,7 +147,7 @@ class PlayScreen(BaseScreen):
         standings, game, progress = self.standings, self.game, self.robotgrid.progress
         if game.is_over and standings.par and not standings.award:
             standings.award = standings.par.award(game)
-            if standings.award and not game.assisted:
+            if standings.award and any(standings.award) and not game.assisted:
                 standings.is_record = progress.record(
                     standings.record_key, "best", standings.award.mark
                 )

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from robotgrid.analysis.remedies import Remedy, level_as_tuned
+from robotgrid.analysis.remedies import Remedy
 from robotgrid.errors import InputError
 from robotgrid.files import typed_path, unused_name
 from robotgrid.learning.agents import AgentError, AgentRun
@@ -55,7 +55,9 @@ class WatchScreen(InspectScreen):
     def remark(self, scene: Scene) -> str:
         if not self.session.coaching:
             return super().remark(scene)
-        actions = enumerate(scene.level.world.actions[:9], 1)
+        actions = enumerate(
+            (scene.level.world.actions[action] for action in self._choices()[:9]), 1
+        )
         moves = (
             "Arrows or WASD move it"
             if scene.level.grid
@@ -95,7 +97,7 @@ class WatchScreen(InspectScreen):
 
     async def _cure(self, remedy: Remedy) -> None:
         if remedy.restarts:
-            level = await in_background(level_as_tuned(self.session.run).changed, remedy.changes)
+            level = await in_background(self.session.run.tuned_level.changed, remedy.changes)
             self.load(self.session.afresh(level))
         else:
             self.session.tune(remedy.changes)
@@ -125,11 +127,15 @@ class WatchScreen(InspectScreen):
             self.action_point(way)
 
     def action_choose(self, action: int) -> None:
-        run = self.session.run
-        allowed = run.world.allowed[run.upcoming_state]
-        if self.session.coaching and action < len(allowed) and allowed[action]:
-            self.session.timeline("Coaching").change(action)
+        if self.session.coaching and action < len(choices := self._choices()):
+            self.session.timeline("Coaching").change(choices[action])
             self.action_step()
+
+    def _choices(self) -> list[int]:
+        run = self.session.run
+        return [
+            a for a, is_allowed in enumerate(run.world.allowed[run.upcoming_state]) if is_allowed
+        ]
 
     def action_predict(self) -> None:
         from robotgrid.ui.screens.predict import PredictScreen

@@ -36,6 +36,9 @@ def sparkline(curve: Curve, colours: Palette, width: int, height: int) -> list[L
         low = float(values.min()) if curve.low is None else curve.low
         high = float(values.max()) if curve.high is None else curve.high
         scale[-1], scale[0] = fitted(low, label, 1), fitted(high, label, 1)
+        if low == high:
+            scale = [""] * height
+            scale[height // 2] = fitted(low, label, 1)
         rows = bars(values, low, high, height)
     # Where a good thing can go below zero, and does not always, losses are drawn in red.
     is_mixed = pen is colours.good and values.size and values.min() < 0 < values.max()

@@ -4,7 +4,7 @@ from rich.segment import Segment
 
 from robotgrid.api.pictures import ARROWS, ROUTE_ARROWS
 from robotgrid.text import fitted, signed
-from robotgrid.ui.palette import Palette, blend
+from robotgrid.ui.palette import DARK, Palette, blend
 from robotgrid.ui.scene import Row, Scene
 from robotgrid.ui.widgets.cell_art import (
     NO_MARK,
@@ -63,7 +63,7 @@ class GridPainter:
     def look(self, cell: int, row: Row | None) -> Look:
         colours, seen = self.colours, self.scene.seen
         if seen is not None and cell not in seen:
-            look = Look(colours.paper, fill=("░", colours.floor, False))
+            look = Look(colours.paper, fill=("░", colours.faint.ink, False))
         else:
             look = self._tile(cell, row)
         if cell == self.robot:
@@ -71,6 +71,10 @@ class GridPainter:
         elif cell == self.ghost:
             face = f"({GHOST}_{GHOST})" if self.width >= 5 else GHOST
             look = look._replace(icon=(face, colours.violet.ink, True), arrow=NO_MARK)
+        if cell in self.cycle:
+            paper = look.paper if look.solid else blend(colours.violet.ink, colours.paper, 0.5)
+            mark = LOOP, colours.paper if look.solid else colours.text.ink, True
+            look = look._replace(paper=paper, left=mark)
         if cell == self.scene.selected:
             ink = colours.paper if look.solid else colours.text.ink
             closing = "]" if self.width > 2 else ""
@@ -116,12 +120,12 @@ class GridPainter:
     def _ending(self, cell: int, kind: Kind, event: int) -> Look:
         colours = self.colours
         is_good = event == Event.GOAL
-        ink = colours.paper if is_good else colours.bad.ink
+        ink = str(DARK.background) if is_good else colours.bad.ink
         icon = GOAL if is_good else CLIFF * 3 if event == Event.CLIFF else MINE
         caption = self._reward(cell) if self.width > 4 else ""
         if kind is Kind.EXIT:
             icon, caption = self._reward(cell), "exit" * (self.width > 4)
-        paper = colours.gold.ink if is_good else colours.mine
+        paper = str(DARK.accent) if is_good else colours.mine
         return Look(paper, (icon[: self.width], ink, True), caption=(caption, ink, False))
 
     def _with_values(self, look: Look, cell: int, row: Row) -> Look:
@@ -140,10 +144,10 @@ class GridPainter:
         if not self.sides:
             value = sheet.written(row.summary, 5 if self.width > 6 else 4) if self.width > 4 else ""
             return look._replace(arrow=arrow, caption=(value, colours.text.ink, False))
-        room, soft = min(5, (self.width - 3) // 2), blend(colours.text.ink, look.paper, 0.35)
+        room, soft = 5 if self.width >= 17 else 4, blend(colours.text.ink, look.paper, 0.35)
         sides = tuple(
             (
-                sheet.written(number, room) if tried else UNTRIED,
+                sheet.written(number, room, 1) if tried else UNTRIED,
                 colours.text.ink if top else soft,
                 top,
             )
@@ -153,9 +157,7 @@ class GridPainter:
 
     def _corners(self, cell: int, kind: Kind, row: Row | None) -> dict[str, Mark]:
         colours, corners = self.colours, {}
-        if cell in self.cycle:
-            corners["left"] = (LOOP, colours.violet.ink, True)
-        elif cell in self.trail:
+        if cell in self.trail:
             corners["left"] = (TRAIL, colours.robot.ink, True)
         elif kind is Kind.START:
             corners["left"] = ("S", colours.text.ink, False)
@@ -170,6 +172,7 @@ class GridPainter:
         wide, narrow = FACES.get(event, PLAIN_FACE)
         sides = max((len(side[0]) + (self.width >= 15) for side in under.sides[2:]), default=0)
         room = self.width - 2 * sides
+        room -= 2 * bool(sides)
         face = wide if room >= 5 else wide[1:-1] if room >= 3 else narrow
         ink, caption = colours.paper, under.caption[0]
         if event in (Event.MINE, Event.GOAL) and self.width > 4:

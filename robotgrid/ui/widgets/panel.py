@@ -46,6 +46,14 @@ def clipped(text: str, width: int) -> str:
     )
 
 
+def squeezed(name: str, width: int) -> str:
+    """Like `clipped`, but cuts the middle, as states' names often differ only at the end."""
+    if cell_len(name) <= width or width < 5:
+        return clipped(name, width)
+    tail = set_cell_size(name[::-1], width // 2)[::-1]
+    return clipped(name, width - width // 2) + tail
+
+
 class Panel(Widget):
     ON_CARD = True  # or else straight on the screen's background
     MARGIN = 1
@@ -57,7 +65,7 @@ class Panel(Widget):
 
     @property
     def colours(self) -> Palette:
-        return palette(self.app.current_theme.dark, self.ON_CARD)
+        return palette(self.app, self.ON_CARD)
 
     def draw(self, width: int, height: int) -> list[Line]:
         raise NotImplementedError

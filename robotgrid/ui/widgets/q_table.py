@@ -9,12 +9,12 @@ from robotgrid.api.pictures import ARROWS
 from robotgrid.ui.palette import style
 from robotgrid.ui.scene import Row, Scene, Sheet, View
 from robotgrid.ui.widgets.grid_painter import GOAL, MINE, WRONG
-from robotgrid.ui.widgets.panel import Line, Panel, clipped
+from robotgrid.ui.widgets.panel import Line, Panel, clipped, squeezed
 from robotgrid.ui.widgets.world_panel import Picked, scrolled
 from robotgrid.worlds.world import Event
 
 BEST = "•"
-NARROWEST = 7
+NARROWEST = 6
 
 
 class QTable(Panel):
@@ -45,7 +45,7 @@ class QTable(Panel):
         labels = [world.states[scene.layer * places + place] for place in shown]
         longest = max(map(cell_len, [*labels, world.states[scene.layer * places + places - 1]]))
         actions = len(world.actions)
-        self._label = 2 + min(longest, max(5, width - 2 - NARROWEST * min(actions, 3)))
+        self._label = 2 + min(longest, max(5, width - 2 - NARROWEST * min(actions, 4)))
         across = max(1, min(actions, (width - self._label) // NARROWEST))
         self._column = min(12, max(NARROWEST, (width - self._label) // across))
         wanted = scene.selected_action if scene.selected is not None else changed and changed[1]
@@ -53,7 +53,9 @@ class QTable(Panel):
         self._shown, columns = (across, count), range(left, left + across)
 
         names = [
-            ARROWS[action] + " " * (self._column > 7) + name if scene.level.grid else name
+            (ARROWS[action] + " " * (self._column > 7)) * (self._column > 6) + name
+            if scene.level.grid
+            else name
             for action, name in enumerate(world.actions)
         ]
         titles = "".join(
@@ -66,7 +68,7 @@ class QTable(Panel):
         for place, label, row in zip(shown, labels, scene.sheet.read(np.array(shown)), strict=True):
             pen = colours.robot if place == robot else colours.dim
             mark = "◉" if place == robot else WRONG if row.is_wrong else " "
-            name = clipped(label, self._label - 2)
+            name = squeezed(label, self._label - 2)
             is_selected = place == scene.selected
             label_style = style(colours.text.ink, colours.paper, True, True)
             line = [
@@ -92,7 +94,7 @@ class QTable(Panel):
         if number == -np.inf and not row.tried[action]:
             return colours.faint(" " * width)
         is_best = row.best[action] and any(row.tried)
-        text = sheet.written(number, min(7, width - 2))
+        text = sheet.written(number, min(7, width - 2), 2 if width > 6 else 1 + (abs(number) < 1))
         text = f"[{text}]" if is_picked else text + (BEST if is_best else " ")
         if is_changed:
             return Segment(text.rjust(width), style(colours.gold.ink, colours.paper, True, True))

@@ -5,7 +5,9 @@ from typing import NamedTuple
 from rich.segment import Segment
 from textual.geometry import Size
 
-from robotgrid.api.compared import KEY_TO_MARKS, Compared, binned
+from robotgrid.analysis.comparison import CHART_POINTS
+from robotgrid.analysis.statistics import binned
+from robotgrid.api.compared import KEY_TO_MARKS, Compared
 from robotgrid.api.pictures import columns
 from robotgrid.settings import written
 from robotgrid.text import short
@@ -13,7 +15,6 @@ from robotgrid.ui.palette import SHADES, style
 from robotgrid.ui.widgets.panel import Line, Panel, clipped, wrapped
 from robotgrid.worlds.world import Floats
 
-POINTS = 100
 SHORT_TITLES = ["", "return ", "greedy ", "optimal ", "by episode "]
 
 
@@ -28,8 +29,8 @@ class Results(NamedTuple):
     @classmethod
     def of(cls, compared: Compared) -> "Results":
         curves = [
-            (*binned(variant.returns.mean, POINTS), binned(variant.returns.band, POINTS)[1])
-            for variant in compared.variants
+            (binned(v.returns.mean, CHART_POINTS)[0], v.smoothed.mean, v.smoothed.band)
+            for v in compared.variants
         ]
         return cls(compared, compared.table(), curves, compared.comparison.done)
 

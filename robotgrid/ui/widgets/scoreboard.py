@@ -13,6 +13,8 @@ from robotgrid.ui.widgets.update_panel import choice_in_words, result_in_words
 if TYPE_CHECKING:
     from robotgrid.game.medals import Award, Par
 
+PAGE = 9
+
 
 @dataclass
 class Standings:
@@ -25,6 +27,13 @@ class Standings:
     wants_ghost: bool = False
     ghost: GreedyRun | None = None
     robot_search: Search | None = None
+    page: int = 0
+
+    @property
+    def offered(self) -> list[int]:
+        """The actions that the number keys stand for."""
+        choices = self.game.choices
+        return choices[self.page % max(1, -(-len(choices) // PAGE)) * PAGE :][:PAGE]
 
 
 class Scoreboard(Panel):
@@ -55,7 +64,7 @@ class Scoreboard(Panel):
         if game.is_over:
             lines += self._ending(standings, width)
         elif not game.level.grid:
-            lines += self._menu(game)
+            lines += self._menu(standings)
         return lines
 
     def _figures(self, standings: Standings) -> list[tuple[str, str]]:
@@ -83,22 +92,25 @@ class Scoreboard(Panel):
             figures.append(("ghost's score", short(ghost.episode.score) if ghost else "training…"))
         return figures
 
-    def _menu(self, game: Game) -> list[Line]:
-        colours, world, sheet = self.colours, game.level.world, self.scene.sheet
-        state = game.episode.state
-        return [
+    def _menu(self, standings: Standings) -> list[Line]:
+        colours, game, sheet = self.colours, standings.game, self.scene.sheet
+        lines = [
             [
-                colours.robot(f"{action + 1} ", True),
-                colours.text(name),
-                colours.good(f"  Q* {short(sheet.q[state, action])}" if sheet else ""),
+                colours.robot(f"{number} ", True),
+                colours.text(game.level.world.actions[action]),
+                colours.good(f"  Q* {short(sheet.q[game.episode.state, action])}" if sheet else ""),
             ]
-            for action, name in enumerate(world.actions[:9])
-            if world.allowed[state, action]
+            for number, action in enumerate(standings.offered, 1)
         ]
+        return lines + [[colours.dim("tab shows more")]] * (len(game.choices) > PAGE)
 
     def _ending(self, standings: Standings, width: int) -> list[Line]:
         colours, game, award = self.colours, standings.game, standings.award
-        if game.has_won:
+        if game.moves[-1].ended and not game.level.grid:
+            banner = (
+                colours.gold.chip("THE END") if game.has_won else colours.bad.chip("✸ YOU LOSE")
+            )
+        elif game.has_won:
             banner = colours.good.chip("★ YOU WIN")
         elif game.moves[-1].ended:
             banner = colours.bad.chip("✸ YOU LOSE")

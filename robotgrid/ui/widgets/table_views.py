@@ -3,10 +3,10 @@
 from rich.cells import cell_len
 from rich.segment import Segment
 
-from robotgrid.text import signed
+from robotgrid.text import fitted, signed
 from robotgrid.ui.palette import Palette
 from robotgrid.ui.scene import Scene
-from robotgrid.ui.widgets.panel import Line, clipped
+from robotgrid.ui.widgets.panel import Line, clipped, squeezed
 from robotgrid.worlds.world import Event
 
 TRADES = {"buy": "▲", "sell": "▼"}
@@ -67,16 +67,18 @@ def recent_moves(scene: Scene, colours: Palette, width: int, height: int) -> lis
         [],
     ]
     moves = scene.moves[-max(1, height - 3) :]
-    name = max(4, min(18, (width - 19) // 2))
+    name = max(4, min(20, (width - 23) // 2))
     for move in reversed(moves):
         text = colours.text if move is last else colours.dim
+        value = f" Q {fitted(scene.sheet.q[move.state, move.action], 4):>4}" if scene.sheet else ""
         lines.append(
             [
-                text(clipped(world.states[move.state], name) + " "),
-                colours.violet(clipped(world.actions[move.action], 7)),
-                text(" → " + clipped(world.states[move.next_state], name)),
+                text(squeezed(world.states[move.state], name) + " "),
+                colours.violet(squeezed(world.actions[move.action], 7)),
+                text("→" + squeezed(world.states[move.next_state], name)),
                 colours.by_sign(move.reward)(f"{signed(move.reward, 3):>6}"),
-                colours.faint(" ■" if move.is_last else ""),
+                colours.faint("■" if move.is_last else " "),
+                colours.gold(value),
             ]
         )
     return lines

@@ -101,7 +101,8 @@ class UpdatePanel(Panel):
     def _arithmetic(self, step: Step, world: World, digits: int) -> list[tuple[Line, Line, str]]:
         colours, move, update = self.colours, step.move, step.update
         dim, text = colours.dim, colours.text
-        figures = update.target, update.old, update.td_error, update.new
+        is_dust = abs(update.td_error) < 1e-9 * abs(update.old)  # rounding, not a surprise
+        figures = update.target, update.old, 0 if is_dust else update.td_error, update.new
         target, old, error, new = (short(figure, digits) for figure in figures)
         future = future_in_words(step, world, digits)
         sums = [text(f"{short(move.reward)} + {short(update.gamma)} × {future}")]

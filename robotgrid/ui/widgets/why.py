@@ -10,7 +10,7 @@ from robotgrid.ui.background import drain
 from robotgrid.ui.scene import Scene
 from robotgrid.ui.session import Session
 from robotgrid.ui.widgets.curves import Curve, sparkline
-from robotgrid.ui.widgets.panel import Line, Panel, padded
+from robotgrid.ui.widgets.panel import Line, Panel, padded, width_of
 
 MOST_UPDATES = 8
 
@@ -65,7 +65,9 @@ class WhyPanel(Panel):
         if self._optimal is not None:
             facts += [colours.dim("   Q* "), colours.good(short(self._optimal), True)]
         lines = [self.heading(name, room, "tab: next action"), facts]
-        lines += [self._line(step) for step in self._updates[::-1]]
+        sums = [self._line(step) for step in self._updates[::-1]]
+        too_wide = any(width_of(line) > room for line in sums)  # then the episode gives way
+        lines += [line[too_wide:] for line in sums]
         if not visits:
             lines.append([colours.dim("Never tried, so it still holds its initial value.")])
         curve = Curve("since selected", lambda most: self._values.means(0, most), "gold")
