@@ -10,6 +10,7 @@ from robotgrid.errors import InputError, did_you_mean
 from robotgrid.settings import KEYS, SEED, STEPS, YES_NO, Key, written
 from robotgrid.text import quoted
 from robotgrid.worlds.catalogue import LESSONS, shipped
+from robotgrid.worlds.generate import KINDS
 
 COMMANDS = {
     "watch": "watch the robot learn (the default)",
@@ -126,7 +127,7 @@ def _add_arguments(parser: Parser, command: str) -> None:
         add("files", nargs="+", metavar="FILE")
         _add_settings(parser)
     elif command == "new":
-        add("kind", nargs="?", default="maze", choices=("maze", "minefield"))
+        add("kind", nargs="?", default="maze", choices=KINDS)
         add("--size", default="15x15", metavar="ROWSxCOLUMNS", help="15x15 by default")
         add("-o", "--output", metavar="FILE", help="write a new file instead of printing")
     elif command == "deep":

@@ -1,5 +1,6 @@
 """Running a student's own agent. Nothing else in robotgrid ever runs a user's code."""
 
+import copy
 import inspect
 import operator
 import random
@@ -202,6 +203,12 @@ class AgentRun(Run):
     @property
     def upcoming_state(self) -> int:
         return self.episode.state
+
+    def frozen(self) -> "AgentRun":
+        self._read_all()
+        twin = copy.copy(self)
+        twin._q, twin.history = self._q.copy(), self.history.copy()
+        return twin
 
     def recent(self, most: int) -> list[Step]:
         return list(self.steps)[-most:]

@@ -70,7 +70,7 @@ def learn(
         length += 1
         score += reward
         is_last = ended or length >= max_steps
-        arrived, real_event = next_state, event
+        arrived, real_event = next_state, event  # planning reuses the other two names
         if planning:
             tried = remember(brain, tried, entry, outcome, reward)
 
@@ -129,6 +129,7 @@ def learn(
             reward, event = brain.seen_reward[outcome], events[outcome]
             ended = event >= MINE
 
+        # Move on, and at the end of an episode, note it and explore a little less.
         state, action, how = arrived, next_action, next_how
         next_action = NOTHING
         if is_last:
@@ -156,10 +157,9 @@ def choose(rules: Rules, brain: Brain, state: int, explore: bool, roll: int) -> 
     if brain.ties[state] > 1 and not explore:
         pick = roll * brain.ties[state] >> 32  # scales a roll down to 0, 1, ... ties - 1
         return nth_equal(brain.q, row, brain.best_value[state], pick), BROKE_TIE
-    at_random, best = (
-        rules.menu[row + (roll * rules.menu_size[state] >> 32)],
-        brain.best_action[state],
-    )
+    # Working out both and keeping one is faster, compiled, than a branch that cannot be guessed.
+    at_random = rules.menu[row + (roll * rules.menu_size[state] >> 32)]
+    best = brain.best_action[state]
     return (at_random if explore else best), (EXPLORED if explore else EXPLOITED)
 
 

@@ -117,6 +117,10 @@ class Run(ABC):
         noted = self.snapshots[-1].episode if self.snapshots else 0
         return noted + 1 + noted // 8
 
+    @abstractmethod
+    def frozen(self) -> "Run":
+        """A copy of the table and the curves as they are now."""
+
     def greedy(self) -> Flags:
         """States by actions: is this one of the state's best?"""
         q = self.q

@@ -181,6 +181,9 @@ class Trainer(Run):
     def gone(self, episode: int) -> frozenset[int]:
         return frozenset(np.flatnonzero(self.brain.taken_in == episode).tolist())
 
+    def frozen(self) -> "Trainer":
+        return self.copy()
+
     def copy(self) -> "Trainer":
         """An independent trainer with the same past and the same future."""
         twin = copy.copy(self)

@@ -26,6 +26,7 @@ def export_menu(app: App[None], run: Run | None) -> Menu:
 
     choices = {"This screen, as SVG": partial(export, "robotgrid", ".svg", lambda: picture)}
     if run:
+        run = run.frozen()  # it may go on learning while the file is written
         stem = run.level.file_stem
         choices["The Q-table, as CSV"] = partial(export, f"{stem}-q", ".csv", partial(q_csv, run))
         choices["The curves, as CSV"] = partial(

@@ -90,6 +90,7 @@ class Palette:
         self.heat = [blend(self.floor, green, step / SHADES) for step in range(SHADES + 1)]
         self.heat += [blend(self.floor, red, step / SHADES) for step in range(SHADES, 0, -1)]
         self.busy = [blend(self.floor, blue, step / SHADES) for step in range(SHADES + 1)]
+        self.fade = 0 if has_few_colours else 0.35  # how far lesser numbers sink into their cell
         if has_few_colours and dark:  # every gentle tint would come out as the same grey
             self.floor, half = "#000000", SHADES // 2
             self.heat = [self.floor] * (half + 1) + ["#00aa00"] * half + ["#aa0000"] * half
@@ -104,4 +105,5 @@ _palette = cache(Palette)
 
 
 def palette(app: App[Any], on_card: bool = True) -> Palette:
-    return _palette(app.current_theme.dark, on_card, app.console.color_system == "standard")
+    has_few_colours = app.console.color_system == "standard" and not app.is_headless
+    return _palette(app.current_theme.dark, on_card, has_few_colours)

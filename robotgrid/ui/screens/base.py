@@ -48,7 +48,7 @@ class BaseScreen(Screen[None]):
         self.notify(str(error), severity="warning", timeout=8, markup=False)
 
     def level_reloaded(self, level: Level) -> None:
-        """The file of the level being watched was edited."""
+        """This level's file was edited. A screen that shows it takes up the new one."""
 
     def action_leave(self) -> None:
         if self.is_active:

@@ -16,6 +16,7 @@ from robotgrid.ui.keys import key
 from robotgrid.ui.screens.inspect import InspectScreen
 from robotgrid.ui.session import Session
 from robotgrid.ui.widgets.note import Paragraph
+from robotgrid.worlds.level import Level, parse_level
 
 HASTE = 3  # a lesson is retried many times, so it speeds up this much sooner
 
@@ -52,6 +53,11 @@ class LessonScreen(InspectScreen):
             self.lesson.level.settings.briefing,
             aside="h hint · enter grades",
         )
+
+    def level_reloaded(self, level: Level) -> None:
+        self.lesson, self.changes = Lesson.of(parse_level(level.text, level.path or level.name)), {}
+        self.load(self.session.afresh(self.lesson.level))
+        self._brief()
 
     def tunable(self) -> tuple[Mapping[str, Any], str]:
         rules = self.session.level.settings

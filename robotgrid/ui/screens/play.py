@@ -65,6 +65,8 @@ class PlayScreen(BaseScreen):
         self.call_after_refresh(lambda: self.start(self._find_par(self.game.level), "par"))
 
     def level_reloaded(self, level: Level) -> None:
+        if level.path != self.game.level.path:
+            return
         self.standings = Standings(Game(level, self.game.seed, self.game.fog and bool(level.grid)))
         self.revealed, self.ghost_policy = False, None
         self.workers.cancel_node(self)

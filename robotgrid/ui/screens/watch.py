@@ -16,6 +16,7 @@ from robotgrid.ui.screens.dialogs import Prompt
 from robotgrid.ui.screens.inspect import InspectScreen
 from robotgrid.ui.session import Session
 from robotgrid.ui.widgets.note import Paragraph
+from robotgrid.worlds.level import Level
 
 
 class WatchScreen(InspectScreen):
@@ -71,6 +72,10 @@ class WatchScreen(InspectScreen):
             self.note("error", "Your agent stopped", Paragraph(str(error), "bad"), advice)
         else:
             super().complain(error)
+
+    def level_reloaded(self, level: Level) -> None:
+        if level.path == self.session.level.path:
+            self.load(self.session.afresh(level))
 
     def show_file_error(self, error: InputError) -> None:
         advice = Paragraph("The level as it was keeps running until the file is mended.", "dim")

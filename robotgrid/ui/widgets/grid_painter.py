@@ -144,7 +144,7 @@ class GridPainter:
         if not self.sides:
             value = sheet.written(row.summary, 5 if self.width > 6 else 4) if self.width > 4 else ""
             return look._replace(arrow=arrow, caption=(value, colours.text.ink, False))
-        room, soft = 5 if self.width >= 17 else 4, blend(colours.text.ink, look.paper, 0.35)
+        room, soft = 5 if self.width >= 17 else 4, blend(colours.text.ink, look.paper, colours.fade)
         sides = tuple(
             (
                 sheet.written(number, room, 1) if tried else UNTRIED,
