@@ -4,7 +4,7 @@ import signal
 import sys
 import time
 from collections import deque
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from concurrent.futures import Executor, Future, wait
 from contextlib import redirect_stderr
 
@@ -17,6 +17,8 @@ PROBE = 0.25  # seconds of work done here, to learn how long the whole will take
 WORTH_PROCESSES = 1.5  # seconds; a shorter job is over before they have started
 BATCH = 0.15  # seconds of trials sent to a worker at once
 
+Pending = deque[Future[tuple[list[Outcome], float]]]
+
 
 def run_comparison(
     comparison: Comparison, executor: Executor | None = None, workers: int | None = None
@@ -24,27 +26,11 @@ def run_comparison(
     """Run every trial, yielding often. Closing the iterator cancels the rest at once."""
     try:
         if executor:
-            yield from _run_on(executor, comparison, seconds=0.01, in_flight=64, workers=8)
-            return
-        seconds = yield from _run_here(comparison, for_good=workers == 1)
-        if comparison.done == comparison.total:
-            return
-        import loky  # unlike multiprocessing, it needs no `if __name__ == "__main__"` guard
-
-        workers = min(workers or loky.cpu_count(), comparison.total - comparison.done)
-        with redirect_stderr(sys.__stderr__):  # starting them needs a real file, not Textual's
-            pool = loky.ProcessPoolExecutor(
-                workers,
-                timeout=10,  # so that workers whose parent was killed go away
-                initializer=signal.signal,
-                initargs=(signal.SIGINT, signal.SIG_IGN),
-                env={"OPENBLAS_NUM_THREADS": "1"},
-            )
-            pool.submit(int)
-        try:
-            yield from _run_on(pool, comparison, seconds, 3 * workers, workers)
-        finally:
-            pool.shutdown(kill_workers=True)
+            yield from _run_on_theirs(executor, comparison)
+        else:
+            seconds = yield from _run_here(comparison, for_good=workers == 1)
+            if comparison.done < comparison.total:
+                yield from _run_on_processes(comparison, seconds, workers)
     finally:
         forget()
 
@@ -58,11 +44,10 @@ def _run_here(comparison: Comparison, for_good: bool) -> Generator[None, None, f
     began = time.perf_counter()
 
     def report(share: float) -> bool:
-        spent, done = time.perf_counter() - began, comparison.done + share
-        left = spent / max(done, 1e-9) * (comparison.total - done)
-        if spent > PROBE and left > WORTH_PROCESSES:
+        spent, done = time.perf_counter() - began, max(comparison.done + share, 1e-9)
+        if spent > PROBE and spent / done * (comparison.total - done) > WORTH_PROCESSES:
             if not for_good:
-                raise _TooLongError(spent / max(done, 1e-9))
+                raise _TooLongError(spent / done)
             compile_loop(len(comparison.level.world.actions))
         return True
 
@@ -75,26 +60,50 @@ def _run_here(comparison: Comparison, for_good: bool) -> Generator[None, None, f
     return 0.0
 
 
-def _run_on(
-    executor: Executor, comparison: Comparison, seconds: float, in_flight: int, workers: int
-) -> Generator[None, None, None]:
-    sent = comparison.done
-    compiled = False
-    pending: deque[Future[tuple[list[Outcome], float]]] = deque()
+def _run_on_theirs(executor: Executor, comparison: Comparison) -> Iterator[None]:
+    """A caller's executor outlives the job, so unfinished work is only withdrawn from it."""
+    pending = Pending()
     try:
-        while pending or sent < comparison.total:
-            while sent < comparison.total and len(pending) < in_flight:
-                left = comparison.total - sent
-                compiled = compiled or seconds * left / workers > WORTH_COMPILING
-                size = max(1, min(int(BATCH / max(seconds, 1e-4)), left // in_flight))
-                trials = [comparison.trial(number) for number in range(sent, sent + size)]
-                pending.append(executor.submit(run_trials, trials, compiled))
-                sent += size
-            if wait([pending[0]], BREATH).done:
-                outcomes, seconds = pending.popleft().result()
-                for outcome in outcomes:
-                    comparison.add(outcome)
-            yield
+        yield from _feed(executor, comparison, pending, seconds=0.01, workers=16)
     finally:
         for future in pending:
             future.cancel()
+
+
+def _run_on_processes(comparison: Comparison, seconds: float, most: int | None) -> Iterator[None]:
+    import loky  # unlike multiprocessing, it needs no `if __name__ == "__main__"` guard
+
+    workers = min(most or loky.cpu_count(), comparison.total - comparison.done)
+    with redirect_stderr(sys.__stderr__):  # starting them needs a real file, not Textual's
+        pool = loky.ProcessPoolExecutor(
+            workers,
+            timeout=10,  # so that workers whose parent was killed go away
+            initializer=signal.signal,
+            initargs=(signal.SIGINT, signal.SIG_IGN),
+            env={"OPENBLAS_NUM_THREADS": "1"},
+        )
+        pool.submit(int)
+    try:
+        yield from _feed(pool, comparison, Pending(), seconds, workers)
+    finally:
+        pool.shutdown(kill_workers=True)  # which fails if a future was cancelled first
+
+
+def _feed(
+    executor: Executor, comparison: Comparison, pending: Pending, seconds: float, workers: int
+) -> Iterator[None]:
+    """Keep a few batches ahead of each worker, and fold in the results in order."""
+    sent, compiled, ahead = comparison.done, False, 3 * workers
+    while pending or sent < comparison.total:
+        while sent < comparison.total and len(pending) < ahead:
+            left = comparison.total - sent
+            compiled = compiled or seconds * left / workers > WORTH_COMPILING
+            size = max(1, min(int(BATCH / max(seconds, 1e-4)), left // ahead))
+            trials = [comparison.trial(number) for number in range(sent, sent + size)]
+            pending.append(executor.submit(run_trials, trials, compiled))
+            sent += size
+        if wait([pending[0]], BREATH).done:
+            outcomes, seconds = pending.popleft().result()
+            for outcome in outcomes:
+                comparison.add(outcome)
+        yield

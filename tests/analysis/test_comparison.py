@@ -1,3 +1,4 @@
+import multiprocessing
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -89,3 +90,14 @@ def test_the_statistics_agree_with_scipys():
 def test_senseless_comparisons_are_refused(vary, message):
     with pytest.raises(InputError, match=message):
         robotgrid.compare("way-home", vary)
+
+
+def test_cancelling_ends_the_worker_processes():
+    alive = []
+
+    def stop_once_they_run(done):
+        alive.extend(multiprocessing.active_children())
+        return not alive
+
+    robotgrid.compare("cliff", VARY, seeds=50, steps=10**10, workers=2, progress=stop_once_they_run)
+    assert len(alive) == 2 and not multiprocessing.active_children()
