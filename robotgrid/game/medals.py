@@ -77,4 +77,4 @@ def _best_mean_score(level: Level) -> float | None:
     sweeps = Sweeps(world, gamma=1)
     while sweeps.count < moves and not sweeps.has_settled:
         sweeps.forward()
-    return float(sweeps.values()[world.starts] @ world.start_probability)
+    return float(sweeps.latest.values[world.starts] @ world.start_probability)

@@ -130,13 +130,11 @@ class RobotGridApp(Shell):
         self.home.start(load(), "open")
 
     def action_sweeps(self) -> None:
-        from robotgrid.analysis.sweeps import Sweeps
-        from robotgrid.ui.screens.sweeps import SweepsScreen
-
         async def load(level: Level) -> None:
-            sweeps = await in_background(Sweeps, level.world, level.settings.gamma)
+            module = await in_background(import_module, "robotgrid.ui.screens.sweeps")
+            sweeps = await in_background(module.Sweeps, level.world, level.settings.gamma)
             if self.home.is_active:
-                self._open(SweepsScreen(level, self.seed, sweeps))
+                self._open(module.SweepsScreen(level, self.seed, sweeps))
 
         self.home.start(load(self.level), "open")
 

@@ -14,7 +14,6 @@ from robotgrid.ui.screens.dialogs import Menu
 
 def export_menu(app: App[None], run: Run | None) -> Menu:
     """Each export goes to a new file in the current folder, so that nothing is overwritten."""
-    picture = app.export_screenshot()  # before the menu covers it
 
     async def write(stem: str, suffix: str, make: Callable[[], str]) -> None:
         path = unused_name(stem, suffix)
@@ -24,7 +23,11 @@ def export_menu(app: App[None], run: Run | None) -> Menu:
     def export(stem: str, suffix: str, make: Callable[[], str]) -> None:
         app.screen.start(write(stem, suffix, make), suffix + stem)  # type: ignore[attr-defined]
 
-    choices = {"This screen, as SVG": partial(export, "robotgrid", ".svg", lambda: picture)}
+    def export_screen() -> None:
+        picture = app.export_screenshot()  # the menu has closed by now
+        export("robotgrid", ".svg", lambda: picture)
+
+    choices: dict[str, Callable[[], object]] = {"This screen, as SVG": export_screen}
     if run:
         run = run.frozen()  # it may go on learning while the file is written
         stem = run.level.file_stem

@@ -194,9 +194,9 @@ def test_value_spreads_one_cell_a_sweep():
     sweeps = Sweeps(level("S..G", step_reward=0).world, 0.5)
     for expected in ([0, 0, 100], [0, 50, 100], [25, 50, 100]):
         sweeps.forward()
-        assert sweeps.values()[:3].tolist() == expected
+        assert sweeps.latest.values[:3].tolist() == expected
     sweeps.back()
-    assert sweeps.values()[:3].tolist() == [0, 50, 100]
+    assert sweeps.latest.values[:3].tolist() == [0, 50, 100]
 
 
 def test_the_largest_error_is_known_at_every_snapshot():

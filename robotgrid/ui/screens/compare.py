@@ -73,7 +73,7 @@ class CompareScreen(BaseScreen):
 
     def on_unmount(self) -> None:
         self.cancel.set()
-        if self.is_comparing:
+        if self.is_comparing and not self.app.is_running:
             self.stopped.wait(0.1)  # long enough to end the worker processes before a quit
 
     def _typed(self, name: str) -> str:

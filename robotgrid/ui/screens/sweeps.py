@@ -62,7 +62,7 @@ class SweepsScreen(LiveScreen):
         level, sweeps, run = self.level, self.sweeps, self.session.run
         allowed = level.world.allowed[: level.places]
         visits = None if sweeps.count else np.zeros(allowed.shape, np.int8)
-        planned = Scene(level, sheet=Sheet(sweeps.q[: level.places], allowed, visits))
+        planned = Scene(level, sheet=Sheet(sweeps.latest.q[: level.places], allowed, visits))
         titles = f"With a model: sweep {sweeps.count:,}", f"Without: {run.at.steps:,} steps"
         panels = self.query_one("#pair").children
         for panel, scene, title in zip(
@@ -74,7 +74,7 @@ class SweepsScreen(LiveScreen):
                 panel.title = title
                 panel.show(scene)
         self.query_one(StatusBar).show(f"Value iteration: {level.title}")
-        state = f"The last sweep moved values by up to {short(sweeps.change)}."
+        state = f"The last sweep moved values by up to {short(sweeps.latest.change)}."
         state = "Settled: these are the optimal values." if sweeps.has_settled else state
         self.query_one(Note).show(
             "Q(s, a) ← Σ chance × (reward + γ × max Q(s′))",
