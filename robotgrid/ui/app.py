@@ -119,9 +119,12 @@ class RobotGridApp(Shell):
     def action_race(self, rivals: str = "", paused: bool = False) -> None:
         from robotgrid.ui.screens.race import RaceScreen
 
+        self.home.session.timeline("Racing")
         self._open(RaceScreen(self.level, self.seed, rivals, paused))
 
     def action_compare(self) -> None:
+        self.home.session.timeline("Comparing")
+
         async def load() -> None:  # it brings SciPy and the plotting library
             module = await in_background(import_module, "robotgrid.ui.screens.compare")
             if self.home.is_active:

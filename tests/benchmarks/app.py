@@ -14,6 +14,7 @@ import time
 from pathlib import Path
 
 from robotgrid.worlds.generate import generate
+from tests.benchmarks.learning import FLAGS
 from tests.terminal import Terminal
 
 SIZE = (120, 40)
@@ -113,8 +114,13 @@ def main(soak=0):
         large = Path(folder, "large.txt")
         large.write_text("slip: 0.2\n" + generate("minefield", 512, 512, 3).split("\n\n")[1])
         for fast in (0, 1):
-            for name in ("way-home", "frozen-lake-8x8", str(large)):
-                flat_out(f"{Path(name).stem}, {('base', 'fast')[fast]}", [name], fast)
+            for words in (
+                ["way-home"],
+                ["frozen-lake-8x8", *FLAGS],
+                ["cliff", *FLAGS],
+                [str(large)],
+            ):
+                flat_out(f"{Path(words[0]).stem}, {('base', 'fast')[fast]}", words, fast)
 
 
 if __name__ == "__main__":
