@@ -101,7 +101,7 @@ class Model:
             return _undiscounted(chain, rewards, policy @ self.can_end.astype(float) > 0)
         if self.prefers_sweeps(len(rewards)) and chain.nnz > 1.5 * len(rewards):
             values = term = rewards[:, 0].copy()
-            while not self.has_settled(abs(term).max()):
+            while not self.has_settled(float(abs(term).max())):
                 self.check()
                 term = chain @ (gamma * term)
                 values += term

@@ -104,7 +104,7 @@ def _moves(grid: Grid) -> tuple[Ints, Floats, Ints, Ints]:
 
     landing = stepped.copy()
     push = np.tile(grid.settings.wind or np.zeros(grid.columns, int), grid.rows)
-    for gust in range(min(abs(push).max(), grid.rows)):
+    for gust in range(min(int(abs(push).max()), grid.rows)):
         for direction, blown in ((UP, push > gust), (DOWN, push < -gust)):
             landing[blown] = stepped[landing[blown], direction]
 
