@@ -1,5 +1,6 @@
 """Numbers and users' words as short, safe text."""
 
+import json
 import math
 import re
 
@@ -63,3 +64,10 @@ def counted(count: int, noun: str) -> str:
 
 def starred(stars: int) -> str:
     return "★" * stars + "☆" * (3 - stars)
+
+
+def digest(facts: object, numbers: bytes = b"") -> str:
+    """A name for some content that stays the same between runs and versions."""
+    import hashlib  # it loads OpenSSL, which the first frame need not wait for
+
+    return hashlib.sha256(json.dumps(facts, sort_keys=True).encode() + numbers).hexdigest()

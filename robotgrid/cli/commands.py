@@ -1,4 +1,7 @@
-"""One function a command. Each hands its arguments to the API or the app, and prints."""
+"""One function a command. Each hands its arguments to the API or the app, and prints.
+
+Each imports what only it needs, so that no command waits for another's libraries.
+"""
 
 import io
 import re
@@ -15,7 +18,6 @@ from robotgrid.cli.arguments import WORKERS
 from robotgrid.cli.terminal import Job, collector_off, has_terminal, print_json
 from robotgrid.errors import InputError
 from robotgrid.files import check_writable, write_atomically
-from robotgrid.game.lessons import Lesson, campaign
 from robotgrid.learning.history import SCREEN_POINTS
 from robotgrid.learning.run import Run, fresh_seed
 from robotgrid.settings import SEED, STEPS, read_vary
@@ -63,6 +65,8 @@ def watch(given: Namespace) -> int:
             given.level, given.seed, given.agent, given.resume, given.settings, SCREEN_POINTS
         )
     if run.settings.may_change and not (given.settings or given.agent):
+        from robotgrid.game.lessons import Lesson
+
         lesson = Lesson.of(run.level)
         return _open_app(run, given.paused, lambda app: app.open_lesson(lesson))
     return _open_app(run, given.paused)
@@ -174,6 +178,8 @@ def levels(given: Namespace) -> None:
 
 
 def check(given: Namespace) -> int:
+    from robotgrid.game.lessons import Lesson
+
     reports = []
     for name in given.files:
         try:
@@ -205,6 +211,7 @@ def new(given: Namespace) -> None:
 
 
 def lessons(given: Namespace) -> None:
+    from robotgrid.game.lessons import campaign
     from robotgrid.game.progress import Progress
 
     progress = Progress()
@@ -231,6 +238,7 @@ def lessons(given: Namespace) -> None:
 
 
 def grade(given: Namespace) -> None:
+    from robotgrid.game.lessons import Lesson
     from robotgrid.game.progress import Progress
 
     lesson, progress = Lesson.of(load_level(given.level)), Progress()

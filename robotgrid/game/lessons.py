@@ -1,7 +1,5 @@
 """Lessons: a broken robot, a few settings to mend it with, and a grade that luck cannot win."""
 
-import hashlib
-import json
 import re
 import textwrap
 from collections.abc import Iterator, Mapping
@@ -14,7 +12,7 @@ from robotgrid.errors import InputError
 from robotgrid.learning.history import RETURN
 from robotgrid.learning.trainer import Trainer
 from robotgrid.settings import checked, find_key, read_number, written
-from robotgrid.text import short, starred
+from robotgrid.text import digest, short, starred
 from robotgrid.worlds.catalogue import LESSONS, opening_of, own_files, shipped
 from robotgrid.worlds.level import Level, load_level
 
@@ -70,7 +68,7 @@ class Lesson:
         # Settings left at their default stay out, so that a new key does not orphan old stars.
         own = {k: v for k, v in rules.group("learning").items() if v != find_key(k).default}
         facts = [self.level.fingerprint, own, sorted(self.may_change), rules.aim, self.thresholds]
-        return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
+        return digest(facts)
 
     def written_mark(self, mark: float) -> str:
         is_share = self.level.settings.aim in ("optimal", "closeness")

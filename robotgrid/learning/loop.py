@@ -192,8 +192,9 @@ def rank(
 def expected_value(rules: Rules, brain: Brain, state: int, epsilon: float) -> float:
     """What a state is worth to a robot that goes on choosing ε-greedily."""
     row, allowed, total = state * len(rules.actions), rules.menu_size[state], 0.0
+    q, menu = brain.q, rules.menu
     for item in range(row, row + allowed):
-        total += brain.q[row + rules.menu[item]]
+        total += q[row + menu[item]]
     value: float = (1 - epsilon) * brain.best_value[state] + epsilon * total / allowed
     return value
 

@@ -1,7 +1,5 @@
 """A Level: a text, the settings it comes to, and the World it compiles to."""
 
-import hashlib
-import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,7 +11,7 @@ import numpy as np
 
 from robotgrid.errors import InputError
 from robotgrid.settings import KEYS, Settings, checked, layered, written
-from robotgrid.text import counted, printable
+from robotgrid.text import counted, digest, printable
 from robotgrid.worlds.catalogue import find_level, find_shipped
 from robotgrid.worlds.cells import MOST_CELLS, Row
 from robotgrid.worlds.episode import Move
@@ -101,7 +99,7 @@ class Level:
             arrays = [world.first, world.next_state, world.probability, world.reward, world.event]
             arrays += [world.starts, world.start_probability]
         numbers = b"".join(np.asarray(array, "<f8").tobytes() for array in arrays)
-        return hashlib.sha256(json.dumps(facts).encode() + numbers).hexdigest()
+        return digest(facts, numbers)
 
     def standalone_text(self) -> str:
         """The level with every value spelled out, so that it depends on no default or file."""
