@@ -4,13 +4,17 @@ import asyncio
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
+from rich.segment import Segment
+from rich.style import Style
 from textual.app import App, SystemCommand
 from textual.binding import Binding
+from textual.color import Color
+from textual.filter import LineFilter
 from textual.screen import ModalScreen, Screen
 
 from robotgrid.errors import InputError
@@ -21,6 +25,16 @@ from robotgrid.ui.screens.base import BaseScreen
 
 if TYPE_CHECKING:
     from robotgrid.game.progress import Progress
+
+
+class Styled(LineFilter):
+    """Under NO_COLOR, Textual crashes on a segment with no style, and the plot draws those."""
+
+    def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
+        return [item if item.style else item._replace(style=Style.null()) for item in segments]
+
+
+STYLED = Styled()
 
 
 class Shell(App[None]):
@@ -52,6 +66,10 @@ class Shell(App[None]):
                     asyncio.get_running_loop().add_signal_handler(
                         number, self.exit, None, 128 + number
                     )
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        filters = super().get_line_filters()
+        return [STYLED, *filters] if self.no_color else filters
 
     @cached_property
     def progress(self) -> "Progress":

@@ -46,3 +46,13 @@ def test_a_long_training_shows_a_progress_bar():
     with Terminal("train", "--steps", "1e12", ROBOTGRID_FAST="0") as terminal:
         terminal.wait_for("Training")
         assert "%" in terminal.text
+
+
+def test_the_plot_is_drawn_with_no_colour():
+    with Terminal("--paused", "--episodes", "5", NO_COLOR="1") as terminal:
+        terminal.wait_for("Q-table")
+        terminal.press("c")
+        terminal.wait_for("80 of 80")
+        terminal.wait_for("return ± 95%")
+        terminal.press("q")
+        assert terminal.finish() == 0
