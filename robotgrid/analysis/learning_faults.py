@@ -66,7 +66,7 @@ def _reward_loop(run: Run) -> Diagnosis | None:
 def _goal_never_reached(run: Run) -> Diagnosis | None:
     if run.at.goals:
         return None
-    seen, states = run.visits.any(axis=1).sum(), run.world.allowed.any(axis=1).sum()
+    seen, states = run.visits.any(axis=1).sum(), run.world.can_act.sum()
     message = (
         f"It has not learned yet: in {counted(run.at.episodes, 'episode')} it has never reached "
         f"the goal, so the table holds no trace of it. It has tried {seen:,} of {states:,} states."

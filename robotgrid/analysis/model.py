@@ -39,7 +39,6 @@ class Model:
         self.stakes = np.bincount(entries, world.probability * abs(above), size)
         self.can_end = np.bincount(entries[world.ends], minlength=size) > 0
         self.reward[~world.allowed.ravel()] = -np.inf
-        self.can_act = world.allowed.any(axis=1)
         self.moves = sparse.csr_array(
             (world.probability * goes_on, world.next_state.copy(), world.first.copy()),
             shape=(size, len(world.states)),

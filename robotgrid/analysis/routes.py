@@ -28,6 +28,10 @@ class Route:
         return self.moves[-1].score
 
     @property
+    def arrives(self) -> bool:
+        return self.fate is Fate.GOAL
+
+    @property
     def cycle(self) -> list[Move]:
         """The part that repeats."""
         states = [move.state for move in self.moves]

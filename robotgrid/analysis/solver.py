@@ -36,7 +36,7 @@ class Solution:
 
     @cached_property
     def values(self) -> Floats:
-        return np.where(self.model.can_act, self.above + self.model.baseline, 0)
+        return np.where(self.model.world.can_act, self.above + self.model.baseline, 0)
 
     @cached_property
     def q(self) -> Floats:
@@ -150,7 +150,7 @@ def _policy_iteration(model: Model, policy: Ints, gamma: float) -> Solution:
 
 def _value_iteration(model: Model, policy: Ints) -> Solution:
     """Apply the Bellman equation to every state until the values stop moving."""
-    above, idle = np.zeros(len(policy)), np.flatnonzero(~model.can_act)
+    above, idle = np.zeros(len(policy)), np.flatnonzero(~model.world.can_act)
     while True:
         q = model.backup(above, model.gamma)
         before, above = above, row_best(q)

@@ -44,7 +44,7 @@ class Sweeps:
         model, before = self.model, self.latest.values
         q = model.backup(before - model.baseline, model.gamma) + model.baseline
         q = q.round(12)  # or the baseline's rounding would show as 4e-15, and break ties
-        values = np.where(model.can_act, row_best(q), 0)
+        values = np.where(model.world.can_act, row_best(q), 0)
         self.past.append(Sweep(q, values, float(abs(values - before).max())))
         self.count += 1
 

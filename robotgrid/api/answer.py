@@ -39,7 +39,7 @@ class Answer:
         choices = zip(self.policy.tolist(), is_known.tolist(), strict=True)
         actions = [world.actions[action] if known else None for action, known in choices]
         values = [value if math.isfinite(value) else None for value in self.values.tolist()]
-        acting = np.flatnonzero(world.allowed[:places].any(axis=1)).tolist()
+        acting = np.flatnonzero(world.can_act[:places]).tolist()
         return {
             "level": self.level.name,
             "title": self.level.title,

@@ -84,7 +84,7 @@ def draw_policy(level: Level, q: Floats, chosen: Flags, route: Sequence[Move]) -
 
 def _draw_values(level: Level, q: Floats) -> list[str]:
     world, best = level.world, row_best(q)
-    states = np.flatnonzero(world.allowed.any(axis=1))
+    states = np.flatnonzero(world.can_act)
     rows = [["", *(f"{action} " for action in world.actions)]]
     for state in states[:MOST_ROWS]:
         cells = [

@@ -98,7 +98,7 @@ class Lesson:
         for seed in SEEDS:
             run = Trainer(level, seed)
             while run.at.episodes < rules.episodes:
-                run.advance(max(1, 2000 // (1 + rules.planning)), rules.episodes - run.at.episodes)
+                run.advance(run.brief_stride, rules.episodes - run.at.episodes)
                 yield Grade(0, 0, marks)
             marks.append(_mark(run, judge.verdict_on([run.snapshot()])))
         mark = sum(marks) / len(marks)
@@ -140,7 +140,7 @@ def _mark(run: Trainer, verdict: "Verdict") -> float:
             if route.moves[-1].ended and route.undecided is None
             else min(0, route.score)
         )
-    arrives = route is None or not run.world.has_goal or route.fate.value == "goal"
+    arrives = route is None or not run.world.has_goal or route.arrives
     return float(verdict.is_learned and arrives)
 
 

@@ -59,11 +59,7 @@ class Game:
 
     @property
     def choices(self) -> list[int]:
-        return [
-            a
-            for a, is_allowed in enumerate(self.level.world.allowed[self.episode.state])
-            if is_allowed
-        ]
+        return self.level.world.choices(self.episode.state)
 
     def move(self, action: int) -> None:
         if self.is_over or action not in self.choices:

@@ -23,9 +23,7 @@ EXPLANATIONS = {
 @dataclass(frozen=True)
 class Question:
     step: Step
-    next_values: list[
-        float
-    ]  # the next state's row before the update; minus infinity if not allowed
+    next_values: list[float]  # the next state's row, with minus infinity where not allowed
     tempting: list[float]  # values one might wrongly bootstrap from at an episode's end
 
     @classmethod

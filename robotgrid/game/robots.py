@@ -43,7 +43,7 @@ def ghost_training(level: Level, seed: int, most_steps: int) -> Iterator[Trainer
     run, episodes = Trainer(level, seed, most_points=512), level.settings.episodes
     yield run
     while run.at.episodes < episodes and run.at.steps < most_steps:
-        run.advance(max(1, 2000 // (1 + level.settings.planning)), episodes - run.at.episodes)
+        run.advance(run.brief_stride, episodes - run.at.episodes)
         yield run
 
 

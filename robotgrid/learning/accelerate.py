@@ -42,7 +42,7 @@ def run_job(
 
     After each slice `report` hears the share done, and returns whether to go on.
     """
-    began, start, size = time.perf_counter(), run.at, 2000 // (1 + run.settings.planning)
+    began, start, size = time.perf_counter(), run.at, run.brief_stride
     while True:
         tick = time.perf_counter()
         run.advance(

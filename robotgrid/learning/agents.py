@@ -137,13 +137,13 @@ class AgentRun(Run):
     def _read_all(self) -> None:
         """One update may change any row, as it does with traces or a network."""
         if self._read_at != self.at.steps and not self.failure:
-            for state in np.flatnonzero(self.world.allowed.any(axis=1)).tolist():
+            for state in np.flatnonzero(self.world.can_act).tolist():
                 self._read_row(state)
             self._read_at = self.at.steps
 
     def _choose(self, state: int) -> int:
         answer = self._call(self.agent.choose, state)
-        allowed = np.flatnonzero(self.world.allowed[state]).tolist()
+        allowed = self.world.choices(state)
         if not isinstance(answer, int | np.integer) or answer not in allowed:
             raise AgentError(
                 f"{self.name}.choose({state}) returned {repr(answer)[:60]}, not one of {allowed}"

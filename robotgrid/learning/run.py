@@ -112,6 +112,11 @@ class Run(ABC):
         return self.level.changed(changes)
 
     @property
+    def brief_stride(self) -> int:
+        """Steps that take a few milliseconds, even interpreted."""
+        return max(1, 2000 // (1 + self.settings.planning))
+
+    @property
     def next_snapshot(self) -> int:
         """After every episode at first, and then after each eighth more."""
         noted = self.snapshots[-1].episode if self.snapshots else 0

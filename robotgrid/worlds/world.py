@@ -70,6 +70,15 @@ class World:
         return (np.diff(self.first) > 0).reshape(self.shape)
 
     @cached_property
+    def can_act(self) -> Flags:
+        """Per state: can any action be chosen? Not in a wall, or where episodes end."""
+        return np.asarray(self.allowed.any(axis=1))
+
+    def choices(self, state: int) -> list[int]:
+        """The actions that can be chosen in a state."""
+        return [int(action) for action in np.flatnonzero(self.allowed[state])]
+
+    @cached_property
     def is_random(self) -> bool:
         return len(self.starts) > 1 or bool((np.diff(self.first) > 1).any())
 

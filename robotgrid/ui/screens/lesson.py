@@ -71,7 +71,6 @@ class LessonScreen(InspectScreen):
             changes.pop("alpha-decay", None)
         level = self.lesson.attempt(changes)
         self.changes, self.playing = changes, True
-        self.workers.cancel_group(self, "grade")
         if self.drawer not in ("", "hint"):
             self._brief()
         self.load(self.session.afresh(level))

@@ -138,9 +138,7 @@ class WatchScreen(InspectScreen):
 
     def _choices(self) -> list[int]:
         run = self.session.run
-        return [
-            a for a, is_allowed in enumerate(run.world.allowed[run.upcoming_state]) if is_allowed
-        ]
+        return run.world.choices(run.upcoming_state)
 
     def action_predict(self) -> None:
         from robotgrid.ui.screens.predict import PredictScreen

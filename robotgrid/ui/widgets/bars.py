@@ -53,7 +53,7 @@ class VerdictBar(Panel):
             head = [colours.dim.chip(f"… {label}"), colours.dim(" working out the answer key")]
             return [*[[]] * (height > 2 and width > 60), head]
         route = verdict.route
-        fails = route and route.undecided is None and route.fate.value != "goal"
+        fails = route and route.undecided is None and not route.arrives
         pen, mark = (
             (colours.good, "✓")
             if verdict.is_learned

@@ -35,7 +35,7 @@ class Preview(Vertical):
             if route := judge.best_route:
                 scene.route = route.moves
                 if route.moves[-1].ended:
-                    ending = "" if route.fate.value == "goal" else ", onto a mine"
+                    ending = "" if route.arrives else ", onto a mine"
                     length = counted(len(route.moves), "move")
                     summary = f"Best route: {length}{ending}, score {short(route.score)}."
                 else:
