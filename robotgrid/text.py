@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections.abc import Sequence
 
 # Control codes and direction overrides would be obeyed by a terminal, not shown.
 UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -50,6 +51,16 @@ def signed(value: float, digits: int = 4) -> str:
     return f"+{short(value, digits)}" if value > 0 else short(value, digits)
 
 
+def in_100(chance: float) -> str:
+    """A chance as times in 100. Only never is 0, and only always is 100."""
+    times = 100 * chance
+    if 0 < times < 0.95:
+        return f"{times:.1f}" if times >= 0.05 else "under 0.1"
+    if 99 < times < 100 - 1e-7:
+        return f"{times:.1f}" if times < 99.95 else "over 99.9"
+    return f"{times:.0f}"
+
+
 def abbreviated(count: float) -> str:
     """Write 1234567 as 1.2M."""
     for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
@@ -60,6 +71,11 @@ def abbreviated(count: float) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(items: Sequence[str]) -> str:
+    """Write a, b and c."""
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
 
 
 def starred(stars: int) -> str:

@@ -11,6 +11,7 @@ from robotgrid.analysis.statistics import (
     binned,
     chance_of_luck,
     chance_of_lucky_wins,
+    is_constant,
     mean_and_margin,
 )
 from robotgrid.analysis.trials import Outcome, Trial
@@ -21,11 +22,21 @@ from robotgrid.worlds.level import Level
 MOST_VARIANTS = 64
 CHART_POINTS = 50
 SEEDS = Key(20, "runs of each variant", "run", 1, 1e6, name="seeds")
+
+
+class Column(NamedTuple):
+    title: str
+    feat: str  # what the winner does
+    sign: int = 1  # -1 where less is better
+
+
 MEASURES = {
-    "training_return": "training return",
-    "greedy_value": "greedy value",
-    "optimal_share": "seeds optimal",
-    "episodes_to_optimal": "episodes to optimal",
+    "training_return": Column("training return", "earns most while training"),
+    "training_steps": Column("steps per episode", "takes the fewest steps while training", -1),
+    "arrival": Column("gets home", "gets home most often afterwards"),
+    "greedy_value": Column("greedy value", "ends with the best greedy policy"),
+    "optimal_share": Column("seeds optimal", "is optimal in the most seeds"),
+    "episodes_to_optimal": Column("episodes to optimal", "becomes optimal soonest", -1),
 }
 
 
@@ -47,7 +58,9 @@ class Variant:
     returns: RunningCurve = field(default_factory=RunningCurve)
     lengths: RunningCurve = field(default_factory=RunningCurve)
     # Smoothing each seed first gives a chart the true band of its smoothed mean.
-    smoothed: RunningCurve = field(default_factory=RunningCurve)
+    smoothed_returns: RunningCurve = field(default_factory=RunningCurve)
+    smoothed_lengths: RunningCurve = field(default_factory=RunningCurve)
+    expected_scores: list[float] = field(default_factory=list)
     samples: dict[str, list[float]] = field(default_factory=lambda: {m: [] for m in MEASURES})
 
     @property
@@ -62,9 +75,18 @@ class Variant:
         self.steps += outcome.steps
         self.returns.add(outcome.returns)
         self.lengths.add(outcome.lengths)
-        self.smoothed.add(binned(outcome.returns, CHART_POINTS)[1])
-        training = outcome.returns.mean() if outcome.returns.size else None
-        values = (training, outcome.greedy_value, outcome.optimal, outcome.optimal_by)
+        self.smoothed_returns.add(binned(outcome.returns, CHART_POINTS)[1])
+        self.smoothed_lengths.add(binned(outcome.lengths, CHART_POINTS)[1])
+        if outcome.expected_score is not None:
+            self.expected_scores.append(outcome.expected_score)
+        means = (curve.mean() if curve.size else None for curve in outcome[:2])
+        values = (
+            *means,
+            outcome.arrival,
+            outcome.greedy_value,
+            outcome.optimal,
+            outcome.optimal_by,
+        )
         for samples, value in zip(self.samples.values(), values, strict=True):
             if value is not None:
                 samples.append(float(value))
@@ -126,21 +148,22 @@ class Comparison:
     def figures(self, measure: str) -> list[Figure]:
         samples = [list(variant.samples[measure]) for variant in self.variants]
         summaries = [mean_and_margin(values) for values in samples]
-        # A seed whose greedy policy never ends has no value, which flatters the mean of the rest.
+        # Seeds with no value (never optimal, or looping at γ = 1) flatter the mean of the rest.
+        least = {"greedy_value": 1.0, "episodes_to_optimal": 0.5}.get(measure, 0)
         ranked = [
             index
             for index, variant in enumerate(self.variants)
-            if samples[index]
-            and (measure != "greedy_value" or len(samples[index]) >= variant.seeds)
+            if samples[index] and len(samples[index]) >= least * variant.seeds
         ]
-        sign = -1 if measure == "episodes_to_optimal" else 1
+        sign = MEASURES[measure].sign
         best = max(ranked, key=lambda index: sign * (summaries[index][0] or 0), default=None)
         test = chance_of_lucky_wins if measure == "optimal_share" else chance_of_luck
         standings = [""] * len(samples)
         # Under other rewards, or another discount, values are in different units.
         units = {name for name in self.vary if name.endswith("-reward") or name == "gamma"}
         differ = {"greedy_value": units, "training_return": units - {"gamma"}}.get(measure)
-        if best is not None and len(ranked) > 1 and not differ:
+        every = [value for index in ranked for value in samples[index]]
+        if best is not None and len(ranked) > 1 and not differ and not is_constant(every):
             for index in ranked:  # the more rivals, the more one of them may differ by luck
                 luck = test(samples[best], samples[index]) * (len(ranked) - 1)
                 standings[index] = "worse" if luck < 0.05 else "within noise"

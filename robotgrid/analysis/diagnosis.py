@@ -6,7 +6,7 @@ Faults of the level come first, as no amount of learning mends them.
 from dataclasses import replace
 
 from robotgrid.analysis.judge import Judge
-from robotgrid.analysis.learning_faults import learning_fault
+from robotgrid.analysis.learning_faults import ignores_table, learning_fault
 from robotgrid.analysis.level_faults import level_fault
 from robotgrid.analysis.remedies import Diagnosis, Remedy
 from robotgrid.analysis.verdict import Verdict
@@ -19,8 +19,9 @@ LEARNERS_OWN = Settings().group("learning").keys() - {"gamma", "max-steps"}
 
 def diagnose(run: Run, judge: Judge, verdict: Verdict) -> Diagnosis:
     found = level_fault(run, judge, verdict)
+    found = found or ignores_table(run, verdict)
     if found is None and verdict.is_learned:
-        return Diagnosis("healthy", f"Nothing is stuck: the greedy policy is {verdict.headline}.")
+        return Diagnosis("healthy", f"Nothing is stuck. The greedy policy is {verdict.headline}.")
     found = found or learning_fault(run, judge, verdict)
     if found.remedy and not isinstance(run, Trainer):
         # A student's agent keeps its own settings, so only the level and the length can change.

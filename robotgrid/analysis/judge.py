@@ -1,19 +1,30 @@
-"""Judging a greedy policy against the answer key."""
+"""The one judge: it measures a greedy policy, and sets that beside the best policy's measure."""
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from threading import Event as Signal
 
 import numpy as np
 
+from robotgrid.analysis.measure import Measure, Ruler, finite
+from robotgrid.analysis.model import PATIENT, Chain, Model
 from robotgrid.analysis.routes import Fate, Route, follow
-from robotgrid.analysis.solver import TOLERANCE, Solution, solve
-from robotgrid.analysis.verdict import Verdict
+from robotgrid.analysis.solution import Solution
+from robotgrid.analysis.solver import solve
+from robotgrid.analysis.verdict import Standing, Verdict
 from robotgrid.learning.run import Run, Snapshot
-from robotgrid.text import short
+from robotgrid.settings import Settings
+from robotgrid.text import counted, in_100, short
 from robotgrid.worlds.memory import TooManyStatesError
-from robotgrid.worlds.world import Flags, World
+from robotgrid.worlds.world import Event, Flags, World
+
+# What a learned policy may lose beside the best one, in a world with chance in it:
+MOST_MISSED = 0.02  # of its arrivals
+MOST_SCORE_LOST = 0.05  # of what is at stake
+MOST_VALUE_LOST = 0.1
+MOST_GUESSES = 0.05  # an episode
 
 GLANCE = 400  # states to look through for a plain mistake, before doing any algebra
 
@@ -21,117 +32,204 @@ GLANCE = 400  # states to look through for a plain mistake, before doing any alg
 class Judge:
     """Solves a world when made, which can take a while, and then judges any number of policies."""
 
-    def __init__(self, world: World, gamma: float, cancel: Signal | None = None) -> None:
-        self.world, self.gamma = world, gamma
+    def __init__(
+        self, world: World, gamma: float, max_steps: int, cancel: Signal | None = None
+    ) -> None:
+        self.world, self.gamma, self.max_steps = world, gamma, max_steps
         self.solution: Solution | None = None
         self.best_route: Route | None = None
-        self.problem = ""  # why no policy can be called optimal or not
-        self._known: dict[tuple[int, ...], bool] = {}
-        self._was_optimal = lru_cache(maxsize=256)(self._judge_bits)
+        self._standing_of = lru_cache(maxsize=256)(self._judge_bits)
         try:
             self.solution = key = solve(world, gamma, cancel)
         except TooManyStatesError as error:
+            self.ruler = Ruler(Model(world, gamma, cancel), max_steps)
             self.problem = f"There is no answer key: {error}."
             return
-        route = None if world.is_random else follow(key.world, key.chosen)
-        passed = [move.state for move in route.moves] if route else world.starts
-        if key.start_value == math.inf:
-            self.problem = "The value is unbounded: a loop pays for ever. Use a gamma below 1."
-        elif not math.isfinite(key.start_value):
-            self.problem = "The total reward never settles to a number. Use a gamma below 1."
-        elif key.too_faint[passed].any():
-            self.problem = (
-                f"At gamma {short(gamma, 6)} the far rewards fade below rounding, so the best "
-                "route cannot be told from others. Use a gamma nearer 1."
-            )
-        else:
-            self.best_route = route
+        self.ruler = Ruler(key.model, max_steps)
+        route = None if world.is_random else follow(key.world, key.chosen, max_steps)
+        self.problem = _problem(key, route)  # why no policy can be called optimal or not
+        self.best_route = None if self.problem else route
+
+    @classmethod
+    def of(cls, world: World, settings: Settings, cancel: Signal | None = None) -> "Judge":
+        return cls(world, settings.gamma, settings.max_steps, cancel)
+
+    # The best policy
 
     @property
     def optimal_value(self) -> float | None:
-        return _finite(self.solution.start_value) if self.solution else None
+        return finite(self.solution.start_value) if self.solution else None
+
+    @cached_property
+    def best_chain(self) -> Chain:
+        assert self.solution
+        return self.solution.model.chain(self.solution.chosen)
+
+    @cached_property
+    def best(self) -> Measure:
+        if self.solution is None or self.problem:
+            return Measure(value=self.optimal_value)
+        never = np.zeros(len(self.best_chain.states), bool)
+        return self.ruler.measure(self.best_chain, self.solution.start_value, never)
+
+    @cached_property
+    def best_endings(self) -> tuple[float, float, float] | None:
+        return self.ruler.endings(self.best_chain)
+
+    @cached_property
+    def fate(self) -> Fate | None:
+        """Where the best policy ends up, if the world has a goal and that can be told."""
+        key = self.solution
+        if key is None or not self.world.has_goal:
+            return None
+        if key.start_value == math.inf:
+            return Fate.LOOP
+        if self.best_route:
+            return self.best_route.fate
+        if self.best.arrival is None:
+            return None
+        if self.best.arrival > 0.5:
+            return Fate.GOAL
+        if self.best_endings is None:
+            return None
+        arrives, loses, _ = self.best_endings
+        # On thin ice, or after a good gamble, even a policy that wants the goal may seldom arrive.
+        homing = replace(key.world, reward=(key.world.event == Event.GOAL).astype(float))
+        if arrives > 0.5 or arrives > 0.1 * solve(homing, 0.9999, key.model.cancel).start_value:
+            return Fate.GOAL if self.best.arrival > arrives / 2 else Fate.CUT
+        return Fate.MINE if loses > 1 - arrives - loses else Fate.LOOP
+
+    def best_in_words(self) -> str:
+        route, best, cap = self.best_route, self.best, self.max_steps
+        if route and route.ends:
+            ending = "" if route.arrives else ", and ends badly"
+            return (
+                f"Best route: {counted(route.length, 'move')}, score {short(route.score)}{ending}."
+            )
+        if route and route.fate is Fate.CUT:
+            return f"The best policy needs {route.length:,} moves, but max-steps allows {cap:,}."
+        if best.expected_score is None:
+            return self.problem
+        score = f"scores {short(best.expected_score)} on average, in up to {counted(cap, 'move')}"
+        if route or best.arrival is None:
+            return f"The best policy {'never ends the episode. It ' if route else ''}{score}."
+        return f"The best policy gets home {in_100(best.arrival)} times in 100, and {score}."
+
+    # Any policy
 
     @cached_property
     def random_value(self) -> float | None:
         """The value of choosing every action at random."""
-        return self.assess(self.world.allowed)[0]
+        model = self.ruler.model
+        return finite(model.start_value(model.chain(model.world.allowed)))
 
-    def assess(self, greedy: Flags) -> tuple[float | None, bool | None]:
-        """Return a policy's exact value from the start, and whether that is optimal."""
-        key = self.solution
+    def standing(self, greedy: Flags) -> Standing:
+        """Measure a policy, which takes its tied actions evenly, and say how good that is."""
+        return self._standing_of(np.packbits(greedy).tobytes())
+
+    def _judge_bits(self, bits: bytes) -> Standing:
+        key, model = self.solution, self.ruler.model
+        greedy = Snapshot(0, bits).greedy(self.world.shape)
+        chosen = np.tile(greedy, (len(model.world.states) // len(greedy), 1))
+        chain = model.chain(chosen)
+        taken = chosen[chain.states]
+        is_tied = taken.sum(axis=1) > 1
+        errs: Flags = np.ones(len(taken), bool)
+        if key and not self.problem:
+            errs = np.asarray((taken & key.is_wrong[chain.states]).any(axis=1))
+        own = self.ruler.measure(
+            chain, model.start_value(chain) if key else math.nan, is_tied & errs
+        )
+        undecided = None
+        if (own.guesses or 0) > MOST_GUESSES:
+            undecided = int(chain.states[(is_tied & errs).argmax()]) % len(greedy)
         if key is None:
-            return None, None
-        chosen = np.tile(greedy, (len(key.world.states) // len(greedy), 1))
-        above, stakes, reached = key.model.start_value(chosen)
-        value = _finite(above + key.model.baseline)
-        if self.problem or value is None:
-            return value, None if self.problem else False
-        allowance = TOLERANCE * abs(key.start_value) + 1e-12 * stakes + 2 * key.error
-        # A wrong turn far along a route hardly changes the start's value, but is still wrong.
-        strays = not self.world.is_random and (chosen[reached] & key.is_wrong[reached]).any()
-        return value, bool(key.start_above - above <= allowance and not strays)
+            return Standing(self._without_key(own, greedy), undecided)
+        if self.problem:
+            return Standing(own, undecided)
+
+        is_flawless = not errs.any()
+        # With no discount, a policy can dawdle for ever on actions that are each as good as any.
+        score_lost = 1e-6 if is_tied.any() else math.inf
+        optimal: bool | None = (
+            is_flawless and self._keeps_up(own, 1e-3, score_lost, 1e-6) and self.fate != Fate.CUT
+        )
+        if optimal and key.too_faint[chain.states].any():
+            optimal = None
+        is_close = (
+            self.world.is_random
+            and undecided is None
+            and self._keeps_up(own, MOST_MISSED, MOST_SCORE_LOST, MOST_VALUE_LOST)
+        )
+        is_learned = bool(optimal or is_close) and self.fate in (Fate.GOAL, None)
+        return Standing(own, undecided, is_flawless, optimal, is_learned)
+
+    def _keeps_up(self, own: Measure, missed: float, score_lost: float, value_lost: float) -> bool:
+        """Does it lose no more than these shares of the best policy's arrivals, score and value?"""
+        key, best = self.solution, self.best
+        if key is None or best.expected_score is None:
+            return False
+        if own.expected_score is None or own.value is None:
+            return False
+        stakes = key.at_start(key.found.stakes) + abs(key.model.baseline)
+        return (
+            (own.arrival or 0) >= (1 - missed) * (best.arrival or 0)
+            and best.shortfall(own.expected_score) <= score_lost
+            and key.start_value - own.value <= value_lost * stakes + 2 * key.error
+        )
+
+    def _without_key(self, own: Measure, greedy: Flags) -> Measure:
+        """The chain knows nothing of lightning, so only a plain route can be scored."""
+        route = None if self.world.is_random else follow(self.world, greedy, self.max_steps)
+        if route and route.ends and route.undecided is None:
+            return replace(own, expected_score=route.score, value=route.value(self.gamma))
+        return replace(own, expected_score=None)
 
     def is_optimal(self, greedy: Flags) -> bool:
-        """The same answer as `assess`, but most policies are settled by a glance."""
+        """The same answer as `standing`, but a glance finds a mistake in most policies."""
         key = self.solution
         if key is None or self.problem:
             return False
         world, width = key.world, len(self.world.actions)
-        allowance = 2 * TOLERANCE * abs(key.start_value) + 1e-9 * key.stakes[world.starts].max()
-        # Each state's weight is the discounted chance of one way there: never more than the truth.
-        queue = list(zip(world.starts.tolist(), world.start_probability.tolist(), strict=True))
-        seen, used = set(world.starts.tolist()), list[int]()
-        for state, weight in queue:
-            if len(used) > GLANCE:
-                return bool(self.assess(greedy)[1])
-            actions = [a for a, on in enumerate(greedy[state % len(greedy)].tolist()) if on]
-            for entry in (state * width + action for action in actions):
-                used.append(entry)
-                loss = weight / len(actions) * key.loss.item(entry)
-                if key.is_wrong.item(entry) and (loss > allowance or not world.is_random):
+        queue: list[int] = world.starts.tolist()
+        seen, used = set(queue), np.zeros_like(greedy)
+        for count, state in enumerate(queue):
+            if count > GLANCE:
+                return bool(self.standing(greedy).optimal)
+            row = used[state % len(greedy)] = greedy[state % len(greedy)]
+            for entry in (state * width + a for a, on in enumerate(row.tolist()) if on):
+                if key.is_wrong.item(entry):
                     return False
                 for outcome in range(world.first.item(entry), world.first.item(entry + 1)):
                     after = world.next_state.item(outcome)
                     if after not in seen and not world.ends.item(outcome):
                         seen.add(after)
-                        chance = world.probability.item(outcome) / len(actions)
-                        queue.append((after, weight * chance * self.gamma))
-        if tuple(used) not in self._known:
-            if len(self._known) > 1000:
-                self._known.clear()
-            self._known[tuple(used)] = bool(self.assess(greedy)[1])
-        return self._known[tuple(used)]
-
-    def _judge_bits(self, bits: bytes) -> bool:
-        return self.is_optimal(Snapshot(0, bits).greedy(self.world.shape))
+                        queue.append(after)
+        return bool(self.standing(used).optimal)  # without the rest, many policies are the same
 
     def optimal_by(self, snapshots: Sequence[Snapshot]) -> int | None:
         """The first snapshot's episode from which every later one has been optimal."""
-        since = None
+        since, known = None, b""
         for snapshot in reversed(snapshots):
-            if not self._was_optimal(snapshot.bits):
+            if snapshot.bits != known and not self.is_optimal(snapshot.greedy(self.world.shape)):
                 break
-            since = snapshot.episode
+            since, known = snapshot
         return since
 
     def verdict_on(self, snapshots: Sequence[Snapshot]) -> Verdict:
         """Judge the last of a run's snapshots."""
         greedy = snapshots[-1].greedy(self.world.shape)
-        value, optimal = self.assess(greedy)
-        route = None if self.world.is_random else follow(self.world, greedy)
-        if not self.solution and route and route.fate is not Fate.LOOP and route.undecided is None:
-            value = route.value(self.gamma)
+        standing = self.standing(greedy)
         return Verdict(
+            **vars(standing),
             world=self.world,
-            optimal=optimal,
-            optimal_by=self.optimal_by(snapshots) if optimal else None,
-            greedy_value=value,
-            optimal_value=self.optimal_value,
-            share=1.0 if optimal else self.share(value) if self.world.is_random else None,
-            is_close=self._is_close(value),
-            route=route,
+            optimal_by=self.optimal_by(snapshots) if standing.optimal else None,
+            best=self.best,
+            best_fate=self.fate,
+            route=None if self.world.is_random else follow(self.world, greedy, self.max_steps),
             best_route=self.best_route,
             problem=self.problem,
+            random_value=lambda: self.random_value,
         )
 
     def verdict(self, run: Run) -> Verdict:
@@ -145,19 +243,32 @@ class Judge:
         gaps = abs(np.array(list(tables.values()))[:, allowed] - self.solution.q[allowed])
         return dict(zip(tables, gaps.max(axis=1).tolist(), strict=True))
 
-    def _is_close(self, value: float | None) -> bool:
-        if self.solution is None or value is None:
-            return False
-        stakes = float(self.solution.stakes[self.world.starts] @ self.world.start_probability)
-        return not stakes or self.solution.start_value - value <= 0.2 * stakes
 
-    def share(self, value: float | None) -> float | None:
-        """How far a value is along the way from a random policy's (0) to the optimum (1)."""
-        best, worst = self.optimal_value, None if self.problem else self.random_value
-        if value is None or best is None or worst is None:
-            return None
-        return min(1.0, (value - worst) / (best - worst)) if best > worst else 1.0
-
-
-def _finite(value: float) -> float | None:
-    return value if math.isfinite(value) else None
+def _problem(key: Solution, route: Route | None) -> str:
+    world, gamma = key.world, key.model.gamma
+    passed = [move.state for move in route.moves] if route else world.starts
+    if key.start_value == math.inf:
+        return "The value is unbounded: a loop pays for ever. Use a gamma below 1."
+    if not key.found.is_sure[world.starts].all():
+        return (
+            "The value cannot be computed: the best policy takes so many steps that rounding "
+            "swamps their total. Use a gamma further below 1."
+        )
+    is_unsettled = np.isnan(key.found.total[world.next_state]) & ~world.ends
+    if not math.isfinite(key.start_value) or (
+        is_unsettled.any() and (is_unsettled & world.can_happen()).any()
+    ):
+        return "The total reward never settles to a number. Use a gamma below 1."
+    if key.too_faint[passed].any():
+        return (
+            f"At gamma {short(gamma, 6)} the far rewards fade below rounding, so the best "
+            "route cannot be told from others. Use a gamma nearer 1."
+        )
+    if gamma > PATIENT:
+        smallest = abs(world.reward[world.reward != 0]).min(initial=math.inf)
+        if smallest < 4 * key.found.rounding[passed].max():
+            return (
+                "The smallest rewards are lost in the rounding of the largest, so the best "
+                "route cannot be told from others. Bring them closer in size."
+            )
+    return ""

@@ -6,20 +6,39 @@ import numpy as np
 
 from robotgrid.analysis.judge import Judge
 from robotgrid.analysis.remedies import Diagnosis, Remedy, start_again
-from robotgrid.analysis.routes import follow
+from robotgrid.analysis.routes import Fate, follow
 from robotgrid.analysis.verdict import Verdict
 from robotgrid.learning.run import Run
 from robotgrid.learning.trainer import Trainer
 from robotgrid.text import counted, short, signed
 
 LITTLE_EXPLORING = 0.05
+MOSTLY_RANDOM = 0.75
 SETTLED = 15  # once α × visits passes this, a value has long forgotten where it began
 RECENT = 4  # snapshots; they cover about the last third of a run
 
 
+def ignores_table(run: Run, verdict: Verdict) -> Diagnosis | None:
+    """A good table is of no use to a robot that does not act on it."""
+    if not verdict.is_learned:
+        return None
+    randomness, strayed, misses = run.conduct()
+    if randomness >= MOSTLY_RANDOM and isinstance(run, Trainer):
+        evidence = f"at ε {short(run.at.epsilon, 2)}, it takes most steps at random"
+    elif randomness >= MOSTLY_RANDOM:
+        evidence = f"{strayed:.0%} of its latest steps took an action that it rates below the best"
+    elif misses * (verdict.arrival or 0) >= 50:
+        evidence = f"none of its last {misses:,} episodes got home"
+    else:
+        return None
+    message = f"The table is good ({verdict.headline}), but the robot ignores it: {evidence}."
+    remedy = Remedy({"epsilon": 0.1}, 100) if isinstance(run, Trainer) else None
+    return Diagnosis("ignores-table", message, remedy)
+
+
 def learning_fault(run: Run, judge: Judge, verdict: Verdict) -> Diagnosis:
     for check in (_reward_loop, _goal_never_reached):
-        if run.world.has_goal and (fault := check(run)):
+        if run.world.has_goal and (fault := check(run, judge)):
             return fault
     if judge.problem:
         return Diagnosis("unknown", f"The policy cannot be judged. {judge.problem}")
@@ -44,7 +63,7 @@ def _steadier(run: Run) -> dict[str, Any]:
     return {"alpha-decay": 0.6} if run.world.is_random and run.settings.alpha_decay < 0.5 else {}
 
 
-def _reward_loop(run: Run) -> Diagnosis | None:
+def _reward_loop(run: Run, judge: Judge) -> Diagnosis | None:
     world = run.world.likeliest()
     cycle = follow(world, run.greedy()).cycle
     entries = [move.state * len(world.actions) + move.action for move in cycle]
@@ -56,14 +75,16 @@ def _reward_loop(run: Run) -> Diagnosis | None:
         return None
     cells = " → ".join(world.states[move.state] for move in cycle[:6])
     message = (
-        f"The robot paces {cells} for {signed(rewards.sum())} a lap, and has done {laps:,} laps. "
-        "Finishing is worth more, but the bonus was found first and now beats all it has not tried."
+        f"The robot paces {cells} for {signed(rewards.sum())} a lap, and has made each of "
+        f"those moves at least {laps:,} times. Its table rates that above all else it has tried."
     )
+    if judge.fate is Fate.GOAL:
+        message += " By the answer key, finishing is worth more."
     remedy = start_again(run, {})
     return Diagnosis("reward-loop", message, remedy, cycle)
 
 
-def _goal_never_reached(run: Run) -> Diagnosis | None:
+def _goal_never_reached(run: Run, judge: Judge) -> Diagnosis | None:
     if run.at.goals:
         return None
     seen, states = run.visits.any(axis=1).sum(), run.world.can_act.sum()
@@ -71,7 +92,7 @@ def _goal_never_reached(run: Run) -> Diagnosis | None:
         f"It has not learned yet: in {counted(run.at.episodes, 'episode')} it has never reached "
         f"the goal, so the table holds no trace of it. It has tried {seen:,} of {states:,} states."
     )
-    if not (run.settings.alpha or run.settings.alpha_decay):
+    if isinstance(run, Trainer) and not (run.settings.alpha or run.settings.alpha_decay):
         message += " And with α at 0, it could learn nothing from it."
     elif run.at.episodes < 20:
         return Diagnosis("goal-never-reached", message, Remedy({}, _more(run)))
@@ -94,7 +115,7 @@ def _costliest_mistake(run: Run, judge: Judge) -> tuple[int, int] | None:
     key, greedy = judge.solution, run.greedy()
     assert key
     chosen = np.tile(greedy, (len(key.world.states) // len(greedy), 1))
-    reached = key.model.start_value(chosen)[2]
+    reached = key.model.chain(chosen).states
     loss = np.where(chosen[reached] & key.is_wrong[reached], key.loss[reached], 0).max(axis=1)
     if not loss.any():
         return None
@@ -118,7 +139,7 @@ def _stopped_exploring(run: Run, judge: Judge) -> Diagnosis | None:
     if mistake is None or _changing(run)[mistake[0]]:
         return None
     message = (
-        f"ε is {short(run.at.epsilon, 2)}, so the robot repeats what it knows and its mistake "
+        f"ε is {short(run.at.epsilon, 2)}, so the robot seldom tries anything new, and its mistake "
         f"stands. {_neglect(run, *mistake)}"
     )
     exploring: dict[str, Any] = {"epsilon": 0.5, "epsilon-min": 0.3}
@@ -153,7 +174,8 @@ def _alpha_too_high(run: Run) -> Diagnosis | None:
 def _still_learning(run: Run, judge: Judge, verdict: Verdict) -> Diagnosis:
     changing, mistake = int(_changing(run).sum()), _costliest_mistake(run, judge)
     rules, episodes = run.settings, run.at.episodes
-    if rules.algorithm.endswith("sarsa") and run.at.epsilon >= LITTLE_EXPLORING and episodes >= 200:
+    is_sarsa = isinstance(run, Trainer) and rules.algorithm.endswith("sarsa")
+    if is_sarsa and run.at.epsilon >= LITTLE_EXPLORING and episodes >= 200:
         message = (
             f"{rules.algorithm} learns what is best for a robot that explores at ε "
             f"{short(run.at.epsilon, 2)}. That can differ from the optimum, with no fault."
@@ -164,7 +186,7 @@ def _still_learning(run: Run, judge: Judge, verdict: Verdict) -> Diagnosis:
     if not (changing or is_exploring or episodes < 20):
         message = f"This run does not show the cause. The verdict: {verdict.headline}. {evidence}"
         return Diagnosis("unknown", message.strip())
-    sign = "it is still exploring"
+    sign = "it is still exploring" if is_exploring else "it has had little time"
     if changing:
         sign = f"the best action has lately changed in {counted(changing, 'state')}"
     message = (
@@ -173,7 +195,7 @@ def _still_learning(run: Run, judge: Judge, verdict: Verdict) -> Diagnosis:
     )
     # More of the same only helps if the robot goes on exploring, and remembers what it finds.
     changes = _steadier(run)
-    if rules.epsilon_min < 0.2 and episodes >= 100 and not rules.algorithm.endswith("sarsa"):
+    if rules.epsilon_min < 0.2 and episodes >= 100 and not is_sarsa:
         changes |= {"epsilon": max(0.3, round(run.at.epsilon, 2)), "epsilon-min": 0.3}
     if rules.alpha < 0.1 and not (rules.alpha_decay or run.world.is_random):
         changes["alpha"] = 0.3

@@ -2,80 +2,60 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from robotgrid.analysis.judge import Judge
-from robotgrid.analysis.model import MOST_TO_FACTOR, Model
+from robotgrid.analysis.model import MOST_TO_FACTOR
 from robotgrid.analysis.remedies import Diagnosis, Remedy, fresh_start, start_again
 from robotgrid.analysis.routes import Fate, follow
-from robotgrid.analysis.solver import Solution, solve
+from robotgrid.analysis.solution import Solution
 from robotgrid.analysis.verdict import Verdict
 from robotgrid.errors import InputError
-from robotgrid.learning.run import Run, Snapshot
-from robotgrid.text import counted, short
-from robotgrid.worlds.world import Event, Floats, World
+from robotgrid.learning.run import Run
+from robotgrid.text import counted, in_100, short
 
 MOST_TO_SEARCH = 50_000
 
 
 def level_fault(run: Run, judge: Judge, verdict: Verdict) -> Diagnosis | None:
-    key = judge.solution
+    key, fate, gamma = judge.solution, judge.fate, short(judge.gamma)
     if key is None:
         return None
-    fate = _best_fate(judge)
-    dawdles = verdict.route.fate is Fate.LOOP if verdict.route else judge.gamma == 0
-    if fate is Fate.GOAL and verdict.optimal and dawdles:
-        fate = Fate.LOOP  # the goal is out of sight at this γ, so not going is just as good
     if fate is Fate.LOOP:
         cycle = follow(key.world.likeliest(), key.chosen).cycle
         worth = "has no limit" if key.start_value == math.inf else f"is {short(key.start_value)}"
         message = (
-            f"Your rewards make never finishing the best thing to do: at γ {short(judge.gamma)} "
+            f"Your rewards make never finishing the best thing to do: at γ {gamma} "
             f"its value {worth}, and the goal offers no more. More training will not change that."
         )
         return Diagnosis("loop-is-optimal", message, _better_rewards(run, fate), cycle)
     if fate is Fate.MINE:
         message = (
-            f"Your rewards make quitting the best thing to do: at γ {short(judge.gamma)}, ending "
-            f"on a mine is worth {short(key.start_value)}, more than the way to the goal. "
-            "More training will not change that."
+            f"Your rewards make quitting the best thing to do: at γ {gamma}, ending "
+            f"{'on a mine' if run.level.grid else 'in a loss'} is worth {short(key.start_value)}, "
+            "and the goal offers no more. More training will not change that."
         )
         return Diagnosis("quitting-is-optimal", message, _better_rewards(run, fate))
     if verdict.is_learned or judge.problem:
         return None
-    return _needs_memory(run, judge) or _cap_too_short(run, judge)
+    if fate is Fate.CUT:
+        return _cap_too_short(run, judge)
+    return _no_hurry(run, judge, verdict) or _needs_memory(run, judge)
 
 
-def _counting(world: World, counts: Floats) -> World:
-    return replace(world, reward=counts.astype(float))
-
-
-def _expected(key: Solution, counts: Floats) -> float:
-    """The expected total, under the optimal policy, of something counted per outcome."""
-    return Model(_counting(key.world, counts), 1).start_value(key.chosen)[0]
-
-
-def _best_fate(judge: Judge) -> Fate | None:
-    """Where the optimal policy ends up, if the world has a goal and that can be told."""
-    key = judge.solution
-    if key is None or not key.world.has_goal:
+def _no_hurry(run: Run, judge: Judge, verdict: Verdict) -> Diagnosis | None:
+    """Every action that it takes is a best one, and still it does not keep up."""
+    if judge.gamma not in (0, 1) or not verdict.is_flawless or verdict.arrival is None:
         return None
-    if key.start_value == math.inf:
-        return Fate.LOOP
-    if judge.best_route:
-        return judge.best_route.fate
-    if judge.problem or len(key.world.states) > MOST_TO_FACTOR:
-        return None
-    is_goal = key.world.event == Event.GOAL
-    arrives = _expected(key, is_goal)
-    # On thin ice, or after a good gamble, even a policy that wants the goal may seldom arrive.
-    if arrives > 0.5 or arrives > 0.1 * solve(_counting(key.world, is_goal), 1).start_value:
-        return Fate.GOAL
-    crashes = _expected(key, key.world.event == Event.MINE)
-    return Fate.MINE if crashes > 1 - arrives - crashes else Fate.LOOP
+    message = (
+        f"Your rewards give it no reason to hurry: at γ {short(judge.gamma)}, dawdling is as good "
+        f"as heading home. It takes no wrong action, yet gets home {in_100(verdict.arrival)} times "
+        "in 100. More training will not change that."
+    )
+    cycle = verdict.route.cycle if verdict.route else []
+    return Diagnosis("loop-is-optimal", message, start_again(run, {"gamma": 0.95}), cycle)
 
 
 def _candidates(run: Run, fate: Fate) -> Iterator[dict[str, Any]]:
@@ -112,7 +92,7 @@ def _better_rewards(run: Run, fate: Fate) -> Remedy | None:
         except InputError:
             continue
         is_large = level.places > MOST_TO_FACTOR  # too slow to check, so offer the likeliest
-        if is_large or _best_fate(Judge(changed.world, changed.settings.gamma)) is Fate.GOAL:
+        if is_large or Judge.of(changed.world, changed.settings).fate in (Fate.GOAL, Fate.CUT):
             return fresh_start(changed, changes)
     return None
 
@@ -145,8 +125,7 @@ def _needs_memory(run: Run, judge: Judge) -> Diagnosis | None:
 def _does_without_lightning(judge: Judge) -> bool:
     """Is the policy for a map with no lightning left, which needs no memory, good enough?"""
     assert judge.solution
-    plain = judge.solution.chosen[-len(judge.world.states) :]
-    return judge.verdict_on([Snapshot(0, np.packbits(plain).tobytes())]).is_learned
+    return judge.standing(judge.solution.chosen[-len(judge.world.states) :]).is_learned
 
 
 def _has_plain_route(key: Solution, places: int) -> bool:
@@ -168,20 +147,22 @@ def _has_plain_route(key: Solution, places: int) -> bool:
 
 
 def _cap_too_short(run: Run, judge: Judge) -> Diagnosis | None:
-    key, cap = judge.solution, run.settings.max_steps
-    if key is None or not run.world.has_goal:
+    cap, arrival, at = run.settings.max_steps, judge.best.arrival or 0, run.at
+    if arrival and not at.cuts:  # the cap would matter, but it is not what holds this run back
         return None
     if judge.best_route:
-        needed, takes = float(len(judge.best_route.moves)), "The best route takes"
-    elif len(key.world.states) <= MOST_TO_FACTOR:
-        needed, takes = _expected(key, np.ones(len(key.world.reward))), "The best policy averages"
+        needed = judge.best_route.length
+        fact = f"The best route takes {counted(needed, 'move')}, but max-steps allows {cap:,}."
     else:
-        return None
-    if not cap < needed < 1e8:
-        return None
+        assert judge.best_endings
+        needed = round(judge.best_endings[2])
+        fact = (
+            f"The best policy averages {counted(needed, 'move')}, so in the {cap:,} that max-steps "
+            f"allows it gets home only {in_100(arrival)} times in 100."
+        )
     message = (
-        f"{takes} {counted(round(needed), 'move')}, but max-steps cuts every episode short "
-        f"after {cap:,}. The robot has reached the goal {counted(run.at.goals, 'time')}."
+        f"{fact} Of this run's {counted(at.episodes, 'episode')}, {at.cuts:,} were cut short and "
+        f"{at.goals:,} reached a goal."
     )
-    longer = max(200, 4 * run.level.places, 4 * round(needed))
+    longer = min(max(200, 4 * run.level.places, 4 * needed), 10**9)
     return Diagnosis("step-cap-too-short", message, start_again(run, {"max-steps": longer}))

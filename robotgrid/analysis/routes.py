@@ -1,5 +1,6 @@
 """Where a policy leads in a world with no chance in it."""
 
+import math
 from dataclasses import dataclass
 from enum import Enum
 
@@ -15,6 +16,7 @@ class Fate(Enum):
     GOAL = "goal"
     MINE = "mine"
     LOOP = "loop"
+    CUT = "cut"  # it would end, but max-steps comes first
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class Route:
     moves: list[Move]  # to the episode's end, or once round the loop
     fate: Fate
     undecided: int | None  # how many moves come before the first tie, if there is one
+    length: int  # the moves that it needs, which are more than it makes if it is cut short
 
     @property
     def score(self) -> float:
@@ -32,6 +35,10 @@ class Route:
         return self.fate is Fate.GOAL
 
     @property
+    def ends(self) -> bool:
+        return self.fate in (Fate.GOAL, Fate.MINE)
+
+    @property
     def cycle(self) -> list[Move]:
         """The part that repeats."""
         states = [move.state for move in self.moves]
@@ -39,16 +46,16 @@ class Route:
         return self.moves[states.index(last) :] if self.fate is Fate.LOOP else []
 
     def actions(self, world: World) -> list[str] | None:
-        return None if self.fate is Fate.LOOP else [world.actions[m.action] for m in self.moves]
+        return [world.actions[move.action] for move in self.moves] if self.ends else None
 
     def value(self, gamma: float) -> float:
         return sum(move.reward * gamma**delay for delay, move in enumerate(self.moves))
 
 
-def follow(world: World, chosen: Flags) -> Route:
+def follow(world: World, chosen: Flags, max_steps: float = math.inf) -> Route:
     """Follow the chosen actions. Among ties, take the shortest way to an end, if there is one."""
     plan = chosen.argmax(axis=1)
-    route = _walk(world, chosen, plan)
+    route = _walk(world, chosen, plan, max_steps)
     if route.undecided is None:
         return route
     entries = np.flatnonzero(chosen)
@@ -62,10 +69,10 @@ def follow(world: World, chosen: Flags) -> Route:
         after[came_from[target]], target = target, came_from[target]
     on_way = after[sources] == targets
     plan[sources[on_way]] = entries[on_way] % len(world.actions)
-    return _walk(world, chosen, plan)
+    return _walk(world, chosen, plan, max_steps)
 
 
-def _walk(world: World, chosen: Flags, plan: np.ndarray) -> Route:
+def _walk(world: World, chosen: Flags, plan: np.ndarray, max_steps: float) -> Route:
     episode = Episode(world, len(world.states) + 1, np.random.default_rng(0))
     moves: list[Move] = []
     seen = set()
@@ -74,4 +81,7 @@ def _walk(world: World, chosen: Flags, plan: np.ndarray) -> Route:
         moves.append(episode.step(plan.item(episode.state)))
     ties = np.flatnonzero(chosen[[move.state for move in moves]].sum(axis=1) > 1)
     fate = {Event.GOAL: Fate.GOAL, Event.MINE: Fate.MINE}.get(moves[-1].event, Fate.LOOP)
-    return Route(moves, fate, int(ties[0]) if ties.size else None)
+    length = len(moves)
+    if fate is not Fate.LOOP and length > max_steps:
+        moves, fate = moves[: int(max_steps)], Fate.CUT
+    return Route(moves, fate, int(ties[0]) if ties.size else None, length)

@@ -43,6 +43,11 @@ def mean_and_margin(values: Sequence[float]) -> tuple[float | None, float | None
     return float(np.mean(values)), float(margin(float(np.var(values, ddof=1)), len(values)))
 
 
+def is_constant(values: Sequence[float] | Floats) -> bool:
+    """Are they all the same, but for rounding?"""
+    return len(values) == 0 or bool(np.ptp(values) <= 1e-9 * np.abs(values).max())
+
+
 def chance_of_luck(first: Sequence[float], second: Sequence[float]) -> float:
     """Welch's two-sided p-value for two means being equal."""
     if min(len(first), len(second)) < 2:

@@ -31,6 +31,8 @@ class Outcome(NamedTuple):
     greedy_value: float | None
     optimal: bool | None
     optimal_by: int | None
+    arrival: float | None
+    expected_score: float | None
 
 
 @lru_cache(maxsize=64)
@@ -61,11 +63,15 @@ def run_trial(trial: Trial, report: Callable[[float], bool] = lambda done: True)
         run_job(run, FOREVER, level.settings.episodes, report)
     else:
         run_job(run, trial.steps, FOREVER, report)
-    judge, snapshots = _judge(level.world, level.settings.gamma), [*run.snapshots, run.snapshot()]
-    value, optimal = judge.assess(run.greedy())
-    optimal_by = judge.optimal_by(snapshots) if optimal else None
+    judge = _judge(level.world, level.settings.gamma, level.settings.max_steps)
+    standing = judge.standing(run.greedy())
+    own, optimal = standing.own, standing.optimal
+    optimal_by = judge.optimal_by([*run.snapshots, run.snapshot()]) if optimal else None
     returns, lengths = run.history.means(RETURN), run.history.means(LENGTH)
-    return Outcome(returns, lengths, run.at.steps, value, optimal, optimal_by)
+    return Outcome(
+        returns, lengths, run.at.steps, own.value, optimal, optimal_by, own.arrival,
+        own.expected_score,
+    )  # fmt: skip
 
 
 def run_trials(trials: Sequence[Trial], compiled: bool) -> tuple[list[Outcome], float]:

@@ -1,76 +1,142 @@
 """The verdict on a greedy policy, and the words for it."""
 
-import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
+from robotgrid.analysis.measure import Measure
 from robotgrid.analysis.routes import Fate, Route
-from robotgrid.text import counted, short
+from robotgrid.text import counted, in_100, short
 from robotgrid.worlds.world import World
-
-GOOD_ENOUGH = 0.95  # in a random world, where the exact optimum is rarely hit
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Standing:
+    own: Measure
+    undecided: int | None = None  # the nearest state where it has to guess, if it often must
+    is_flawless: bool = False  # it takes no wrong action, wherever it can go
+    optimal: bool | None = None  # None where the answer key cannot tell
+    is_learned: bool = False  # the only standing that earns praise
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdict(Standing):
     world: World
-    optimal: bool | None  # None where there is no answer key
     optimal_by: int | None
-    greedy_value: float | None  # None where it is infinite or unknown
-    optimal_value: float | None
-    share: float | None  # of the way from a random policy's value to the optimum
-    is_close: bool  # is what it loses small beside what is at stake?
+    best: Measure
+    best_fate: Fate | None
     route: Route | None  # None in a random world
     best_route: Route | None
     problem: str
+    random_value: Callable[[], float | None]  # slow on a large map, and seldom wanted
 
     @property
-    def is_learned(self) -> bool:
-        """Where random play is a disaster, 95% of the way from it can still be far from good."""
-        return bool(self.optimal) or ((self.share or 0) >= GOOD_ENOUGH and self.is_close)
+    def arrival(self) -> float | None:
+        return self.own.arrival
 
     @property
-    def standing(self) -> tuple[object, ...]:
-        """The kind of verdict, without its figures."""
-        route = self.route
-        return self.optimal, self.is_learned, route and (route.undecided is None and route.fate)
+    def expected_score(self) -> float | None:
+        return self.own.expected_score
+
+    @property
+    def greedy_value(self) -> float | None:
+        return self.own.value
+
+    @property
+    def optimal_value(self) -> float | None:
+        return self.best.value
+
+    @cached_property
+    def share(self) -> float | None:
+        """How far its value is from a random policy's (0) to the best (1). This flatters."""
+        if self.optimal:
+            return 1.0
+        value, best = self.own.value, self.best.value
+        if self.problem or self.route or value is None or best is None:
+            return None
+        if (worst := self.random_value()) is None:
+            return None
+        return min(1.0, (value - worst) / (best - worst)) if best > worst else 0.0
+
+    @property
+    def gets_home(self) -> bool:
+        """Does it know a way home that usually works? Any decided policy does if there is none."""
+        possible = self.best.arrival if self.best_fate is Fate.GOAL else None
+        usually = self.arrival is None or self.arrival >= (possible or 1) / 2
+        return self.is_learned or (self.undecided is None and usually and not self.dawdles)
+
+    @property
+    def dawdles(self) -> bool:
+        """Does it wander among actions that the rewards cannot tell apart?"""
+        return self.is_flawless and self.optimal is False and not self.is_learned
+
+    @property
+    def fails(self) -> bool:
+        """Has it settled on something that, more often than not, does not get home?"""
+        is_settled = self.undecided is None and not self.is_learned
+        return is_settled and self.arrival is not None and self.arrival < 0.5
+
+    @property
+    def kind(self) -> tuple[object, ...]:
+        """The verdict without its figures."""
+        fate = self.route and self.undecided is None and self.route.fate
+        return self.optimal, self.is_learned, self.fails, fate
 
     @property
     def headline(self) -> str:
-        """A few words that change only when the policy's standing does."""
         route = self.route
-        if self.optimal:
+        if self.optimal and self.is_learned:
             return f"optimal by episode {self.optimal_by or 0:,}"
-        if route is None:
-            if self.share is None:
-                return "cannot be judged" if self.problem else "may never finish"
-            if self.share < 0:
-                return "worse than chance"
-            return f"{min(99, math.floor(self.share * 100))}% of the way from random to optimal"
+        if self.optimal:
+            return "does what these rewards ask, which is not to get home"
+        if self.dawdles and (route is None or route.undecided is not None):
+            return f"in no hurry: {self._arrivals or self._scores}"
+        if self.undecided is not None and not (route and route.fate is Fate.LOOP):
+            return f"undecided at {self.world.states[self.undecided]}"
+        if route is None or (route.undecided is not None and route.fate is not Fate.LOOP):
+            figures = self._arrivals or self._scores or "cannot be judged"
+            return f"learned: {figures}" if self.is_learned else figures
         if route.fate is Fate.LOOP:
             return "loops forever"
-        if route.undecided is not None:
-            return f"undecided at {self.world.states[route.moves[route.undecided].state]}"
+        if route.fate is Fate.CUT:
+            return f"runs out of steps: it needs {route.length:,}, and has {len(route.moves):,}"
         if route.fate is Fate.MINE:
-            return f"hits a mine at {self.world.states[route.moves[-1].next_state]}"
+            return f"ends badly at {self.world.states[route.moves[-1].next_state]}"
         return "reaches the goal" if self.problem else "arrives, but not optimal"
+
+    @property
+    def _arrivals(self) -> str:
+        own, best = self.own.arrival, self.best.arrival
+        if own is None:
+            return ""
+        words = f"gets home {in_100(own)} time{'' if in_100(own) == '1' else 's'} in 100"
+        return words if best is None else f"{words}; the best policy, {in_100(best)}"
+
+    @property
+    def _scores(self) -> str:
+        own, best = self.own.expected_score, self.best.expected_score
+        if own is None:
+            return ""
+        words = f"scores {short(own, 3)} on average"
+        return words if best is None else f"{words}; the best policy, {short(best, 3)}"
 
     @property
     def details(self) -> list[str]:
         """The figures behind the headline, the most telling first."""
-        route, best, parts = self.route, self.best_route, []
-        par = short(best.score) if best and best.fate is not Fate.LOOP else ""
-        if route and route.fate is not Fate.LOOP and (route.undecided is None or self.optimal):
+        route, best = self.route, self.best_route
+        par = short(best.score) if best and best.ends else ""
+        if route and route.ends and (route.undecided is None or self.optimal):
             score = f"scores {short(route.score)} in {counted(len(route.moves), 'move')}"
-            parts.append(f"{score}, best route {par}" if par else score)
-        elif par:
-            parts.append(f"best route scores {par}")
-        elif route and self.optimal:
-            parts.append("loops forever, as is best here")
+            parts = [f"{score}, best route {par}" if par else score]
+        elif route:
+            parts = [self._arrivals or self._scores, par and f"best route scores {par}"]
+        else:
+            parts = [self._arrivals, self._scores]
+        parts = [part for part in parts if part and part not in self.headline]
         if self.problem:
             return [*parts, self.problem]
-        if self.optimal_value is not None:
-            value = "-∞" if self.greedy_value is None else short(self.greedy_value)
-            parts.append(f"greedy value {value}, best {short(self.optimal_value)}")
+        if self.own.value is not None and self.best.value is not None:
+            parts.append(f"greedy value {short(self.own.value)}, best {short(self.best.value)}")
         return parts
 
     def __str__(self) -> str:

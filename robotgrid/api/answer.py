@@ -2,17 +2,18 @@
 
 import math
 import textwrap
+from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from robotgrid.analysis.judge import Judge
-from robotgrid.analysis.routes import Fate
-from robotgrid.api.pictures import draw_policy
+from robotgrid.api.pictures import draw_policy, draw_values
 from robotgrid.errors import InputError
-from robotgrid.text import counted, short
+from robotgrid.text import short
 from robotgrid.worlds.level import Level
-from robotgrid.worlds.world import Floats, Ints
+from robotgrid.worlds.world import Flags, Floats, Ints
 
 
 class Answer:
@@ -20,7 +21,7 @@ class Answer:
 
     def __init__(self, level: Level) -> None:
         self.level = level
-        self._judge = judge = Judge(level.world, level.settings.gamma)
+        self._judge = judge = Judge.of(level.world, level.settings)
         if judge.solution is None:
             raise InputError(f"{level.path or level.name}: {judge.problem}")
         self._key = key = judge.solution
@@ -31,12 +32,35 @@ class Answer:
         self.route = judge.best_route.actions(level.world) if judge.best_route else None
         self.problem: str = judge.problem
 
+    @property
+    def arrival(self) -> float | None:
+        return self._judge.best.arrival
+
+    @property
+    def expected_score(self) -> float | None:
+        return self._judge.best.expected_score
+
+    @cached_property
+    def _is_known(self) -> Flags:
+        """Per state: can its best actions be told from the others?"""
+        return ~self._key.too_faint[: self.level.places] & np.isfinite(self.values)
+
+    @cached_property
+    def best_actions(self) -> dict[str, list[str] | None]:
+        """Every optimal action, for each state that has actions."""
+        world, places = self.level.world, self.level.places
+        rows = zip(self._key.is_best[:places].tolist(), self._is_known.tolist(), strict=True)
+        return {
+            world.states[state]: list(compress(world.actions, row)) if is_known else None
+            for state, (row, is_known) in enumerate(rows)
+            if world.can_act[state]
+        }
+
     def to_dict(self) -> dict[str, Any]:
         """What `solve --json` prints. An action that cannot be told from the others is null."""
         world, places = self.level.world, self.level.places
         states = [world.states[state] for state in range(places)]
-        is_known = ~self._key.too_faint[:places] & np.isfinite(self.values)
-        choices = zip(self.policy.tolist(), is_known.tolist(), strict=True)
+        choices = zip(self.policy.tolist(), self._is_known.tolist(), strict=True)
         actions = [world.actions[action] if known else None for action, known in choices]
         values = [value if math.isfinite(value) else None for value in self.values.tolist()]
         acting = np.flatnonzero(world.can_act[:places]).tolist()
@@ -45,28 +69,27 @@ class Answer:
             "title": self.level.title,
             "gamma": self.level.settings.gamma,
             "start_value": self.start_value,
+            "arrival": self.arrival,
+            "expected_score": self.expected_score,
             "route": self.route,
             "problem": self.problem or None,
             "values": dict(zip(states, values, strict=True)),
             "policy": {states[state]: actions[state] for state in acting},
+            "best_actions": self.best_actions,
         }
 
     def __repr__(self) -> str:
         level, route, key = self.level, self._judge.best_route, self._key
         lines = [f"{level.title} · answer key at gamma {short(level.settings.gamma, 6)}", ""]
         if self.start_value is not None:
-            chosen = (
-                key.chosen[: level.places]
-                | (key.too_faint[:, None] & key.world.allowed)[: level.places]
-            )
-            lines += [*draw_policy(level, self.q, chosen, route.moves if route else []), ""]
+            allowed = key.world.allowed[: level.places]
+            best = np.where(self._is_known[:, None], key.is_best[: level.places], allowed)
+            lines += [*draw_policy(level, self.q, best, route.moves if route else []), ""]
+            if level.grid:
+                lines += ["Values", *draw_values(level, self.values), ""]
             lines.append(f"Start value: {short(self.start_value, 8)}")
-        if route and self.route:
-            moves = " ".join(self.route[:60]) + " ..." * (len(self.route) > 60)
-            ending = ", and ends on a mine" if route.fate is Fate.MINE else ""
-            length = counted(len(self.route), "move")
-            lines.append(f"Best route: {length}, score {short(route.score)}{ending}")
+        lines += textwrap.wrap(self._judge.best_in_words(), 80)
+        if self.route:
+            moves = " ".join(self.route[:60]) + (" ..." if len(self.route) > 60 else "")
             lines += textwrap.wrap(moves, 80, initial_indent="  ", subsequent_indent="  ")
-        elif route:
-            lines.append("The best policy never ends the episode.")
-        return "\n".join(lines + textwrap.wrap(self.problem, 80))
+        return "\n".join(lines)

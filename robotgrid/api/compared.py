@@ -1,16 +1,18 @@
 """The result of `compare`."""
 
 import math
+import textwrap
 from typing import Any
 
 import numpy as np
 
 from robotgrid.analysis.comparison import MEASURES, Comparison, Figure, Variant
-from robotgrid.analysis.statistics import binned
+from robotgrid.analysis.statistics import binned, is_constant, mean_and_margin
 from robotgrid.api.pictures import bars, columns
 from robotgrid.learning.export import as_csv
 from robotgrid.settings import written
-from robotgrid.text import counted, short
+from robotgrid.text import counted, in_100, listed, short
+from robotgrid.worlds.world import Floats
 
 MARKS = {"best": "*", "within noise": "≈", "worse": " ", "": " "}
 KEY_TO_MARKS = "* best  ≈ within noise of the best  ± 95% interval  (n) seeds that count"
@@ -20,8 +22,9 @@ SHADES = " ░▒▓█"
 def written_figure(measure: str, figure: Figure, seeds: int) -> str:
     if figure.mean is None:
         return "- "
-    if measure == "optimal_share":
-        return f"{figure.mean:.0%}{MARKS[figure.standing]}"
+    if measure in ("optimal_share", "arrival"):
+        percent = in_100(figure.mean).replace("under ", "<").replace("over ", ">")
+        return f"{percent}%{MARKS[figure.standing]}"
     is_exact = not figure.margin or figure.margin < 1e-9 * abs(figure.mean)
     spread = "" if is_exact else f" ±{short(figure.margin or 0, 2)}"
     count = f" ({figure.seeds})" if figure.seeds < seeds else ""
@@ -35,32 +38,54 @@ class Compared:
         self.comparison = comparison
         self.variants: list[Variant] = comparison.variants
         self.figures = {measure: comparison.figures(measure) for measure in MEASURES}
+        returns = np.concatenate([variant.returns.mean for variant in self.variants])
+        # Where every episode earns the same, only its length can tell the variants apart.
+        self.plots_steps = returns.size > 1 and is_constant(returns)
+        self.plotted = "training_steps" if self.plots_steps else "training_return"
+        self.shown = [
+            self.plotted,
+            "arrival",
+            "greedy_value",
+            "optimal_share",
+            "episodes_to_optimal",
+        ]
+        if not comparison.level.world.has_goal:
+            self.shown.remove("arrival")
 
     def table(self) -> list[list[str]]:
-        rows = [["", *(f"{title} " for title in MEASURES.values())]]
+        """Two rows of titles, and then a row for each variant."""
+        titles = [MEASURES[measure].title.split(maxsplit=1) for measure in self.shown]
+        rows = [["", *(f"{word} " for word in words)] for words in zip(*titles, strict=True)]
         for index, variant in enumerate(self.variants):
-            cells = [written_figure(m, self.figures[m][index], variant.seeds) for m in MEASURES]
+            cells = [written_figure(m, self.figures[m][index], variant.seeds) for m in self.shown]
             rows.append([variant.label, *cells])
         return rows
 
     def conclusion(self) -> str:
-        """One sentence on training return: who won, or that it may be luck."""
-        labels: dict[str, list[str]] = {standing: [] for standing in MARKS}
-        for variant, figure in zip(self.variants, self.figures["training_return"], strict=True):
-            labels[figure.standing].append(variant.label)
-        if not labels["best"]:
-            return ""
-        best, close = labels["best"][0], labels["within noise"]
-        if not close:
-            return f"{best} earns most while training, by more than luck."
-        others = close[0] if len(close) == 1 else f"{len(close)} others"
-        return f"{best} earns most while training, but is within noise of {others}."
+        """Who won at what, by more than luck, and where nobody did."""
+        feats: dict[tuple[str, ...], list[str]] = {}
+        even = []
+        for measure in self.shown:
+            standings = [figure.standing for figure in self.figures[measure]]
+            pairs = zip(self.variants, standings, strict=True)
+            leaders = tuple(
+                v.label for v, standing in pairs if standing in ("best", "within noise")
+            )
+            if "worse" in standings:
+                feats.setdefault(leaders, []).append(MEASURES[measure].feat)
+            elif leaders:
+                even.append(MEASURES[measure].title)
+        sentences = [f"{_named(leaders)} {listed(won)}." for leaders, won in feats.items()]
+        if even:
+            sentences.append(f"Differences in {listed(even)} are within noise.")
+        return " ".join(sentences)
 
     def heat_map(self) -> list[list[tuple[float | None, float]]]:
-        """Where two settings vary: each training return, and its place from worst 0 to best 1."""
-        means = [figure.mean for figure in self.figures["training_return"]]
-        known = [mean for mean in means if mean is not None] or [0.0]
-        low, span = min(known), (max(known) - min(known)) or 1
+        """Where two settings vary: each plotted mean, and its place from worst 0 to best 1."""
+        means = [figure.mean for figure in self.figures[self.plotted]]
+        known = sorted([mean for mean in means if mean is not None] or [0.0])
+        low, high = (known[0], known[-1])[:: MEASURES[self.plotted].sign]
+        span = (high - low) or 1
         cells = [(mean, 0.0 if mean is None else (mean - low) / span) for mean in means]
         width = len(list(self.comparison.vary.values())[-1])
         return [cells[start : start + width] for start in range(0, len(cells), width)]
@@ -74,6 +99,7 @@ class Compared:
                 {"settings": variant.settings, "seeds": variant.seeds, "steps": variant.steps}
                 | {measure: figure.mean for measure, figure in figures.items()}
                 | {
+                    "expected_score": mean_and_margin(variant.expected_scores)[0],
                     "figures": {measure: figure._asdict() for measure, figure in figures.items()},
                     "mean_returns": variant.returns.mean.tolist(),
                     "mean_lengths": variant.lengths.mean.tolist(),
@@ -82,7 +108,7 @@ class Compared:
             )
         run = self.comparison
         head = {"level": run.level.name, "seeds": run.seeds, "first_seed": run.first_seed}
-        return head | {"variants": variants}
+        return head | {"conclusion": self.conclusion(), "variants": variants}
 
     def csv(self) -> str:
         """The curves: one row for each variant and episode."""
@@ -97,17 +123,24 @@ class Compared:
                 rows.append([*values, episode, mean, None if math.isnan(band) else band, length])
         return as_csv(rows)
 
+    def scale(self, points: Floats) -> tuple[float, float]:
+        """Leaves out the first few episodes, which can be a hundred times worse than the rest."""
+        low, high = np.quantile(points, (0, 0.95) if self.plots_steps else (0.05, 1)).tolist()
+        return low, high
+
     def _curves(self) -> list[str]:
-        curves = [binned(variant.returns.mean, 50)[1] for variant in self.variants]
+        curves = [
+            binned((variant.lengths if self.plots_steps else variant.returns).mean, 50)[1]
+            for variant in self.variants
+        ]
         every = np.concatenate(curves)
         if not every.size:
             return []
-        low, high = float(np.quantile(every, 0.05)), float(every.max())
+        low, high = self.scale(every)
         episodes = max(len(variant.returns.mean) for variant in self.variants)
         width = max(len(variant.label) for variant in self.variants)
-        lines = [
-            f"Mean return, episodes 1 to {episodes:,}; bars from {short(low)} to {short(high)}"
-        ]
+        what = "Steps per episode" if self.plots_steps else "Mean return"
+        lines = [f"{what}, episodes 1 to {episodes:,}; bars from {short(low)} to {short(high)}"]
         for variant, curve in zip(self.variants, curves, strict=True):
             top, bottom = bars(curve, low, high, 2)
             lines += [f"{'':{width}} │{top}", f"{variant.label:{width}} │{bottom}"]
@@ -127,5 +160,18 @@ class Compared:
                     for mean, place in cells
                 ]
                 rows.append([written(value), *texts])
-            lines += ["", "Training return (solid is best)", *columns(rows)]
-        return "\n".join([*lines, "", self.conclusion()]).rstrip()
+            lines += [
+                "",
+                f"{MEASURES[self.plotted].title.capitalize()} (solid is best)",
+                *columns(rows),
+            ]
+        conclusion = textwrap.wrap(self.conclusion(), 80, break_on_hyphens=False)
+        return "\n".join([*lines, "", *conclusion]).rstrip()
+
+
+def _named(leaders: tuple[str, ...]) -> str:
+    if len(leaders) == 1:
+        return leaders[0]
+    if len(leaders) > 3:
+        return f"One of {len(leaders)} (marked * or ≈, too close to call)"
+    return f"{' or '.join(leaders)} (too close to call)"

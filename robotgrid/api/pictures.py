@@ -1,10 +1,9 @@
 """Maps, policies and curves as plain text."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
-from robotgrid.learning.run import row_best
 from robotgrid.text import fitted, short
 from robotgrid.worlds.episode import Move
 from robotgrid.worlds.level import Level
@@ -62,7 +61,7 @@ def draw_position(level: Level, state: int, gone: Collection[int]) -> str:
 def draw_policy(level: Level, q: Floats, chosen: Flags, route: Sequence[Move]) -> list[str]:
     """A grid's arrows, or a table world's values."""
     if not level.grid:
-        return _draw_values(level, q)
+        return _draw_table(level, q, chosen)
     grid, marks = level.grid, _tile_marks(level)
     on_route = {move.state % level.places: move.action for move in reversed(route)}
 
@@ -70,26 +69,44 @@ def draw_policy(level: Level, q: Floats, chosen: Flags, route: Sequence[Move]) -
         actions, mark = np.flatnonzero(chosen[index]), marks[index]
         if not actions.size or grid.kinds[index] == Kind.PORTAL:
             return mark
-        arrow = ARROWS[actions[0]] if len(actions) == 1 else "·" if len(actions) == 4 else "+"
-        return mark.strip(".") + (ROUTE_ARROWS[on_route[index]] if index in on_route else arrow)
+        if len(actions) == 4 and index not in on_route:
+            return mark.strip(".") + "·"
+        return mark.strip(".") + "".join(
+            (ROUTE_ARROWS if on_route.get(index) == action else ARROWS)[action]
+            for action in actions
+        )
 
+    return [*_draw_cells(level, cell), "", "► route   → best action   ↑→ a tie   · all four tie"]
+
+
+def draw_values(level: Level, values: Floats) -> list[str]:
+    """A number for each cell of a map where the robot can stand."""
+    marks, can_act = _tile_marks(level), level.world.can_act
+    return _draw_cells(level, lambda at: fitted(values[at], 7) if can_act[at] else marks[at])
+
+
+def _draw_cells(level: Level, cell: Callable[[int], str]) -> list[str]:
+    grid = level.grid
+    assert grid
     rows, width = range(min(grid.rows, MOST_ROWS)), min(grid.columns, MOST_COLUMNS)
     cells = [[cell(row * grid.columns + column) for column in range(width)] for row in rows]
     size = 1 + max(len(text) for row in cells for text in row)
     lines = ["".join(text.rjust(size) for text in row) for row in cells]
     if (len(rows), width) != (grid.rows, grid.columns):
         lines.append(f"(the top left of {grid.rows}x{grid.columns} cells; --json has them all)")
-    return [*lines, "", "► route   → best action   + tie   · undecided"]
+    return lines
 
 
-def _draw_values(level: Level, q: Floats) -> list[str]:
-    world, best = level.world, row_best(q)
+def _draw_table(level: Level, q: Floats, chosen: Flags) -> list[str]:
+    world = level.world
     states = np.flatnonzero(world.can_act)
     rows = [["", *(f"{action} " for action in world.actions)]]
     for state in states[:MOST_ROWS]:
         cells = [
-            fitted(value, 9, 3) + ("*" if value == best[state] else " ") if allowed else ""
-            for value, allowed in zip(q[state], world.allowed[state], strict=True)
+            fitted(value, 9, 3) + ("*" if is_best else " ") if allowed else ""
+            for value, allowed, is_best in zip(
+                q[state], world.allowed[state], chosen[state], strict=True
+            )
         ]
         rows.append([world.states[state], *cells])
     more = f"; {len(states) - MOST_ROWS:,} more states in --json" * (len(states) > MOST_ROWS)

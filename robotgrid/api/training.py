@@ -46,7 +46,7 @@ class Training:
 
     @cached_property
     def _judge(self) -> Judge:
-        return Judge(self.run.world, self.run.settings.gamma)
+        return Judge.of(self.run.world, self.run.settings)
 
     @cached_property
     def verdict(self) -> Verdict:
@@ -63,6 +63,14 @@ class Training:
     @property
     def optimal(self) -> bool | None:
         return self.verdict.optimal
+
+    @property
+    def arrival(self) -> float | None:
+        return self.verdict.arrival
+
+    @property
+    def expected_score(self) -> float | None:
+        return self.verdict.expected_score
 
     @property
     def greedy_value(self) -> float | None:
@@ -95,6 +103,9 @@ class Training:
             "episodes": self.episodes,
             "steps": self.steps,
             "route": self.route,
+            "arrival": self.arrival,
+            "expected_score": self.expected_score,
+            "learned": verdict.is_learned,
             "greedy_value": self.greedy_value,
             "optimal_value": self.optimal_value,
             "optimal": self.optimal,

@@ -185,7 +185,7 @@ def check(given: Namespace) -> int:
         try:
             level = load_level(Path(name) if Path(name).is_file() else name, given.settings)
             if level.settings.may_change:
-                Lesson.of(level)
+                Lesson.of(level).check()
         except InputError as error:
             reports.append({"file": name, "ok": False, "error": str(error)})
             print(error, file=sys.stderr)

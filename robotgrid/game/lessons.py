@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from robotgrid.errors import InputError
 from robotgrid.learning.history import RETURN
+from robotgrid.learning.run import Run
 from robotgrid.learning.trainer import Trainer
 from robotgrid.settings import checked, find_key, read_number, written
-from robotgrid.text import digest, short, starred
+from robotgrid.text import counted, digest, short, starred
 from robotgrid.worlds.catalogue import LESSONS, opening_of, own_files, shipped
 from robotgrid.worlds.level import Level, load_level
 
@@ -22,8 +23,8 @@ if TYPE_CHECKING:
 SEEDS = (1, 2, 3, 4, 5)
 AIM_WORDS = {
     "optimal": "share of robots that learn the best policy",
-    "closeness": "how far the robots get from random to optimal",
-    "score": "mean score of the greedy route",
+    "closeness": "how near the robots come to the best policy",
+    "score": "mean score of the greedy policy",
     "training": "mean reward per episode while learning",
 }
 
@@ -32,6 +33,7 @@ class Grade(NamedTuple):
     stars: int
     mark: float
     marks: list[float]  # one for each seed
+    home: int = 0  # how many of the robots get home
 
 
 @dataclass(frozen=True)
@@ -55,8 +57,6 @@ class Lesson:
             thresholds = tuple(map(read_number, re.split(r"[,;]?\s+|;", rules.stars)))
             if len(thresholds) != 3 or list(thresholds) != sorted(thresholds):
                 raise InputError('stars needs three rising marks, as in "stars: 0.6 0.8 1"')
-            if rules.aim == "score" and level.world.is_random:
-                raise InputError('a random world has no one route to score. Use "aim: closeness"')
             solution = checked(dict(re.findall(r"([\w-]+)\s*=\s*([^\s,;]+)", rules.solution)))
         except InputError as error:
             raise InputError(f"{level.path or level.name}: {error}") from None
@@ -93,16 +93,49 @@ class Lesson:
         from robotgrid.analysis.judge import Judge  # SciPy is slow to load, and lists need none
 
         level = self.attempt(changes)
-        rules, marks = level.settings, list[float]()
-        judge = Judge(level.world, rules.gamma)
+        rules, marks, home = level.settings, list[float](), 0
+        judge = Judge.of(level.world, rules)
         for seed in SEEDS:
             run = Trainer(level, seed)
             while run.at.episodes < rules.episodes:
                 run.advance(run.brief_stride, rules.episodes - run.at.episodes)
                 yield Grade(0, 0, marks)
-            marks.append(_mark(run, judge.verdict_on([run.snapshot()])))
+            verdict = judge.verdict_on([run.snapshot()])
+            marks.append(_mark(run, verdict))
+            home += verdict.gets_home
         mark = sum(marks) / len(marks)
-        yield Grade(sum(mark >= least - 1e-9 for least in self.thresholds), mark, marks)
+        yield Grade(self.stars_for(mark) if 2 * home > len(SEEDS) else 0, mark, marks, home)
+
+    def stars_for(self, mark: float) -> int:
+        return sum(mark >= least - 1e-9 for least in self.thresholds)
+
+    def check(self) -> None:
+        """Refuse a lesson that teaches nothing, or that cannot be won as its author thinks."""
+        try:
+            if stars := self.grade({}).stars:
+                raise InputError(
+                    f"this lesson earns {counted(stars, 'star')} with nothing changed. "
+                    "Give the robot settings that fail, or raise the marks in stars"
+                )
+            if self.solution and (grade := self.grade(self.solution)).stars < 3:
+                raise InputError(
+                    f"its solution earns {counted(grade.stars, 'star')}, not 3: "
+                    f"{self.outcome(grade)} Mend the solution, or allow more episodes"
+                )
+        except InputError as error:
+            raise InputError(f"{self.level.path or self.level.name}: {error}") from None
+
+    def progress(self, run: Run, verdict: "Verdict") -> str:
+        """How one robot stands so far, in the terms that the grade will use."""
+        aim, mark = self.level.settings.aim, self.written_mark(_mark(run, verdict))
+        if aim == "optimal" or not (verdict.gets_home or aim == "training"):
+            return verdict.headline
+        feat = {
+            "closeness": f"comes to {mark} of the best",
+            "score": f"scores {mark}",
+            "training": f"has earned {mark} an episode",
+        }
+        return f"{feat[aim]}; stars need {', '.join(map(self.written_mark, self.thresholds))}"
 
     def grade(self, changes: Mapping[str, Any]) -> Grade:
         *_, grade = self.grading(changes)
@@ -110,7 +143,12 @@ class Lesson:
 
     def outcome(self, grade: Grade) -> str:
         if self.level.settings.aim != "optimal":
-            return f"{len(SEEDS)} robots averaged {self.written_mark(grade.mark)}."
+            lost = (
+                f", but {len(SEEDS) - grade.home} have no sure way home"
+                if grade.home < len(SEEDS)
+                else ""
+            )
+            return f"{len(SEEDS)} robots averaged {self.written_mark(grade.mark)}{lost}."
         feat = "took the best way home" if self.level.grid else "learned the best policy"
         return f"{sum(grade.marks):.0f} of {len(SEEDS)} robots {feat}."
 
@@ -127,21 +165,20 @@ class Lesson:
         return "\n\n".join(textwrap.fill(text, 80) for text in paragraphs if text)
 
 
-def _mark(run: Trainer, verdict: "Verdict") -> float:
-    aim, route = run.settings.aim, verdict.route
+def _mark(run: Run, verdict: "Verdict") -> float:
+    aim, best, score = run.settings.aim, verdict.best, verdict.expected_score
+    if aim == "optimal":
+        return float(verdict.is_learned)
     if aim == "training":
         return float(run.history.means(RETURN, 1).sum())
-    if aim == "closeness":
-        return max(0.0, verdict.share or 0)
-    if aim == "score":  # a robot that never finishes scores what its moves cost, at most nothing
-        assert route
-        return (
-            route.score
-            if route.moves[-1].ended and route.undecided is None
-            else min(0, route.score)
-        )
-    arrives = route is None or not run.world.has_goal or route.arrives
-    return float(verdict.is_learned and arrives)
+    if not verdict.gets_home or score is None:  # then it earns what its moves cost, at most nothing
+        return min(0.0, score or 0) if aim == "score" else 0.0
+    if aim == "score":
+        return score
+    if best.expected_score is None:
+        return 0.0
+    arrivals = (verdict.arrival or 0) / best.arrival if best.arrival else 1
+    return max(0.0, min(verdict.share or 0, arrivals, 1 - best.shortfall(score)))
 
 
 def campaign() -> list[Lesson]:

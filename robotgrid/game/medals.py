@@ -5,76 +5,89 @@ from threading import Event as Signal
 from typing import NamedTuple
 
 from robotgrid.analysis.judge import Judge
+from robotgrid.analysis.measure import Measure
 from robotgrid.analysis.routes import Fate
-from robotgrid.analysis.sweeps import Sweeps
+from robotgrid.game.expert import Expert
 from robotgrid.game.play import Game
-from robotgrid.worlds.episode import Move
+from robotgrid.text import short
 from robotgrid.worlds.level import Level
 
-GOLD, SILVER, BRONZE = "gold", "silver", "bronze"
-MOST_WORK = 20_000_000  # outcomes times moves
+MEDALS = {"gold": 0.0, "silver": 0.1, "bronze": 0.25}  # how far below par, as a share of its stakes
+NEAR_ENOUGH = 0.02  # for gold where there is chance, as some choices there differ by very little
 
 
 class Award(NamedTuple):
     medal: str  # empty if none
-    mark: float  # the score, or the quality of the choices from 0 to 1
+    score: float  # with the luck taken out
+    mark: float  # what a record keeps
+    mistakes: int = 0
+    counts: bool = True  # may it stand as a record?
 
 
 @dataclass
 class Par:
     level: Level
-    judge: Judge
-    score: float | None  # of the solver's route at the level's γ; None if choices are judged
-    # A discount makes the solver hurry, so a player who takes detours can score more.
-    best_possible: float | None
-    expected: float | None  # in a random world, the mean score of the best play
+    judge: Judge  # at the level's own γ
+    target: Measure | None  # None if no play is known to get home
+    expert: Expert | None
 
     @classmethod
     def of(cls, level: Level, cancel: Signal | None = None) -> "Par":
-        judge = Judge(level.world, level.settings.gamma, cancel)
-        patient = judge
-        if not level.world.is_random and judge.gamma < 1:
-            patient = Judge(level.world, 1, cancel)
-        par, best = (
-            route.score if route and route.fate is Fate.GOAL else None
-            for route in (judge.best_route, patient.best_route)
-        )
-        par = best if par is None else par
-        return cls(level, judge, par, best, _best_mean_score(level) if par is None else None)
+        """Par is the best policy's score or, if that does not get home, the best that does."""
+        world = level.world
+        judge = Judge.of(world, level.settings, cancel)
+        if judge.solution is None:
+            return cls(level, judge, None, None)
+        model = judge
+        if judge.problem and world.has_goal and judge.gamma < 1:  # the goal is too far off to see
+            model = Judge(world, 1, judge.max_steps, cancel)
+        follows_key = model.best.expected_score is not None and model.fate in (Fate.GOAL, None)
+        expert = Expert(model, follows_key)
+        if follows_key and not world.is_random:  # with no luck to take out, the score says it all
+            return cls(level, judge, model.best, expert)
+        if not expert.look_ahead():
+            return cls(level, judge, None, None)
+        target = model.best
+        if not follows_key:
+            target = Measure(*map(expert.key.at_start, expert.outlook(judge.max_steps)))
+        if world.has_goal and not target.arrival:
+            return cls(level, judge, None, None)
+        return cls(level, judge, target, expert)
+
+    @property
+    def score(self) -> float | None:
+        return self.target.expected_score if self.target else None
+
+    @property
+    def _marks_shares(self) -> bool:
+        """Where one game's score says little, a record is the share of par that it came to."""
+        world = self.level.world
+        return (world.is_random or not world.has_goal) and not self.judge.problem
+
+    def written_mark(self, mark: float) -> str:
+        return f"{mark:.0%} of par" if self._marks_shares else short(mark)
 
     def award(self, game: Game) -> Award | None:
-        """None if there is nothing to measure the game against, or nothing to measure."""
-        score, par = game.episode.score, self.score
-        if par is None and (quality := self.quality(game.moves)) is not None:
-            levels = ((0.98, GOLD), (0.85, SILVER), (0.6, BRONZE))
-            return Award(next((medal for least, medal in levels if quality >= least), ""), quality)
-        if not game.has_won:
+        """None unless the game got home."""
+        if not game.has_finished:
             return None
-        if par is None:
-            return Award("", score)
-        short_by = par - score
-        medal = GOLD if short_by <= 1e-9 else SILVER if short_by <= 0.1 * abs(par) else BRONZE
-        return Award(medal, score)
-
-    def quality(self, moves: list[Move]) -> float | None:
-        """Judges the choices and not the dice: 1 if each was best, 0 if no better than chance."""
-        key, world = self.judge.solution, self.level.world
-        if key is None or self.judge.problem:
-            return None
-        lost = by_chance = 0.0
-        for move, state in zip(moves, self.level.key_states(moves), strict=True):
-            losses = key.loss[state].clip(0, 1e100)
-            lost += losses[move.action] * key.is_wrong[state, move.action]
-            by_chance += losses[world.allowed[move.state]].mean()
-        return max(0.0, 1 - float(lost / by_chance)) if lost else 1.0
-
-
-def _best_mean_score(level: Level) -> float | None:
-    """With `max-steps` moves left, the best score to expect is that many undiscounted sweeps."""
-    world, moves = level.world, level.settings.max_steps
-    if (len(world.reward) << min(60, len(world.bonus_reward))) * moves > MOST_WORK:
-        return None
-    sweeps = Sweeps(world, gamma=1)
-    while sweeps.count < moves and not sweeps.has_settled:
-        sweeps.forward()
-    return float(sweeps.latest.values[world.starts] @ world.start_probability)
+        score, world, par = game.episode.score, self.level.world, self.score
+        if par is None or self.target is None or self.expert is None:
+            return Award("", score, score, counts=not self._marks_shares)
+        gained, mistakes, by_chance = 0.0, 0, 0.0
+        for move, state in zip(game.moves, self.level.key_states(game.moves), strict=True):
+            left = self.judge.max_steps - move.length + 1
+            gain, best = self.expert.weigh(state, move.action, left)
+            gained += gain
+            mistakes += not best[move.action]
+            by_chance += 1 - best.sum() / world.allowed[move.state].sum()
+        score = par + gained if world.is_random else score
+        shortfall = self.target.shortfall(score)
+        allowed = MEDALS | {"gold": NEAR_ENOUGH if world.is_random else 0}
+        medal = next((name for name, most in allowed.items() if shortfall <= most), "")
+        # Where steps are free, or tiny beside the prize, blundering about comes close to par too.
+        is_skilled = mistakes <= by_chance / 3 or score > par + 1e-9 * abs(par)
+        mark = max(0.0, 1 - shortfall) if self._marks_shares else score
+        if not is_skilled:
+            return Award("", score, mark, mistakes, counts=not self._marks_shares)
+        return Award(medal, score, mark, mistakes, counts=bool(mark) or not self._marks_shares)

@@ -58,6 +58,13 @@ class Game:
         return bool(self.moves) and self.moves[-1].event == Event.GOAL
 
     @property
+    def has_finished(self) -> bool:
+        """Has it got home or, where there is no goal, lasted to the end?"""
+        return (
+            self.has_won if self.level.world.has_goal else self.is_over and self.moves[-1].cut_off
+        )
+
+    @property
     def choices(self) -> list[int]:
         return self.level.world.choices(self.episode.state)
 

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from robotgrid.errors import InputError, did_you_mean
-from robotgrid.learning.run import Run, Snapshot
+from robotgrid.learning.run import Conduct, Run, Snapshot
 from robotgrid.learning.steps import Step, Update
 from robotgrid.learning.tables import EXPLOITED, EXPLORED, TRACE_ROWS
 from robotgrid.worlds.episode import Episode
@@ -86,7 +86,9 @@ class AgentRun(Run):
         self.steps: deque[Step] = deque(maxlen=TRACE_ROWS)
         self._q = np.where(self.world.allowed, 0.0, -np.inf)
         self._visits = np.zeros(self.world.shape, np.int64)
-        self._read_at = -1
+        self._read_at, self._last_goal = -1, 0
+        # For its latest choices: did it stray from the table, and how often would chance have?
+        self._strays: deque[tuple[bool, float]] = deque(maxlen=2000)
         self.failure: AgentError | None = None
 
         for method in ("choose", "learn", "q_values"):
@@ -155,8 +157,10 @@ class AgentRun(Run):
     def _step(self) -> Event:
         at, state = self.at, self.episode.state
         action = self._choose(state)
-        old = self._q.item(state, action)
-        how = EXPLOITED if old == self._q[state].max() else EXPLORED
+        row = self._q[state].tolist()
+        old, best = row[action], max(row)
+        how = EXPLOITED if old == best else EXPLORED
+        self._strays.append((old != best, 1 - row.count(best) / (len(row) - row.count(-np.inf))))
         move = self.episode.step(action)
         self._call(self.agent.learn, state, action, move.reward, move.next_state, move.ended)
         self._read_row(state)
@@ -169,8 +173,14 @@ class AgentRun(Run):
             self.history.extend(np.array([[move.score], [move.length], [at.epsilon]]))
             self.episode = Episode(self.world, self.settings.max_steps, self.rng)
             goals = at.goals + (move.event == Event.GOAL)
+            self._last_goal = at.episodes + 1 if goals > at.goals else self._last_goal
             self.at = self.at._replace(
-                episodes=at.episodes + 1, length=0, score=0.0, goals=goals, epsilon=self._epsilon()
+                episodes=at.episodes + 1,
+                length=0,
+                score=0.0,
+                goals=goals,
+                cuts=at.cuts + move.cut_off,
+                epsilon=self._epsilon(),
             )
         return move.event
 
@@ -203,6 +213,12 @@ class AgentRun(Run):
     @property
     def upcoming_state(self) -> int:
         return self.episode.state
+
+    def conduct(self) -> Conduct:
+        strays, by_chance = np.reshape(list(self._strays), (-1, 2)).sum(axis=0).tolist()
+        randomness = strays / by_chance if by_chance >= 20 else 0
+        misses = self.at.episodes - self._last_goal
+        return Conduct(randomness, strays / max(1, len(self._strays)), misses)
 
     def frozen(self) -> "AgentRun":
         self._read_all()

@@ -58,5 +58,10 @@ class History:
             sums = np.add.reduceat(sums, edges)
         return sums / np.diff(np.append(edges * self.width, self.episodes))
 
+    def mean_until(self, series: int, episodes: int) -> float:
+        """The mean over the first episodes, to the nearest point."""
+        points = -(-episodes // self.width)
+        return float(self.sums[series, :points].sum()) / min(points * self.width, self.episodes)
+
     def copy(self) -> "History":
         return replace(self, sums=self.sums.copy())

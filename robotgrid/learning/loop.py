@@ -37,7 +37,7 @@ def learn(
     actions, first, threshold, next_states, rewards, events, bonuses = rules[:7]
     q, visits, best_value, best_action, ties = brain[:5]
     algorithm, alpha, alpha_decay, gamma, epsilon_decay, epsilon_min, planning, max_steps = knobs
-    steps, episodes, rolls, state, action, how, length, score, epsilon, goals, tried = at
+    steps, episodes, rolls, state, action, how, length, score, epsilon, goals, tried, cuts = at
     last_step, last_episode, stop_events, trace_from, watched, tracing = until
     width, is_random = len(actions), rules.is_random
     explore_below = int(epsilon * DIE)
@@ -139,6 +139,7 @@ def learn(
             notes.records[row + 2] = epsilon
             episodes += 1
             goals += real_event == GOAL
+            cuts += real_event < MINE
             state, action, length, score = NOTHING, NOTHING, 0, 0.0
             epsilon = max(epsilon * epsilon_decay, min(epsilon_min, epsilon))
             explore_below = int(epsilon * DIE)
@@ -147,7 +148,7 @@ def learn(
 
     how = EXPLOITED if action == NOTHING else how
     return Progress(
-        steps, episodes, rolls + die, state, action, how, length, score, epsilon, goals, tried
+        steps, episodes, rolls + die, state, action, how, length, score, epsilon, goals, tried, cuts
     )
 
 

@@ -40,6 +40,12 @@ class Snapshot(NamedTuple):
         return bits.reshape(shape).view(np.bool_)
 
 
+class Conduct(NamedTuple):
+    randomness: float  # 0 if it always takes a best action, and 1 if no oftener than chance would
+    strayed: float = 0  # the share of its latest steps that took some other action
+    misses: int = 0  # episodes since it last reached a goal, if its exploring may not explain that
+
+
 class Run(ABC):
     def __init__(self, level: Level, seed: int, most_points: int | None = None) -> None:
         self.level, self.world, self.seed = level, level.world, seed
@@ -65,6 +71,10 @@ class Run(ABC):
     @abstractmethod
     def upcoming_state(self) -> int:
         """Where the next step will be taken from, even if its episode has not begun."""
+
+    @abstractmethod
+    def conduct(self) -> Conduct:
+        """How it has lately behaved, whatever its table says."""
 
     @abstractmethod
     def recent(self, most: int) -> list[Step]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from robotgrid.errors import InputError
 from robotgrid.files import check_writable, write_atomically
-from robotgrid.learning.history import History
+from robotgrid.learning.history import LENGTH, History
 from robotgrid.learning.run import Snapshot, row_best
 from robotgrid.learning.tables import NOTHING, PLANNED, Progress
 from robotgrid.learning.trainer import Trainer
@@ -92,7 +92,9 @@ def _restored(document: dict[str, Any], arrays: Any, most_points: int | None) ->
         own, saved = getattr(run.brain, name), arrays[name]
         _require(saved.shape == own.shape)
         np.copyto(own, saved, casting="equiv")
-    values = document["progress"]
+    # A run saved without the count: only an episode of the full length can have been cut.
+    full = arrays["history"][LENGTH] == run.settings.max_steps * document["episodes_per_point"]
+    values = {"cuts": full.sum() * document["episodes_per_point"]} | document["progress"]
     run.at = Progress(*(type(zero)(values[name]) for name, zero in Progress()._asdict().items()))
     run.planned_steps = document["planned_steps"] and int(document["planned_steps"])
 

@@ -99,6 +99,7 @@ class Progress(NamedTuple):
     epsilon: float = 0.0
     goals: int = 0
     tried: int = 0  # how much of Brain.tried is filled
+    cuts: int = 0  # episodes that max-steps cut short
 
 
 class Orders(NamedTuple):

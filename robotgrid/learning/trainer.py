@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from robotgrid.learning import compiled, loop
-from robotgrid.learning.run import Run, row_best
+from robotgrid.learning.run import Conduct, Run, row_best
 from robotgrid.learning.steps import Step, read_step
 from robotgrid.learning.tables import (
     COACHED,
@@ -121,6 +121,9 @@ class Trainer(Run):
         starts = self.world.starts
         roll = int(self.dice.read(self.at.rolls, 1)[0]) if len(starts) > 1 else 0
         return int(starts[roll_outcome(self.world.start_threshold, 0, len(starts), roll)])
+
+    def conduct(self) -> Conduct:
+        return Conduct(self.at.epsilon)
 
     def force(self, action: int) -> None:
         """Decide the next action for the robot. It still learns from what happens."""

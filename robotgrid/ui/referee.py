@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from robotgrid.learning.agents import AgentError
 from robotgrid.learning.run import Run
+from robotgrid.settings import Settings
 from robotgrid.ui.background import cancellable, in_background
 from robotgrid.worlds.world import World
 
@@ -16,18 +17,20 @@ if TYPE_CHECKING:
     from robotgrid.analysis.verdict import Verdict
 
 
-def make_judge(world: World, gamma: float, cancel: threading.Event | None = None) -> "Judge":
+def make_judge(world: World, settings: Settings, cancel: threading.Event | None = None) -> "Judge":
     """Call it in the background: even loading SciPy takes longer than a frame."""
     from robotgrid.analysis.judge import Judge
 
-    judge = Judge(world, gamma, cancel)
+    judge = Judge.of(world, settings, cancel)
     if judge.solution:
-        _ = judge.solution.q, judge.solution.is_wrong  # cached here, rather than while drawing
+        _ = judge.solution.q, judge.solution.is_wrong, judge.fate, judge.best  # not while drawing
+    if settings.aim == "closeness":
+        _ = judge.random_value
     return judge
 
 
-async def solve_in_background(world: World, gamma: float) -> "Judge":
-    return await cancellable(make_judge, world, gamma)
+async def solve_in_background(world: World, settings: Settings) -> "Judge":
+    return await cancellable(make_judge, world, settings)
 
 
 class Referee:
@@ -63,7 +66,7 @@ class Referee:
     async def work(self, announce: Callable[[], None]) -> None:
         """Runs until cancelled. Start it again after `dismiss`."""
         run = self.run()
-        self.judge = self.judge or await solve_in_background(run.world, run.settings.gamma)
+        self.judge = self.judge or await solve_in_background(run.world, run.settings)
         self._ready.set()
         while True:
             self._wanted.clear()

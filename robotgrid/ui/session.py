@@ -55,7 +55,7 @@ class Session:
             session = Session(Trainer(level, seed, SCREEN_POINTS))
         if level.world is run.world:
             session.view = self.view
-            if level.settings.gamma == run.settings.gamma:
+            if all(level.settings[name] == run.settings[name] for name in ("gamma", "max-steps")):
                 session.referee.judge = self.referee.judge
         return session
 

@@ -25,7 +25,7 @@ from robotgrid.worlds.records import HEADING
 from robotgrid.worlds.source import MOST_BYTES, Line, read_text, split_lines, with_plain_newlines
 from robotgrid.worlds.tables import Blame, table_world
 from robotgrid.worlds.tiles import SYMBOLS, Kind, Legend, Tile, read_tile
-from robotgrid.worlds.world import Event, World
+from robotgrid.worlds.world import Event, Ints, World
 
 MOST_MAP_LINES = 10_000  # 512 rows, and ample room for a header, rules and comments
 INHERITED = ("grid", "table", "learning")  # the groups of keys that `like` passes on
@@ -41,6 +41,9 @@ class Level:
     path: Path | None = field(repr=False)
     flags: dict[str, Any] = field(repr=False)  # what was laid over the text
     body: list[Line] = field(repr=False)  # the map or table, which `like` may have lent
+    declared: Ints = field(
+        repr=False
+    )  # the events, before a table's losses were told from its goals
 
     @property
     def title(self) -> str:
@@ -96,7 +99,7 @@ class Level:
             arrays: list[np.ndarray] = [self.grid.kinds, self.grid.rewards]
         else:
             facts = [list(world.states), world.actions]
-            arrays = [world.first, world.next_state, world.probability, world.reward, world.event]
+            arrays = [world.first, world.next_state, world.probability, world.reward, self.declared]
             arrays += [world.starts, world.start_probability]
         numbers = b"".join(np.asarray(array, "<f8").tobytes() for array in arrays)
         return digest(facts, numbers)
@@ -167,8 +170,12 @@ def parse_level(
             raise blame(key, f"{key} does not apply to a {'table' if table else 'map'}. Remove it")
 
     grid = None if table else _checked_grid(rows, legend, settings, blame)
-    world = _grid_world(grid, blame) if grid else table_world(table, settings, blame)
-    if table:  # only now is its size known
+    if grid:
+        world = _grid_world(grid, blame)
+        declared = world.event
+    else:
+        world, declared = table_world(table, settings, blame)
+        # Only now is its size known.
         settings = settings.changed(
             {k: v for k, v in _defaults(len(world.states), values).items() if k not in values}
         )
@@ -178,7 +185,7 @@ def parse_level(
     except InputError as error:
         raise blame("memory", f"memory: {error}, or memory: no") from None
     path = source if isinstance(source, Path) else None
-    return Level(name, settings, world, grid, text, path, flags, table or body)
+    return Level(name, settings, world, grid, text, path, flags, table or body, declared)
 
 
 def _checked_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
@@ -277,7 +284,7 @@ def _grid_world(grid: Grid, blame: Blame) -> World:
 def _refuse_pointless(world: World, grid: Grid | None, rows: list[Row], top: Line) -> None:
     goals = np.flatnonzero(grid.events == Event.GOAL) if grid else np.zeros(0, int)
     if goals.size or world.has_goal:
-        if not world.reaches(world.event == Event.GOAL):
+        if not (world.event[world.can_happen()] == Event.GOAL).any():
             where = rows[goals[0] // grid.columns][goals[0] % grid.columns] if grid else top
             raise where.error("the goal cannot be reached from the start. Open a way to it")
     elif not ((world.reward > 0).any() or (world.bonus_reward > 0).any()):

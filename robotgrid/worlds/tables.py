@@ -3,6 +3,7 @@
 import csv
 import unicodedata
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from robotgrid.settings import Settings, read_number, read_reward, read_yes_no
 from robotgrid.text import quoted
 from robotgrid.worlds.records import read_records
 from robotgrid.worlds.source import Line
-from robotgrid.worlds.world import NO_BONUS, Event, World, offsets
+from robotgrid.worlds.world import NO_BONUS, Event, Flags, Ints, World, offsets
 
 MOST_ACTIONS = 100
 MOST_ENTRIES = 8_000_000
@@ -89,8 +90,8 @@ def _starts(text: str, states: Names) -> dict[int, float]:
     return {state: weight for state, weight in weights.items() if weight > 0} or {0: 1.0}
 
 
-def table_world(lines: list[Line], settings: Settings, blame: Blame) -> World:
-    """Build the World of a table whose heading is the first of these lines."""
+def table_world(lines: list[Line], settings: Settings, blame: Blame) -> tuple[World, Ints]:
+    """The World of a table whose heading is the first of these lines, and its events as written."""
     records = list(read_records(lines))
     if not records:
         raise lines[0].error("the table has no rows. Add one for each outcome")
@@ -141,7 +142,25 @@ def table_world(lines: list[Line], settings: Settings, blame: Blame) -> World:
                 f'{name}"'
             )
     outcomes = [outcome for outcome in outcomes if not events[outcome.state]]
-    return _assemble(outcomes, states.spellings, actions.spellings, events, starts)
+    world = _assemble(outcomes, states.spellings, actions.spellings, events, starts)
+    return _with_losses(world, events == Event.GOAL), world.event
+
+
+def _with_losses(world: World, is_named: Flags) -> World:
+    """An ending that costs is a loss, unless that would leave no goal.
+
+    So is one that pays nothing beside one that pays, like a lake's hole, unless `end` names it.
+    """
+    is_end, reward = world.event == Event.GOAL, world.reward
+    possible = is_end & world.can_happen()
+    if not possible.any():
+        return world
+    best = reward[possible].max()
+    if best < 0:  # then the goal is wherever the cheapest ending leads
+        is_goal = np.isin(world.next_state, world.next_state[possible & (reward == best)])
+    else:
+        is_goal = (reward > 0) | ((reward == 0) & (is_named[world.next_state] | (best == 0)))
+    return replace(world, event=np.where(is_end & ~is_goal, np.int8(Event.MINE), world.event))
 
 
 def _assemble(

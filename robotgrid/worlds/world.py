@@ -119,21 +119,20 @@ class World:
             start_probability=np.ones(1),
         )
 
-    def reaches(self, wanted: Flags) -> bool:
-        """Can any of the wanted outcomes happen, starting from a start?"""
+    def can_happen(self) -> Flags:
+        """Per outcome: can it happen, in an episode that begins at a start?"""
         first = self.first[:: len(self.actions)].tolist()
-        next_state, ends, found = self.next_state.data, self.ends.data, wanted.data
-        stack: list[int] = self.starts.tolist()
-        seen = set(stack)
-        while stack:
-            state = stack.pop()
+        next_state, ends = self.next_state.data, self.ends.data
+        queue: list[int] = self.starts.tolist()
+        seen = set(queue)
+        for state in queue:
             for outcome in range(first[state], first[state + 1]):
-                if found[outcome]:
-                    return True
                 if next_state[outcome] not in seen and not ends[outcome]:
                     seen.add(next_state[outcome])
-                    stack.append(next_state[outcome])
-        return False
+                    queue.append(next_state[outcome])
+        is_reached = np.zeros(len(self.states), bool)
+        is_reached[queue] = True
+        return np.repeat(is_reached, np.diff(first))
 
 
 def offsets(counts: Ints) -> Ints:

@@ -80,9 +80,10 @@ def test_values_satisfy_the_bellman_equation(seed, gamma, slip):
 
 def test_sweeps_for_large_worlds_agree_with_elimination(monkeypatch):
     monkeypatch.setattr(model, "MOST_TO_FACTOR", 0)
-    judge = Judge(level("frozen-lake-8x8").world, 0.99)
+    judge = Judge(level("frozen-lake-8x8").world, 0.99, 200)
     assert judge.solution.error > 0 and judge.optimal_value == pytest.approx(0.414640, abs=1e-6)
-    assert judge.assess(judge.solution.chosen) == (pytest.approx(0.414640, abs=1e-6), True)
+    standing = judge.standing(judge.solution.chosen)
+    assert (standing.own.value, standing.optimal) == (pytest.approx(0.414640, abs=1e-6), True)
 
 
 @pytest.mark.parametrize(
@@ -108,7 +109,7 @@ def snake(width, turns):
 
 def verdict_on(loaded, greedy):
     snapshot = Snapshot(0, np.packbits(greedy & loaded.world.allowed).tobytes())
-    return Judge(loaded.world, loaded.settings.gamma).verdict_on([snapshot])
+    return Judge.of(loaded.world, loaded.settings).verdict_on([snapshot])
 
 
 def test_a_route_far_below_rounding_is_still_exact_and_a_wrong_one_is_not_optimal():
@@ -156,7 +157,7 @@ def test_the_tempting_route_along_the_edge():
     ("actions", "headline", "value"),
     [
         ((RIGHT, LEFT), "loops forever", -20),
-        ((RIGHT, DOWN), "hits a mine at 1,1", -1 - 95),
+        ((RIGHT, DOWN), "ends badly at 1,1", -1 - 95),
     ],
 )
 def test_failing_policies_are_named(actions, headline, value):
@@ -175,9 +176,9 @@ def test_tied_actions_are_taken_evenly():
 def test_the_quick_judgement_agrees_with_the_full_one(name):
     run = trainer(name)
     run.advance(episodes=min(3000, run.settings.episodes))
-    judge = Judge(run.world, run.settings.gamma)
+    judge = Judge.of(run.world, run.settings)
     policies = [snapshot.greedy(run.world.shape) for snapshot in run.snapshots]
-    full = [judge.assess(greedy)[1] for greedy in policies]
+    full = [judge.standing(greedy).optimal for greedy in policies]
     assert [judge.is_optimal(greedy) for greedy in policies] == full and not all(full)
 
 
@@ -187,7 +188,7 @@ def test_optimal_by_is_the_start_of_the_last_optimal_streak():
         np.packbits(policy(loaded, a) & loaded.world.allowed).tobytes() for a in (RIGHT, UP)
     )
     snapshots = map(Snapshot, (1, 2, 3, 4), (good, bad, good, good))
-    assert Judge(loaded.world, 0.95).optimal_by(list(snapshots)) == 3
+    assert Judge(loaded.world, 0.95, 200).optimal_by(list(snapshots)) == 3
 
 
 def test_value_spreads_one_cell_a_sweep():
@@ -202,4 +203,4 @@ def test_value_spreads_one_cell_a_sweep():
 def test_the_largest_error_is_known_at_every_snapshot():
     run = trainer("end: z\n" + TABLE + "a,go,z,1,8", alpha=0.5)
     run.advance(episodes=3)
-    assert Judge(run.world, 0.95).largest_errors(run) == {1: 4, 2: 2, 3: 1}
+    assert Judge(run.world, 0.95, 200).largest_errors(run) == {1: 4, 2: 2, 3: 1}

@@ -44,7 +44,11 @@ def main(first=0):
         before = robotgrid.train(random_level(seed), seed=seed)
         code, value = before.diagnosis.code, before.greedy_value
         count[code] += 1
-        false_alarms += bool(before.optimal) and code not in ("healthy", *LEVEL_CODES)
+        false_alarms += bool(before.optimal) and code not in (
+            "healthy",
+            "ignores-table",
+            *LEVEL_CODES,
+        )
         if before.diagnosis.remedy:
             after = cured(before)
             is_healed = after.diagnosis.code == "healthy"

@@ -12,7 +12,7 @@ from tests.learning.test_published import optimal_count, runs
 
 for name in shipped():
     loaded = level(name)
-    judge = Judge(loaded.world, loaded.settings.gamma)
+    judge = Judge.of(loaded.world, loaded.settings)
     learned = sum(judge.verdict(run).is_learned for run in runs(name, 100))
     print(f"{name:20} value {judge.optimal_value:10.6f}  learned in {learned}")
 mazes = (generate("maze", 20, 20, seed).split("\n\n")[1] for seed in range(100))

@@ -27,7 +27,7 @@ def played(name, *actions, seed=0, **flags):
 def test_par_is_the_solvers_route_and_a_patient_player_can_beat_it():
     par = Par.of(level("way-home"))
     detour = played("way-home", *map("udlr".index, "ddrruuddrdddllrrrr"))
-    assert (par.score, par.best_possible) == (109, 113)
+    assert par.score == 109 and par.award(detour).medal == "gold"
     assert detour.has_won and detour.episode.score == 113  # 100 + 5 × 5 - 12
 
 
@@ -36,12 +36,14 @@ def test_par_is_the_solvers_route_and_a_patient_player_can_beat_it():
     [
         (BEST, ("gold", 109)),
         ((DOWN,) * 5 + (RIGHT,) * 5, ("silver", 103)),
-        ((UP,) * 20 + BEST, ("bronze", 89)),
+        ((UP,) * 7 + (DOWN,) * 5 + (RIGHT,) * 5, ("", 96)),
+        ((UP,) * 20 + BEST, ("", 89)),
         ((RIGHT, DOWN), None),
     ],
 )
 def test_medals(actions, award):
-    assert Par.of(level("way-home")).award(played("way-home", *actions)) == award
+    found = Par.of(level("way-home")).award(played("way-home", *actions))
+    assert (found and found[:2]) == award
 
 
 def test_in_a_random_world_the_choices_are_judged_and_not_the_dice():
@@ -52,7 +54,8 @@ def test_in_a_random_world_the_choices_are_judged_and_not_the_dice():
         while not game.is_over:
             game.move(int(par.judge.solution.policy[game.episode.state]))
         endings.add(game.has_won)
-        assert par.award(game) == ("gold", 1)
+        award = par.award(game)
+        assert (award and award[:3]) == (("gold", par.score, 1) if game.has_won else None)
     assert endings == {True, False}
     assert Par.of(level("market")).award(played("market", *[0] * 50)).medal == ""
 

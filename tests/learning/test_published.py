@@ -25,7 +25,7 @@ def runs(name, seeds, **flags):
 
 def optimal_count(name, seeds, **flags):
     loaded = level(name, **flags)
-    judge = Judge(loaded.world, loaded.settings.gamma)
+    judge = Judge.of(loaded.world, loaded.settings)
     return sum(judge.is_optimal(run.greedy()) for run in runs(name, seeds, **flags))
 
 
@@ -37,7 +37,7 @@ def test_way_home_is_optimal_as_often_as_in_a_reference_run_of_1000_seeds(episod
 
 def test_many_seeds_agree_closely_with_an_independent_learner():
     home, cliff = level("way-home"), level("cliff")
-    judge, wins = Judge(home.world, 0.95), 0
+    judge, wins = Judge(home.world, 0.95, 200), 0
     for seed in range(4000):
         q = q_learning(as_array(home.grid), seed, 100, 0.1, 0.95, 0.3, 0.995, 100.0)[0].reshape(
             36, 4
@@ -59,14 +59,14 @@ def test_without_memory_the_table_never_equals_q_star():
     (remembering,) = runs("SL./.M./L.G", 1, memory=True, **flags)
 
     def error(run):
-        key = Judge(run.world, 0.95).solution.q[: len(run.q)]
+        key = Judge(run.world, 0.95, 200).solution.q[: len(run.q)]
         return abs(run.q[run.visits > 0] - key[run.visits > 0]).max()
 
     assert error(blind) > 1 and error(plain) < 1e-9 and error(remembering) < 1e-9
 
 
 def test_recharging_lightning_is_farmed_and_optimism_cures_it():
-    judge = Judge(level("way-home", recharge=True).world, 0.95)
+    judge = Judge(level("way-home", recharge=True).world, 0.95, 200)
     farmers = [judge.verdict(run).headline for run in runs("way-home", 100, recharge=True)]
     assert farmers == ["loops forever"] * 100
     assert optimal_count("way-home", 100, recharge=True, initial_q=100, episodes=1000) == 100
@@ -104,7 +104,7 @@ def test_the_markets_largest_error_falls(episodes, error):
 @pytest.mark.parametrize("name", sorted(shipped().keys() - {"dyna-maze"}))  # the book fixes its own
 def test_a_shipped_levels_own_settings_learn_it(name):
     loaded = level(name)
-    judge = Judge(loaded.world, loaded.settings.gamma)
+    judge = Judge.of(loaded.world, loaded.settings)
     assert sum(judge.verdict(run).is_learned for run in runs(name, 30)) >= 27
 
 

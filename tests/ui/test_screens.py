@@ -123,7 +123,7 @@ async def test_every_action_of_a_wide_table_can_be_played_and_bad_play_sets_no_r
         await app.press("m")
         await app.until(lambda: app.app.screen.standings.par)
         await app.press("1", "tab", "tab", "tab", "3")
-        await app.see("THE END", "chose slot-30")
+        await app.see("r plays again", "chose slot-30")
     assert Progress().records == {}
 
 
@@ -135,3 +135,14 @@ async def test_a_teachers_lesson_is_listed_and_reloads_as_it_is_edited():
         Path("own.txt").write_text("title: Own\nbriefing: Second draft\nmay-change: gamma\nS..G")
         await app.see("Second draft", "gamma")
         assert app.run.level.name == "way-home"
+
+
+async def test_a_lessons_verdict_never_disagrees_with_its_grade():
+    async with opened() as app:
+        await app.press("k", "down", "enter", "j", *"1500", "enter")
+        await app.see("scores 10; stars need 20, 50, 100")
+        assert "optimal" not in app.text and "✓" not in app.text
+        await app.press("=", "1", "enter", "enter")
+        await app.see("☆☆☆", "✗ graded", "5 have no sure way home")
+        await app.press("=", *"0.9", "enter", "enter")
+        await app.see("★★★", "✓ graded")

@@ -24,7 +24,7 @@ def test_leaving_at_full_speed_restores_the_terminal(way, status):
 )
 def test_a_plain_terminal_can_play_and_win(environment):
     with Terminal("play", **environment) as terminal:
-        terminal.wait_for("best possible score")
+        terminal.wait_for("109")
         terminal.press("ssdddsssdd")
         terminal.wait_for("gold medal")
         terminal.wait_for("(^_^)")

@@ -86,7 +86,8 @@ async def test_playing_by_hand_and_back_keeps_the_run():
         await app.press("n", "m", "d", "s")
         await app.see("YOU LOSE", "-101")
         await app.press("r", *"ssdddsssdd")
-        await app.see("YOU WIN", "gold medal", "A new personal best", "113")
+        await app.see("YOU WIN", "gold medal", "A new personal best")
+        assert "113" not in app.text  # one target, and no second best beside it
         await app.press("m")
         await app.see("Last update")
         assert app.run.at.steps == 1
@@ -123,10 +124,10 @@ async def test_run_until_the_first_goal_and_a_new_verdict():
         await app.press("u", "enter")
         await app.see("HOME", "paused")
         assert app.run.at.goals == 1
-        before = (await app.app.home.session.referee.fresh()).standing
+        before = (await app.app.home.session.referee.fresh()).kind
         await app.press("u", "down", "down", "enter")
         await app.until(lambda: not app.app.home.is_busy and app.run.at.goals > 1)
-        assert app.app.home.session.referee.verdict.standing != before
+        assert app.app.home.session.referee.verdict.kind != before
 
 
 async def test_why_this_number_shows_past_updates_and_q_star():
@@ -183,7 +184,7 @@ async def test_value_iteration_steps_sweep_by_sweep():
 
 async def test_the_market_has_a_chart_an_error_curve_and_can_be_traded():
     async with opened("market") as app:
-        await app.see("best 0.1617")
+        await app.see("the best policy, 9.01")
         await app.press("e")
         await app.see("very-high", "▲", "▼", "|Q−Q*|")
         await app.press("m", "1", "up", "down")

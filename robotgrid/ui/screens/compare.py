@@ -67,7 +67,6 @@ class CompareScreen(BaseScreen):
         plot = self.query_one(PlotWidget)
         plot.can_focus, plot.margin_top, plot.margin_left = False, 1, 8
         plot.set_xlabel("episode")
-        plot.set_ylabel("return ± 95%")
         self.timer = self.set_interval(REDRAW, self.paint, pause=True)
         self.action_run()
 
@@ -165,9 +164,8 @@ class CompareScreen(BaseScreen):
         plot.clear()
         if not lines:
             return
-        # The first few episodes can be a hundred times worse than the rest, and would flatten it.
-        every = np.concatenate([mean for _, mean, _, _ in lines])
-        low, high = float(np.quantile(every, 0.05)), float(every.max())
+        plot.set_ylabel(f"{'steps' if results.compared.plots_steps else 'return'} ± 95%")
+        low, high = results.compared.scale(np.concatenate([mean for _, mean, _, _ in lines]))
         spare = 0.15 * (high - low) or 1
         plot.set_ylimits(low - spare, high + spare)
         plot.set_xlimits(0, max(float(episodes[-1]) for episodes, *_ in lines) + 1)

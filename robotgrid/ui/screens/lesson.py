@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from robotgrid.analysis.remedies import Remedy
-from robotgrid.game.lessons import SEEDS, Lesson
+from robotgrid.game.lessons import SEEDS, Grade, Lesson
 from robotgrid.learning.history import SCREEN_POINTS
 from robotgrid.learning.trainer import Trainer
 from robotgrid.settings import Key
@@ -15,6 +15,7 @@ from robotgrid.ui.background import drain
 from robotgrid.ui.keys import key
 from robotgrid.ui.screens.inspect import InspectScreen
 from robotgrid.ui.session import Session
+from robotgrid.ui.widgets.bars import Ruling
 from robotgrid.ui.widgets.note import Paragraph
 from robotgrid.worlds.level import Level, parse_level
 
@@ -38,6 +39,7 @@ class LessonScreen(InspectScreen):
         super().__init__(Session(Trainer(lesson.level, SEEDS[0], SCREEN_POINTS)))
         self.lesson = lesson
         self.changes: dict[str, Any] = {}
+        self.grade: Grade | None = None  # of the settings as they are now
         self.pace.haste = HASTE
 
     def begin(self) -> None:
@@ -45,6 +47,16 @@ class LessonScreen(InspectScreen):
         if not self.changes and not self.drawer and not self.focused:
             self.action_tune()
             self._brief()
+
+    def ruling(self) -> Ruling | None:
+        """Only the grade passes or fails a lesson, so nothing above it can say otherwise."""
+        lesson, verdict, grade = self.lesson, self.session.referee.verdict, self.grade
+        if verdict is None:
+            return None
+        words = lesson.progress(self.session.run, verdict)
+        if grade is None:
+            return Ruling("this robot", None, words, " · ".join(verdict.details))
+        return Ruling("graded", grade.stars > 0, lesson.outcome(grade), lesson.target.capitalize())
 
     def _brief(self) -> None:
         self.note(
@@ -56,6 +68,7 @@ class LessonScreen(InspectScreen):
 
     def level_reloaded(self, level: Level) -> None:
         self.lesson, self.changes = Lesson.of(parse_level(level.text, level.path or level.name)), {}
+        self.grade = None
         self.load(self.session.afresh(self.lesson.level))
         self._brief()
 
@@ -70,7 +83,7 @@ class LessonScreen(InspectScreen):
         if setting.name == "alpha":
             changes.pop("alpha-decay", None)
         level = self.lesson.attempt(changes)
-        self.changes, self.playing = changes, True
+        self.changes, self.playing, self.grade = changes, True, None
         if self.drawer not in ("", "hint"):
             self._brief()
         self.load(self.session.afresh(level))
@@ -97,9 +110,9 @@ class LessonScreen(InspectScreen):
     async def _grade(self) -> None:
         lesson = self.lesson
         await self.session.referee.ready()
-        grade = await drain(lesson.grading(self.changes))
+        self.grade = grade = await drain(lesson.grading(self.changes))
         assert grade
-        title = f"{starred(grade.stars)}  {lesson.outcome(grade)}"
+        title = starred(grade.stars)
         if grade.stars:
             self.robotgrid.progress.record(lesson.fingerprint, "stars", grade.stars)
             self.robotgrid.report_progress_problem()

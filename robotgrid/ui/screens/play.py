@@ -149,7 +149,7 @@ class PlayScreen(BaseScreen):
         standings, game, progress = self.standings, self.game, self.robotgrid.progress
         if game.is_over and standings.par and not standings.award:
             standings.award = standings.par.award(game)
-            if standings.award and any(standings.award) and not game.assisted:
+            if standings.award and standings.award.counts and not game.assisted:
                 standings.is_record = progress.record(
                     standings.record_key, "best", standings.award.mark
                 )

@@ -6,6 +6,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Footer
 
+from robotgrid.analysis.race import telling_series, who_leads
 from robotgrid.api.starting import racing_levels
 from robotgrid.learning.history import RETURN, SCREEN_POINTS
 from robotgrid.learning.trainer import Trainer
@@ -14,8 +15,9 @@ from robotgrid.ui import keys
 from robotgrid.ui.screens.dialogs import Prompt
 from robotgrid.ui.screens.live import LiveScreen
 from robotgrid.ui.session import Session
-from robotgrid.ui.widgets.bars import Control, ControlBar, StatusBar, VerdictBar
+from robotgrid.ui.widgets.bars import Control, ControlBar, Ruling, StatusBar, VerdictBar
 from robotgrid.ui.widgets.curves import Curve, CurvesPanel
+from robotgrid.ui.widgets.note import Note, Paragraph
 from robotgrid.ui.widgets.world_panel import WorldPanel
 from robotgrid.worlds.level import Level
 
@@ -58,6 +60,7 @@ class RaceScreen(LiveScreen):
                     yield WorldPanel()
                     yield VerdictBar()
                     yield CurvesPanel()
+        yield Note()
         yield ControlBar()
         yield Footer(compact=True)
 
@@ -85,9 +88,13 @@ class RaceScreen(LiveScreen):
             [("seed", str(self.seed))],
         )
         # One scale for both, which leaves out the first few disasters.
-        curves = [session.run.history.means(RETURN, 30) for session in self.sessions]
+        runs = [session.run for session in self.sessions]
+        series = telling_series(runs)
+        curves = [run.history.means(series, 30) for run in runs]
         every = sorted(value for curve in curves for value in curve.tolist()) or [0.0]
-        low, high = every[len(every) // 10], every[-1]
+        cut = len(every) // 10
+        low, high = (every[cut], every[-1]) if series == RETURN else (every[0], every[-1 - cut])
+        title, pen = ("Reward/episode", "good") if series == RETURN else ("Steps/episode", "robot")
         for lane, session, name, curve in zip(
             self.query(".lane"), self.sessions, self.names, curves, strict=True
         ):
@@ -95,12 +102,12 @@ class RaceScreen(LiveScreen):
             lane.query_one(WorldPanel).show(
                 session.scene(), f"{name} · episode {run.at.episodes:,}"
             )
-            lane.query_one(VerdictBar).show(session.referee.verdict)
+            lane.query_one(VerdictBar).show(Ruling.of(session.referee.verdict))
             lately = f"lately {short(curve[-10:].mean(), 3)}" if curve.size else ""
-            means = partial(run.history.means, RETURN)
-            lane.query_one(CurvesPanel).show(
-                Curve("Reward/episode", means, "good", 1, lately, low, high)
-            )
+            means = partial(run.history.means, series)
+            lane.query_one(CurvesPanel).show(Curve(title, means, pen, 1, lately, low, high))
+        verdicts = [session.referee.verdict for session in self.sessions]
+        self.query_one(Note).show("", Paragraph(who_leads(self.names, runs, verdicts), "gold"))
         self.query_one(ControlBar).show([*self.transport(), Control("t", "Tune", "tune")])
 
     def _restart(self, rivals: str) -> None:

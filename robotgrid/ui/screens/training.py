@@ -20,7 +20,7 @@ from robotgrid.ui.scene import Scene
 from robotgrid.ui.screens.dialogs import Menu, Prompt
 from robotgrid.ui.screens.live import LiveScreen
 from robotgrid.ui.session import Session
-from robotgrid.ui.widgets.bars import Control, ControlBar, StatusBar, VerdictBar
+from robotgrid.ui.widgets.bars import Control, ControlBar, Ruling, StatusBar, VerdictBar
 from robotgrid.ui.widgets.curves import Curve, CurvesPanel
 from robotgrid.ui.widgets.note import Note
 from robotgrid.ui.widgets.q_table import QTable
@@ -91,7 +91,7 @@ class TrainingScreen(LiveScreen):
         self.query_one(StatusBar).show(run.level.title, self.mode(), facts)
         self.query_one(WorldPanel).show(scene)
         self.query_one(QTable).show(scene)
-        self.query_one(VerdictBar).show(self.session.referee.verdict, self.remark(scene))
+        self.query_one(VerdictBar).show(self.ruling(), self.remark(scene))
         if self.query_one("#bottom").display:
             self.query_one(UpdatePanel).show(last, run.level)
             self.query_one(CurvesPanel).show(*self.curves(run.history))
@@ -112,6 +112,9 @@ class TrainingScreen(LiveScreen):
         if self.session.demo:
             return "greedy run"
         return self.activity if self.is_busy else "" if self.playing else "paused"
+
+    def ruling(self) -> Ruling | None:
+        return Ruling.of(self.session.referee.verdict)
 
     def remark(self, scene: Scene) -> str:
         """Words to show in place of the verdict's figures."""
@@ -164,8 +167,8 @@ class TrainingScreen(LiveScreen):
 
     async def _until_verdict_changes(self) -> None:
         referee = self.session.referee
-        standing = (await referee.fresh()).standing
-        while (await referee.fresh()).standing == standing:
+        standing = (await referee.fresh()).kind
+        while (await referee.fresh()).kind == standing:
             await self.hurry(self.session.run.next_snapshot)
 
     def action_greedy(self) -> None:

@@ -36,37 +36,46 @@ class StatusBar(Panel):
         return [spread([*brand, title, *mode], right, width, colours.text)]
 
 
+class Ruling(NamedTuple):
+    """A judgment, ready to show."""
+
+    subject: str
+    passes: bool | None  # None: not yet
+    headline: str
+    details: str
+
+    @classmethod
+    def of(cls, verdict: "Verdict | None") -> "Ruling | None":
+        if verdict is None:
+            return None
+        passes = True if verdict.is_learned else False if verdict.fails else None
+        return cls("greedy policy", passes, verdict.headline, " · ".join(verdict.details))
+
+
 class VerdictBar(Panel):
     ON_CARD = False
-    verdict: "Verdict | None" = None
+    ruling: Ruling | None = None
     note = ""
 
-    def show(self, verdict: "Verdict | None", note: str = "") -> None:
-        if verdict is not self.verdict or note != self.note:
-            self.verdict, self.note = verdict, note
+    def show(self, ruling: Ruling | None, note: str = "") -> None:
+        if (ruling, note) != (self.ruling, self.note):
+            self.ruling, self.note = ruling, note
             self.redraw()
 
     def draw(self, width: int, height: int) -> list[Line]:
-        colours, verdict = self.colours, self.verdict
-        label = "greedy policy" if width > 60 else "greedy"
-        if verdict is None:
-            head = [colours.dim.chip(f"… {label}"), colours.dim(" working out the answer key")]
+        colours, ruling = self.colours, self.ruling
+        if ruling is None:
+            head = [colours.dim.chip("…"), colours.dim(" working out the answer key")]
             return [*[[]] * (height > 2 and width > 60), head]
-        route = verdict.route
-        fails = route and route.undecided is None and not route.arrives
-        pen, mark = (
-            (colours.good, "✓")
-            if verdict.is_learned
-            else (colours.bad, "✗")
-            if fails
-            else (colours.gold, "~")
-        )
-        head = [pen.chip(f"{mark} {label}"), pen(f" {verdict.headline}", True)]
-        details = self.note or verdict.problem or " · ".join(verdict.details)
+        label = ruling.subject if width > 60 else ruling.subject.split()[0]
+        marks = {True: (colours.good, "✓"), False: (colours.bad, "✗"), None: (colours.gold, "~")}
+        pen, mark = marks[ruling.passes]
+        head = [pen.chip(f"{mark} {label}"), pen(f" {ruling.headline}", True)]
+        details = self.note or ruling.details
         if height > 2 and width_of(head) + len(details) + 3 < width:
             return [[], spread(head, [colours.dim(details)], width, pen)]
         if width_of(head) > width:
-            return wrapped(f"{mark} {label}: {verdict.headline}", width, pen, bold=True)
+            return wrapped(f"{mark} {label}: {ruling.headline}", width, pen, bold=True)
         return [head, *wrapped(details, width, colours.dim)]
 
 

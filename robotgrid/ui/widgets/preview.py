@@ -3,7 +3,6 @@
 from textual.app import ComposeResult
 from textual.containers import Vertical
 
-from robotgrid.text import counted, short
 from robotgrid.ui.referee import solve_in_background
 from robotgrid.ui.scene import Scene, Sheet
 from robotgrid.ui.widgets.note import Note, Paragraph
@@ -29,17 +28,11 @@ class Preview(Vertical):
     async def show(self, level: Level, selected: int | None = None) -> None:
         scene, about = Scene(level, selected=selected), level.settings.about
         self._draw(scene, about, Paragraph("Solving…", "dim"))
-        judge = await solve_in_background(level.world, level.settings.gamma)
-        summary = judge.problem or f"The start is worth {short(judge.optimal_value or 0)}."
+        judge = await solve_in_background(level.world, level.settings)
+        summary = judge.best_in_words()
         if key := judge.solution:
             if route := judge.best_route:
                 scene.route = route.moves
-                if route.moves[-1].ended:
-                    ending = "" if route.arrives else ", onto a mine"
-                    length = counted(len(route.moves), "move")
-                    summary = f"Best route: {length}{ending}, score {short(route.score)}."
-                else:
-                    summary += " The best policy never ends."
             elif not judge.problem:
                 scene.sheet = Sheet(key.q[: level.places], key.world.allowed[: level.places])
             if not level.grid:

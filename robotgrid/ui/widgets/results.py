@@ -5,7 +5,7 @@ from typing import NamedTuple
 from rich.segment import Segment
 from textual.geometry import Size
 
-from robotgrid.analysis.comparison import CHART_POINTS
+from robotgrid.analysis.comparison import CHART_POINTS, MEASURES
 from robotgrid.analysis.statistics import binned
 from robotgrid.api.compared import KEY_TO_MARKS, Compared
 from robotgrid.api.pictures import columns
@@ -14,8 +14,6 @@ from robotgrid.text import short
 from robotgrid.ui.palette import SHADES, style
 from robotgrid.ui.widgets.panel import Line, Panel, clipped, wrapped
 from robotgrid.worlds.world import Floats
-
-SHORT_TITLES = ["", "return ", "greedy ", "optimal ", "by episode "]
 
 
 class Results(NamedTuple):
@@ -28,10 +26,10 @@ class Results(NamedTuple):
 
     @classmethod
     def of(cls, compared: Compared) -> "Results":
-        curves = [
-            (binned(v.returns.mean, CHART_POINTS)[0], v.smoothed.mean, v.smoothed.band)
-            for v in compared.variants
-        ]
+        curves = []
+        for variant in compared.variants:
+            curve = variant.smoothed_lengths if compared.plots_steps else variant.smoothed_returns
+            curves.append((binned(variant.returns.mean, CHART_POINTS)[0], curve.mean, curve.band))
         return cls(compared, compared.table(), curves, compared.comparison.done)
 
 
@@ -47,15 +45,10 @@ class ResultsTable(Panel):
         if not self.results:
             return []
         colours, table = self.colours, self.results.table
-        if len(columns(table)[0]) > width - 3:
-            figures = len(columns([row[1:] for row in [SHORT_TITLES, *table[1:]]])[0]) + 5
-            table = [
-                SHORT_TITLES,
-                *([clipped(row[0], width - figures).rstrip(), *row[1:]] for row in table[1:]),
-            ]
-        heading, *rows = columns(table)
-        lines = [[colours.dim(f"  {heading}")]]
-        for index, row in enumerate(rows):
+        figures = max(map(len, columns([row[1:] for row in table]))) + 5
+        rows = columns([[clipped(row[0], width - figures).rstrip(), *row[1:]] for row in table])
+        lines = [[colours.dim(f"  {heading}")] for heading in rows[:2]]
+        for index, row in enumerate(rows[2:]):
             lines.append([colours.series[index % len(colours.series)]("━ "), colours.text(row)])
         lines.append([colours.dim(KEY_TO_MARKS)])
         return lines + wrapped(self.results.compared.conclusion(), width, colours.gold)
@@ -83,7 +76,8 @@ class HeatMap(Panel):
             max(1, min(3, (height - 3) // len(downs))),
         )
         titles = "".join(written(value)[: wide - 1].center(wide) for value in acrosses)
-        lines = [self.heading("Training return", width), [colours.dim(f"↓ {down}  → {across}")]]
+        title = MEASURES[self.compared.plotted].title.capitalize()
+        lines = [self.heading(title, width), [colours.dim(f"↓ {down}  → {across}")]]
         lines.append([colours.dim(" " * label + titles)])
         for value, cells in zip(downs, self.compared.heat_map(), strict=True):
             for row in range(tall):

@@ -78,16 +78,8 @@ class Scoreboard(Panel):
         if par is None:
             figures.append(("par", "…"))
         elif par.score is not None:
-            figures.append((f"par (best at γ {short(par.judge.gamma)})", short(par.score)))
-            if par.best_possible is not None:
-                figures.append(("best possible score", short(par.best_possible)))
-        elif par.expected is not None:
-            figures.append(("best play averages", short(par.expected, 3)))
-        if par and standings.best is not None:
-            is_share = par.score is None and not par.judge.problem
-            figures.append(
-                ("your best", f"{standings.best:.0%}" if is_share else short(standings.best))
-            )
+            is_random = game.level.world.is_random
+            figures.append(("par, on average" if is_random else "par", short(par.score)))
         if standings.wants_ghost:
             figures.append(("ghost's score", short(ghost.episode.score) if ghost else "training…"))
         return figures
@@ -105,7 +97,7 @@ class Scoreboard(Panel):
         return lines + [[colours.dim("tab shows more")]] * (len(game.choices) > PAGE)
 
     def _ending(self, standings: Standings, width: int) -> list[Line]:
-        colours, game, award = self.colours, standings.game, standings.award
+        colours, game, award, par = self.colours, standings.game, standings.award, standings.par
         if game.moves[-1].ended and not game.level.grid:
             banner = (
                 colours.gold.chip("THE END") if game.has_won else colours.bad.chip("✸ YOU LOSE")
@@ -122,18 +114,19 @@ class Scoreboard(Panel):
             )
         medal = [colours.gold(f"  ● {award.medal} medal", True)] if award and award.medal else []
         texts = []
-        if (
-            award
-            and standings.par
-            and standings.par.score is None
-            and not standings.par.judge.problem
-        ):
+        if award and par and par.score is not None and game.level.world.is_random:
+            texts.append(f"Luck aside, your choices were worth {short(award.score)}.")
+        if award and not award.medal and par and par.score is not None:
             texts.append(
-                f"Luck aside, your choices were {award.mark:.0%} of the way from random to best."
+                f"No medal: {award.mistakes} of {counted(len(game.moves), 'move')} fell short."
             )
         if award and (game.assisted or standings.is_record):
             texts.append("No record: you had help." if game.assisted else "A new personal best!")
-        if ghost := standings.ghost:
+        elif award and par and standings.best is not None:
+            texts.append(f"Your record is {par.written_mark(standings.best)}.")
+        if not game.has_finished and game.level.world.has_goal:
+            texts.append("Only getting home earns a medal.")
+        if (ghost := standings.ghost) and game.has_finished:
             lead = game.episode.score - ghost.episode.score
             result = f"{'beat' if lead > 0 else 'trail'} the ghost by {short(abs(lead))}"
             texts.append(f"You {result if abs(lead) > 1e-9 else 'tie with the ghost'}.")

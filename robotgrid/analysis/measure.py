@@ -1,0 +1,69 @@
+"""The one measure of a policy. Verdicts, diagnoses, par, stars and comparisons all read it."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from robotgrid.analysis.horizon import totals
+from robotgrid.analysis.model import Chain, Model
+from robotgrid.worlds.world import Event, Flags, Floats
+
+
+@dataclass(frozen=True)
+class Measure:
+    """What to expect of one episode, which `max-steps` may cut short. None where unknown."""
+
+    arrival: float | None = None  # the chance of reaching a goal; None if there is no goal
+    expected_score: float | None = None
+    stakes: float | None = None  # the same, counting costs as gains
+    guesses: float | None = None  # moves picked from a tie that holds a wrong action
+    value: float | None = None  # discounted, and with no limit on steps; None if infinite
+
+    def shortfall(self, score: float) -> float:
+        """How far a score is below this policy's, as a share of what is at stake."""
+        assert self.expected_score is not None and self.stakes is not None
+        gap = self.expected_score - score
+        if gap <= 1e-12 * self.stakes:
+            return 0.0
+        return gap / self.stakes if self.stakes else math.inf
+
+
+class Ruler:
+    """Measures policies in one world."""
+
+    def __init__(self, model: Model, max_steps: int) -> None:
+        self.model, self.max_steps = model, max_steps
+
+    @cached_property
+    def gains(self) -> Floats:
+        """Per entry: the chance of a goal, the chance of a loss, and the expected reward."""
+        world = self.model.world
+        entries, size = world.entries(), world.allowed.size
+        counted = world.event == Event.GOAL, world.event == Event.MINE, world.reward
+        return np.column_stack([np.bincount(entries, world.probability * c, size) for c in counted])
+
+    def measure(self, chain: Chain, value: float, is_guess: Flags) -> Measure:
+        """`is_guess` says of each state in the chain whether the policy is undecided there."""
+        model, (goal, _, reward) = self.model, (chain.choices @ self.gains).T
+        gains = np.column_stack([goal, reward, abs(reward), is_guess])
+        sums = totals(chain.moves, chain.start, gains, self.max_steps, model.check)
+        if sums is None:
+            return Measure(value=finite(value))
+        arrival, score, stakes, guesses = sums.tolist()
+        arrival = 1.0 if arrival > 1 - 1e-12 else max(0.0, arrival)
+        return Measure(
+            arrival if model.world.has_goal else None, score, stakes, guesses, finite(value)
+        )
+
+    def endings(self, chain: Chain) -> tuple[float, float, float] | None:
+        """With as good as no limit: the chances of a goal and of a loss, and the mean length."""
+        gains = np.column_stack([(chain.choices @ self.gains)[:, :2], np.ones(len(chain.states))])
+        steps = min(max(10**7, 1000 * self.max_steps), 10**10)
+        sums = totals(chain.moves, chain.start, gains, steps, self.model.check)
+        return None if sums is None else tuple(sums.tolist())
+
+
+def finite(value: float) -> float | None:
+    return value if math.isfinite(value) else None
