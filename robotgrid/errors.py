@@ -13,6 +13,27 @@ class InputError(ValueError):
         super().__init__(printable(message))
 
 
+REFUSALS = (InputError, OSError, MemoryError)  # what is told to the user, with no traceback
+
+
+def explained(error: BaseException) -> InputError:
+    """What the machine refused to do, in a sentence."""
+    if isinstance(error, MemoryError):
+        return InputError("out of memory. Try a smaller level, less lightning, or fewer episodes")
+    if isinstance(error, OSError):
+        return InputError(
+            f"{error.filename or 'cannot write the output'}: {error.strerror or error}"
+        )
+    return error if isinstance(error, InputError) else InputError(str(error))
+
+
+def missing_extra(extra: str, package: str) -> str:
+    return (
+        f'In robotgrid\'s folder, run: pip install ".[{extra}]". With pipx, run: pipx inject '
+        f"robotgrid {package}. With uvx, add: --with {package}"
+    )
+
+
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """Return a sentence suggesting the nearest known word, or nothing if none is near."""
     nearest = get_close_matches(word[:80], list(known), n=1, cutoff=0.7)

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from robotgrid.errors import missing_extra
+
 try:
     import gymnasium
 except ImportError as error:
-    raise ImportError(
-        'robotgrid.gym needs Gymnasium. In robotgrid\'s folder, run: pip install ".[gym]"'
-    ) from error
+    raise ImportError(f"This needs Gymnasium. {missing_extra('gym', 'gymnasium')}") from error
 
 from robotgrid.api import load
 from robotgrid.api.pictures import draw_position

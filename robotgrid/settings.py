@@ -145,6 +145,12 @@ class Settings:
     start: str = key("", "the first state; or several, as a=0.25, b=0.75", "table")
     end: str = key("", "the states that end an episode", "table")
     bad_end: str = key("", "states that end an episode as a mine does", "table")
+    numbering: str = key(
+        "by-number",
+        "the order of numbered states and actions",
+        "table",
+        choices=("by-number", "as-written"),
+    )
     view: str = key("plain", "how to draw the table's world", "table", choices=("plain", "market"))
 
     algorithm: str = key("q-learning", "the update rule", "learning", choices=ALGORITHMS)

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import settings
 
@@ -9,4 +11,5 @@ settings.load_profile("quick")
 def own_folders(tmp_path, monkeypatch):
     """No test touches the real progress file, or leaves files in the checkout."""
     monkeypatch.setenv("ROBOTGRID_DATA", str(tmp_path / "data"))
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent.parent))
     monkeypatch.chdir(tmp_path)

@@ -1,19 +1,22 @@
 """The installed command in a real pseudo-terminal, read through a terminal emulator."""
 
-import fcntl
 import os
-import pty
 import select
 import struct
 import subprocess
 import sys
-import termios
 import time
-from pathlib import Path
 
 import pyte
+import pytest
 
-ROBOTGRID = str(Path(sys.executable).with_name("robotgrid"))
+if sys.platform != "win32":
+    import fcntl
+    import pty
+    import termios
+
+ROBOTGRID = [sys.executable, "-m", "robotgrid"]
+needs_posix = pytest.mark.skipif(sys.platform == "win32", reason="needs a pty, or a POSIX signal")
 
 
 class Terminal:
@@ -27,7 +30,7 @@ class Terminal:
             k: v for k, v in os.environ.items() if k not in ("COLUMNS", "LINES", "NO_COLOR")
         }
         self.process = subprocess.Popen(
-            [program, *words],
+            [*program, *words],
             stdin=self.slave,
             stdout=self.slave,
             stderr=self.slave,
@@ -61,6 +64,15 @@ class Terminal:
     @property
     def text(self):
         return "\n".join(self.screen.display)
+
+    @property
+    def is_restored(self):
+        return termios.tcgetattr(self.slave) == self.modes
+
+    def hang_up(self):
+        """Close the window: from now on, writing to the terminal fails."""
+        os.close(self.master)
+        self.master = os.open(os.devnull, os.O_RDWR)
 
     def press(self, keys):
         os.write(self.master, keys.encode())

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import sys
 from pathlib import Path
 
 import pytest
@@ -18,9 +19,11 @@ BLOCK = re.compile(r"(?:<!-- file: (\S+) -->\n)?```(\w+)\n(.*?)```", re.DOTALL)
 def run_line(capsys, line):
     program, *words = shlex.split(line, comments=True)
     if program != "robotgrid":  # installing is .ci/run's job, and benchmarks are run on demand
-        assert re.match(r"python3 -m venv|python -m tests\.benchmarks|pip install", line)
+        assert re.match(r"py(thon3)? -m venv|python -m tests\.benchmarks|pip install", line)
         return
     status, _, error = command(capsys, *words)
+    if "needs a terminal" in error and sys.platform == "win32":
+        return  # there is no pty to open it in
     if "needs a terminal" in error:
         with Terminal(*words) as terminal:
             terminal.wait_for("Quit")
@@ -31,10 +34,10 @@ def run_line(capsys, line):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_pages_examples_run_and_its_links_lead_somewhere(page, capsys):
-    text = page.read_text()
+    text = page.read_text("utf-8")
     for file, language, code in BLOCK.findall(text):
         if file:
-            Path(file).write_text(code)
+            Path(file).write_text(code, "utf-8")
         elif language == "python":
             exec(code, {})
         else:
@@ -45,11 +48,13 @@ def test_a_pages_examples_run_and_its_links_lead_somewhere(page, capsys):
 
 
 def test_the_example_agent_learns_the_best_route():
-    Path("my_agent.py").write_text(BLOCK.search((ROOT / "docs/own-agent.md").read_text())[3])
+    Path("my_agent.py").write_text(BLOCK.search((ROOT / "docs/own-agent.md").read_text("utf-8"))[3])
     first, again = (robotgrid.train(agent="my_agent.py:MyAgent", seed=1) for _ in range(2))
     assert first.optimal and (first.q == again.q).all()
 
 
 def test_every_key_is_documented():
-    text = "".join((ROOT / "docs" / name).read_text() for name in ("levels.md", "lessons.md"))
+    text = "".join(
+        (ROOT / "docs" / name).read_text("utf-8") for name in ("levels.md", "lessons.md")
+    )
     assert [name for name in KEYS if f"`{name}" not in text] == []

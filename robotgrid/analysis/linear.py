@@ -41,7 +41,12 @@ def factored(moves: sparse.csr_array, gamma: float) -> "sparse.linalg.SuperLU[np
             "permc_spec": "MMD_AT_PLUS_A",
             "options": {"SymmetricMode": True},
         }
-    return splu(system.tocsc(), diag_pivot_thresh=0, relax=1, **options)
+    try:
+        return splu(system.tocsc(), diag_pivot_thresh=0, relax=1, **options)
+    except RuntimeError as error:  # which is how SuperLU says that an allocation failed
+        if "alloc" in str(error).lower():
+            raise MemoryError from error
+        raise
 
 
 def discounted(moves: sparse.csr_array, reward: Floats, stakes: Floats, gamma: float) -> Values:

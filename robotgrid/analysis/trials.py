@@ -1,12 +1,15 @@
 """One seed of one variant, trained and judged. This is what a worker process runs."""
 
 import json
+import signal
 import time
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from threading import Event as Signal
 from typing import NamedTuple
 
 from robotgrid.analysis.judge import Judge
+from robotgrid.analysis.model import CancelledError
 from robotgrid.learning.accelerate import compile_loop, run_job
 from robotgrid.learning.history import LENGTH, RETURN
 from robotgrid.learning.run import FOREVER
@@ -49,6 +52,19 @@ def _world_level(text: str, flags: str) -> Level:
 
 
 _judge = lru_cache(maxsize=64)(Judge)
+_cancel: Signal | None = None  # in a worker process: set once no more results are wanted
+
+
+def become_worker(cancel: Signal) -> None:
+    global _cancel
+    _cancel = cancel
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # ctrl+c is for the parent to act on
+
+
+def _goes_on(done: float) -> bool:
+    if _cancel and _cancel.is_set():
+        raise CancelledError
+    return True
 
 
 def forget() -> None:
@@ -56,14 +72,14 @@ def forget() -> None:
         cached.cache_clear()
 
 
-def run_trial(trial: Trial, report: Callable[[float], bool] = lambda done: True) -> Outcome:
+def run_trial(trial: Trial, report: Callable[[float], bool] = _goes_on) -> Outcome:
     level = _level(trial.text, trial.flags)
     run = Trainer(level, trial.seed)
     if trial.steps is None:
         run_job(run, FOREVER, level.settings.episodes, report)
     else:
         run_job(run, trial.steps, FOREVER, report)
-    judge = _judge(level.world, level.settings.gamma, level.settings.max_steps)
+    judge = _judge(level.world, level.settings.gamma, level.settings.max_steps, _cancel)
     standing = judge.standing(run.greedy())
     own, optimal = standing.own, standing.optimal
     optimal_by = judge.optimal_by([*run.snapshots, run.snapshot()]) if optimal else None
@@ -76,7 +92,7 @@ def run_trial(trial: Trial, report: Callable[[float], bool] = lambda done: True)
 
 def run_trials(trials: Sequence[Trial], compiled: bool) -> tuple[list[Outcome], float]:
     """Return the outcomes, and the seconds that a trial took on average."""
-    if compiled:
+    if _goes_on(0) and compiled:
         compile_loop(len(_level(trials[0].text, trials[0].flags).world.actions))
     began = time.perf_counter()
     outcomes = [run_trial(trial) for trial in trials]

@@ -1,6 +1,5 @@
 """Spreading a comparison's trials over processes, or over any Executor."""
 
-import signal
 import sys
 import time
 from collections import deque
@@ -9,7 +8,7 @@ from concurrent.futures import Executor, Future, wait
 from contextlib import redirect_stderr
 
 from robotgrid.analysis.comparison import Comparison
-from robotgrid.analysis.trials import Outcome, forget, run_trial, run_trials
+from robotgrid.analysis.trials import Outcome, become_worker, forget, run_trial, run_trials
 from robotgrid.learning.accelerate import WORTH_COMPILING, compile_loop
 
 BREATH = 0.03  # seconds between chances to cancel
@@ -75,18 +74,20 @@ def _run_on_processes(comparison: Comparison, seconds: float, most: int | None) 
 
     workers = min(most or loky.cpu_count(), comparison.total - comparison.done)
     with redirect_stderr(sys.__stderr__):  # starting them needs a real file, not Textual's
+        cancel = loky.backend.get_context().Event()
         pool = loky.ProcessPoolExecutor(
             workers,
             timeout=10,  # so that workers whose parent was killed go away
-            initializer=signal.signal,
-            initargs=(signal.SIGINT, signal.SIG_IGN),
+            initializer=become_worker,
+            initargs=(cancel,),
             env={"OPENBLAS_NUM_THREADS": "1"},
         )
         pool.submit(int)
     try:
         yield from _feed(pool, comparison, Pending(), seconds, workers)
     finally:
-        pool.shutdown(kill_workers=True)  # which fails if a future was cancelled first
+        cancel.set()  # they look every few milliseconds; killing them would need pgrep or psutil
+        pool.shutdown()
 
 
 def _feed(

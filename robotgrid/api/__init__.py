@@ -10,10 +10,11 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from robotgrid.api.starting import LevelLike, load, start_run
+from robotgrid.api.starting import LevelLike, load, plan, refuse_both, start_run
 from robotgrid.errors import InputError
 from robotgrid.learning.accelerate import run_job
 from robotgrid.learning.agents import AgentClass
+from robotgrid.learning.run import Run
 from robotgrid.settings import STEPS
 
 if TYPE_CHECKING:
@@ -37,15 +38,12 @@ def train(
     **settings: Any,
 ) -> "Training":
     """Train one robot for `episodes` or `steps`: that many more, if a saved run is resumed."""
-    from robotgrid.api.training import Training
+    return finish(plan(start_run(level, seed, agent, resume, settings), steps, settings), progress)
 
-    _refuse_both(steps, settings)
-    run = start_run(level, seed, agent, resume, settings)
-    if steps is not None:
-        run.planned_steps = run.at.steps + STEPS.read(steps)
-    elif "episodes" in settings:
-        run.planned_steps = None
-        run.settings = run.settings.changed({"episodes": run.at.episodes + run.settings.episodes})
+
+def finish(run: Run, progress: Report) -> "Training":
+    """Train a run for as long as is planned."""
+    from robotgrid.api.training import Training
 
     def report(done: float) -> bool:
         return progress(done) is not False
@@ -81,7 +79,7 @@ def compare(
     from robotgrid.analysis.workers import run_comparison
     from robotgrid.api.compared import Compared
 
-    _refuse_both(steps, settings)
+    refuse_both(steps, settings)
     count = None if steps is None else STEPS.read(steps)
     comparison = Comparison(load(level, **settings), vary, seeds, seed, count)
     with closing(run_comparison(comparison, executor, workers)) as work:
@@ -89,8 +87,3 @@ def compare(
             if progress(comparison.done / comparison.total) is False:
                 break
     return Compared(comparison)
-
-
-def _refuse_both(steps: int | None, settings: Mapping[str, Any]) -> None:
-    if steps is not None and "episodes" in settings:
-        raise InputError("give episodes or steps, not both")

@@ -8,7 +8,7 @@ from robotgrid.errors import InputError
 from robotgrid.learning.agents import AgentClass, AgentRun, load_agent
 from robotgrid.learning.run import Run, fresh_seed
 from robotgrid.learning.trainer import Trainer
-from robotgrid.settings import LIVE_KEYS, SEED, checked, dashed, read_vary
+from robotgrid.settings import LIVE_KEYS, SEED, STEPS, checked, dashed, read_vary
 from robotgrid.worlds.level import Level, load_level
 
 LevelLike = str | Path | Level
@@ -45,6 +45,22 @@ def start_run(
     )
 
 
+def plan(run: Run, steps: int | None, settings: Mapping[str, Any]) -> Run:
+    """Note how much longer the run is to go on, if the caller says."""
+    refuse_both(steps, settings)
+    if steps is not None:
+        run.planned_steps = run.at.steps + STEPS.read(steps)
+    elif "episodes" in settings:
+        run.planned_steps = None
+        run.settings = run.settings.changed({"episodes": run.at.episodes + run.settings.episodes})
+    return run
+
+
+def refuse_both(steps: int | None, settings: Mapping[str, Any]) -> None:
+    if steps is not None and "episodes" in settings:
+        raise InputError("give episodes or steps, not both")
+
+
 def _resumed(
     path: Path,
     level: LevelLike | None,
@@ -66,6 +82,8 @@ def _resumed(
         )
     values = checked({name: value for name, value in settings.items() if name != "tile"})
     changes = {name: value for name, value in values.items() if value != run.settings[name]}
+    if "epsilon" in values:  # it has decayed since, so even the same number is a change
+        changes["epsilon"] = values["epsilon"]
     if "alpha" in values and "alpha-decay" not in values and run.settings.alpha_decay:
         changes["alpha"] = values["alpha"]
     if fixed := sorted(changes.keys() - LIVE_KEYS - {"like"}):

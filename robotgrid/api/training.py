@@ -80,10 +80,11 @@ class Training:
     def optimal_value(self) -> float | None:
         return self.verdict.optimal_value
 
-    def save(self, path: str | Path) -> None:
+    def save(self, path: str | Path, overwrite: bool = False) -> None:
+        """Without `overwrite`, it replaces no file but this same run as it was earlier."""
         if not isinstance(self.run, Trainer):
             raise InputError("your own agent cannot be saved, as only its Q-values can be seen")
-        save_run(self.run, Path(path))
+        save_run(self.run, Path(path), overwrite)
 
     def q_csv(self) -> str:
         return q_csv(self.run)

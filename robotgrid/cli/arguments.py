@@ -1,9 +1,9 @@
 """The command line's grammar. It loads nothing heavy, so that --help is instant."""
 
 import argparse
+import os
 import re
 from functools import partial
-from pathlib import Path
 from typing import Any, NoReturn
 
 from robotgrid.errors import InputError, did_you_mean
@@ -68,8 +68,14 @@ def parse(words: list[str]) -> argparse.Namespace:
     return arguments
 
 
+def _name(text: str) -> str:
+    if not text.strip():
+        raise argparse.ArgumentTypeError("the file name is empty")
+    return text
+
+
 def _is_no_level(word: str) -> bool:
-    return word.isalpha() and word not in shipped() | shipped(LESSONS) and not Path(word).exists()
+    return word.isalpha() and word not in shipped() | shipped(LESSONS) and not os.path.lexists(word)
 
 
 def _joined(words: list[str]) -> list[str]:
@@ -106,21 +112,40 @@ def _add_arguments(parser: Parser, command: str) -> None:
     if command in ("watch", "race", "deep"):
         add("--paused", action="store_true", help="start paused")
     if command in ("watch", "train"):
-        add("--agent", metavar="FILE:CLASS", help="run your own agent; this runs the file's code")
-        add("--resume", metavar="FILE", help="go on with a saved run")
+        add(
+            "--agent",
+            metavar="FILE:CLASS",
+            type=_name,
+            help="run your own agent; this runs the file's code",
+        )
+        add("--resume", metavar="FILE", type=_name, help="go on with a saved run")
+    if command in ("train", "compare"):
+        add("--overwrite", action="store_true", help="replace output files, whatever they hold")
     if command == "watch":
         add("--version", action="store_true", help="print the version")
     elif command == "play":
         add("--fog", action="store_true", help="see only what you have stepped on")
     elif command == "train":
-        add("--save", metavar="FILE", help="save the run, also after ctrl+c")
-        add("--q-csv", metavar="FILE", help="write the Q-table as CSV")
-        add("--curves-csv", metavar="FILE", help="write each episode's return, length and epsilon")
+        add("--save", metavar="FILE", type=_name, help="save the run, also after ctrl+c")
+        add("--q-csv", metavar="FILE", type=_name, help="write the Q-table as CSV")
+        add(
+            "--curves-csv",
+            metavar="FILE",
+            type=_name,
+            help="write each episode's return, length and epsilon",
+        )
     elif command == "compare":
         add("--vary", action="append", default=[], metavar="KEY=A,B", help="once or twice")
         add("--seeds", default="20", metavar="N", help="runs of each variant (20)")
         add("--workers", metavar="N", help=WORKERS.help)
-        add("--csv", nargs="?", const="-", metavar="FILE", help="the curves as CSV, or to a file")
+        add(
+            "--csv",
+            nargs="?",
+            const="-",
+            metavar="FILE",
+            type=_name,
+            help="the curves as CSV, or to a file",
+        )
     elif command == "race":
         add("--vary", default="", metavar="KEY=A,B", help="Q-learning and SARSA by default")
     elif command == "check":
@@ -129,7 +154,13 @@ def _add_arguments(parser: Parser, command: str) -> None:
     elif command == "new":
         add("kind", nargs="?", default="maze", choices=KINDS)
         add("--size", default="15x15", metavar="ROWSxCOLUMNS", help="15x15 by default")
-        add("-o", "--output", metavar="FILE", help="write a new file instead of printing")
+        add(
+            "-o",
+            "--output",
+            metavar="FILE",
+            type=_name,
+            help="write a new file instead of printing",
+        )
     elif command == "deep":
         add("--features", default="27", metavar="N", help="1 to 27: the price, and the rest noise")
         add("--learning-rate", metavar="X", help="the network's step size")

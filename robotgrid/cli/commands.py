@@ -3,23 +3,27 @@
 Each imports what only it needs, so that no command waits for another's libraries.
 """
 
+import glob
 import io
+import os
 import re
 import sys
 from argparse import Namespace
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from robotgrid import api
 from robotgrid.api.pictures import columns
-from robotgrid.api.starting import racing_levels, start_run
+from robotgrid.api.starting import plan, racing_levels, refuse_both, start_run
 from robotgrid.cli.arguments import WORKERS
-from robotgrid.cli.terminal import Job, collector_off, has_terminal, print_json
+from robotgrid.cli.terminal import Job, collector_off, complain, has_terminal, print_json
 from robotgrid.errors import InputError
-from robotgrid.files import check_writable, write_atomically
+from robotgrid.files import check_export, check_writable, real, write_atomically, write_export
 from robotgrid.learning.history import SCREEN_POINTS
 from robotgrid.learning.run import Run, fresh_seed
+from robotgrid.learning.trainer import Trainer
 from robotgrid.settings import SEED, STEPS, read_vary
 from robotgrid.text import printable, starred
 from robotgrid.worlds.catalogue import own_files, shipped
@@ -50,7 +54,11 @@ def _open_app(run: Run, paused: bool = False, opening: "Opening | None" = None) 
     if isinstance(sys.stderr, io.TextIOWrapper):
         sys.stderr.reconfigure(encoding="utf-8")  # Textual draws there, and reads keys as UTF-8
     app = RobotGridApp(run, paused, opening)
-    app.run()
+    try:
+        app.run()
+    finally:
+        for problem in app.keeper.keep_all():
+            complain(problem)
     return app.return_code or 0
 
 
@@ -86,45 +94,60 @@ def play(given: Namespace) -> int:
     return _open_app(run, opening=lambda app: app.action_play(given.fog))
 
 
-def _check_outputs(saved_run: str | None, *tables: str | None) -> None:
-    """Refuse now, and not after a long job, any output that has nowhere safe to go."""
-    from robotgrid.learning.export import check_csv_target
-    from robotgrid.learning.saving import check_target
-
-    names = [name for name in (saved_run, *tables) if name]
-    if len({Path(name).resolve() for name in names}) < len(names):
-        raise InputError("two outputs name one file, which is already in use. Choose another name")
-    for name in names:
+def _check_outputs(given: Namespace, exports: dict[str, str]) -> None:
+    """Refuse now, and not after a long job, any export that has nowhere safe to go."""
+    for name, subject in exports.items():
         check_writable(Path(name))
-        (check_target if name == saved_run else check_csv_target)(Path(name))
+        if not given.overwrite:
+            check_export(Path(name), subject)
 
 
 def train(given: Namespace) -> int:
-    _check_outputs(given.save, given.q_csv, given.curves_csv)
+    names = [name for name in (given.save, given.q_csv, given.curves_csv) if name]
+    if len({real(Path(name)) for name in names}) < len(names):
+        raise InputError("two outputs name one file, which is already in use. Choose another name")
     if given.save and given.agent:
         raise InputError("your own agent cannot be saved, as only its Q-values can be seen")
     with Job("Training") as job:
-        result = api.train(
-            given.level,
-            seed=given.seed,
-            steps=given.steps,
-            agent=given.agent,
-            resume=given.resume,
-            progress=job.report,
-            **given.settings,
-        )
-        result.run.snapshot()  # the last time that an agent's code runs
-        if given.save:
-            result.save(given.save)
-        for name, table in ((given.q_csv, result.q_csv), (given.curves_csv, result.curves_csv)):
-            if name:
-                write_atomically(Path(name), table().encode())
+        run = start_run(given.level, given.seed, given.agent, given.resume, given.settings)
+        plan(run, given.steps, given.settings)
+        tables = {given.q_csv: "q", given.curves_csv: "curves"}
+        exports = {name: f"{kind} {run.level.fingerprint}" for name, kind in tables.items() if name}
+        _check_outputs(given, exports)
+        if given.save and isinstance(run, Trainer):
+            from robotgrid.learning.saving import check_target
+
+            check_writable(Path(given.save))
+            if not given.overwrite:
+                check_target(Path(given.save), run, early=True)
+        result = api.finish(run, job.report)
+        run.snapshot()  # the last time that an agent's code runs
+        if given.save and isinstance(run, Trainer):
+            _save_or_keep(run, Path(given.save), given.overwrite)
+        _check_outputs(given, exports)
+        for name, subject in exports.items():
+            text = result.q_csv() if name == given.q_csv else result.curves_csv()
+            write_export(Path(name), subject, text)
     if job.signal:
         kept = f" Go on with --resume {printable(given.save)}" if given.save else ""
-        print(f"Stopped after {result.episodes:,} episodes.{kept}", file=sys.stderr)
+        complain(f"Stopped after {result.episodes:,} episodes.{kept}")
     else:
         _show(result, given)
     return job.status
+
+
+def _save_or_keep(run: Trainer, path: Path, overwrite: bool) -> None:
+    """If the file can no longer be written, the training is still not lost."""
+    from robotgrid.learning.keeping import fresh_name, keep
+    from robotgrid.learning.saving import save_run
+
+    try:
+        save_run(run, path, overwrite)
+    except InputError as error:
+        with suppress(InputError):
+            keep(run, kept := fresh_name(run))
+            error = InputError(f"{error}. The run is kept as {kept}")
+        raise error from None
 
 
 def solve(given: Namespace) -> None:
@@ -136,25 +159,28 @@ def compare(given: Namespace) -> int:
         raise InputError("say what to compare, as in --vary algorithm=q-learning,sarsa")
     if given.json and given.csv == "-":
         raise InputError("--json and --csv cannot both print. Give --csv a file name")
-    _check_outputs(None, None if given.csv == "-" else given.csv)
+    refuse_both(given.steps, given.settings)
+    level = api.load(given.level or "way-home", **given.settings)
+    exports = {} if given.csv in (None, "-") else {given.csv: f"{given.vary} {level.fingerprint}"}
+    _check_outputs(given, exports)
     with Job("Comparing") as job:
         result = api.compare(
-            given.level or "way-home",
+            level,
             read_vary(given.vary),
             seeds=given.seeds,
             seed=given.seed or 0,
             steps=given.steps,
             workers=given.workers and WORKERS.read(given.workers),
             progress=job.report,
-            **given.settings,
         )
     if job.signal:
-        print("Cancelled.", file=sys.stderr)
+        complain("Cancelled.")
     elif given.csv == "-":
         print(result.csv(), end="")
     else:
-        if given.csv:
-            write_atomically(Path(given.csv), result.csv().encode())
+        _check_outputs(given, exports)
+        for name, subject in exports.items():
+            write_export(Path(name), subject, result.csv())
         _show(result, given)
     return job.status
 
@@ -181,14 +207,16 @@ def check(given: Namespace) -> int:
     from robotgrid.game.lessons import Lesson
 
     reports = []
-    for name in given.files:
+    # Windows leaves it to each program to expand *.txt.
+    matches = (sorted(glob.glob(name)) if not os.path.lexists(name) else [] for name in given.files)
+    for name in chain(*(found or [name] for found, name in zip(matches, given.files, strict=True))):
         try:
-            level = load_level(Path(name) if Path(name).is_file() else name, given.settings)
+            level = load_level(Path(name) if os.path.isfile(name) else name, given.settings)
             if level.settings.may_change:
                 Lesson.of(level).check()
         except InputError as error:
             reports.append({"file": name, "ok": False, "error": str(error)})
-            print(error, file=sys.stderr)
+            complain(error)
         else:
             reports.append({"file": name, "ok": True, "title": level.title, "size": level.size})
             if not given.json:
@@ -204,7 +232,7 @@ def new(given: Namespace) -> None:
     text = generate(given.kind, int(size[1]), int(size[2] or size[1]), _seed(given))
     if not given.output:
         print(text, end="")
-    elif Path(given.output).exists():
+    elif os.path.lexists(given.output):
         raise InputError(f"{given.output} already exists. Choose another name")
     else:
         write_atomically(Path(given.output), text.encode())
@@ -228,7 +256,7 @@ def lessons(given: Namespace) -> None:
         for lesson in campaign()
     ]
     if progress.problem:
-        print(printable(progress.problem), file=sys.stderr)
+        complain(printable(progress.problem))
     if given.json:
         return print_json({"lessons": found})
     for item in found:
@@ -246,7 +274,7 @@ def grade(given: Namespace) -> None:
     if result.stars:
         progress.record(lesson.fingerprint, "stars", result.stars)
     if progress.problem:
-        print(printable(progress.problem), file=sys.stderr)
+        complain(printable(progress.problem))
     if given.json:
         print_json({"lesson": lesson.level.name, "target": lesson.target} | result._asdict())
     else:

@@ -2,12 +2,13 @@
 
 import os
 import sys
+from contextlib import suppress
 
 from robotgrid.cli.arguments import parse
-from robotgrid.cli.terminal import collector_off, prepare_streams
-from robotgrid.errors import InputError
+from robotgrid.cli.terminal import collector_off, complain, prepare_streams
+from robotgrid.errors import InputError, explained
 
-BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
+FAILED, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
 
 
 def main(words: list[str] | None = None) -> int:
@@ -22,12 +23,17 @@ def main(words: list[str] | None = None) -> int:
 
             return int(getattr(commands, arguments.command)(arguments) or 0)
         finally:
-            sys.stdout.flush()
+            if sys.stdout:
+                sys.stdout.flush()
     except InputError as error:
-        print(error, file=sys.stderr)
+        complain(error)
         return BAD_INPUT
     except KeyboardInterrupt:
         return INTERRUPTED
-    except BrokenPipeError:  # as under `| head`; stop Python from flushing into it again
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return PIPE_CLOSED
+    except (OSError, MemoryError) as error:
+        with suppress(OSError, ValueError, AttributeError):  # or Python tries again as it exits
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):  # as under `| head`
+            return PIPE_CLOSED
+        complain(explained(error))
+        return FAILED

@@ -4,12 +4,15 @@ import codecs
 import gc
 import io
 import json
+import os
 import signal
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, redirect_stdout
+from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 from typing import Any, Self
+
+from robotgrid.signals import stop_signals
 
 SPELLED = {"α": "alpha", "γ": "gamma", "ε": "epsilon", "∞": "inf"}
 IN_ASCII = dict(zip("↑↓←→▲▼◄►▁▂▃▄▅▆▇█░▒▓│·≈±★☆×−", "^v<>^v<>__..--=#.:+|.~~*.x-", strict=True))
@@ -41,8 +44,17 @@ def collector_off() -> Iterator[None]:
         gc.enable()
 
 
+def complain(message: object) -> None:
+    with suppress(OSError):  # the terminal may have been closed, and there is nobody left to tell
+        if sys.stderr:
+            print(message, file=sys.stderr)
+
+
 def has_terminal() -> bool:
-    return all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr))
+    """`textual serve` has none, and names the driver that stands in for one."""
+    return "TEXTUAL_DRIVER" in os.environ or all(
+        stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)
+    )
 
 
 def print_json(document: dict[str, Any]) -> None:
@@ -59,16 +71,17 @@ class Job:
         self._bar: Any = None
 
     def __enter__(self) -> Self:
-        for number in (signal.SIGINT, signal.SIGTERM):
+        for number in stop_signals():
             self._stack.callback(signal.signal, number, signal.signal(number, self._interrupt))
         self._stack.enter_context(redirect_stdout(sys.stderr))  # an agent's prints are not results
         return self
 
     def __exit__(self, *details: object) -> None:
-        self._stack.close()
+        with suppress(OSError):  # a closed terminal cannot have its progress bar taken down
+            self._stack.close()
 
     def _interrupt(self, number: int, frame: object) -> None:
-        if self.signal:  # asked twice: something is not listening
+        if self.signal == number == signal.SIGINT:  # asked twice: something is not listening
             raise KeyboardInterrupt
         self.signal = number
 
@@ -77,7 +90,12 @@ class Job:
         return 128 + self.signal if self.signal else 0
 
     def report(self, done: float) -> bool:
-        if not self._bar and time.monotonic() - self.began > 0.5 and sys.stderr.isatty():
+        if (
+            not self._bar
+            and time.monotonic() - self.began > 0.5
+            and sys.stderr
+            and sys.stderr.isatty()
+        ):
             from rich.console import Console
             from rich.progress import Progress
 

@@ -3,22 +3,17 @@
 SQLite makes each write atomic, and lets two copies of the app write without erasing each other.
 """
 
-import os
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-import platformdirs
+from robotgrid.files import data_folder
 
 FORMAT = 1
 KEEP_BEST = """
     INSERT INTO records VALUES (?, ?, ?)
     ON CONFLICT (level, kind) DO UPDATE SET value = max(value, excluded.value)
 """
-
-
-def data_folder() -> Path:
-    return Path(os.environ.get("ROBOTGRID_DATA") or platformdirs.user_data_dir("robotgrid"))
 
 
 class Progress:

@@ -95,7 +95,7 @@ class AgentRun(Run):
             if not callable(getattr(make, method, None)):
                 raise AgentError(f"{self.name} needs a method {method}. See docs/own-agent.md")
         methods = inspect.getmembers(make, inspect.isfunction)
-        self.files = [method.__code__.co_filename for _, method in methods] or [self.name]
+        self.sources = [method.__code__.co_filename for _, method in methods] or [self.name]
         random.seed(seed)  # most students' agents draw from the global generators
         np.random.seed(seed % 2**32)
         offered = {
@@ -114,7 +114,7 @@ class AgentRun(Run):
         try:
             return method(*arguments)
         except (Exception, SystemExit) as error:
-            raise _blamed(error, *self.files) from error
+            raise _blamed(error, *self.sources) from error
 
     def _epsilon(self) -> float:
         epsilon = getattr(self.agent, "epsilon", 0.0)

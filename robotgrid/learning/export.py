@@ -3,11 +3,9 @@
 import csv
 import io
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 import numpy as np
 
-from robotgrid.errors import InputError
 from robotgrid.learning.history import EPSILON, LENGTH, RETURN
 from robotgrid.learning.run import Run
 
@@ -39,13 +37,3 @@ def curves_csv(run: Run) -> str:
     columns = [history.means(series).tolist() for series in (RETURN, LENGTH, EPSILON)]
     heading = ["episode", "return", "length", "epsilon"]
     return as_csv([heading, *zip(last.tolist(), *columns, strict=True)])
-
-
-def check_csv_target(path: Path) -> None:
-    """An export replaces an earlier export, and nothing else, not even a table level."""
-    if path.is_file() and path.stat().st_size:
-        with path.open("rb") as file:
-            heading = file.readline(10_000).lower()
-        is_q_table = heading.startswith(b"state,") and b"reward" not in heading
-        if not (is_q_table or b"episode,return," in heading or b"episode,mean_return," in heading):
-            raise InputError(f"{path} exists and is not an earlier export. Choose another name")

@@ -53,6 +53,7 @@ class Run(ABC):
         self.at = Progress(epsilon=level.settings.epsilon)
         self.planned_steps: int | None = None  # set by `train --steps`, so a resumed run finishes
         self.history = History(most_points)
+        self.files: dict[str, int] = {}  # what it was opened from or saved as: digest → steps
         # Judging a policy costs far more than a step, so it is only noted, on a thinning schedule.
         self.snapshots: list[Snapshot] = []
         self.past_tables: dict[int, Floats] = {}  # by episode, for a small world with no map
@@ -111,6 +112,10 @@ class Run(ABC):
                 if not self.level.grid and self.q.size <= FEW_ENTRIES:
                     self.past_tables[due] = self.q.copy()
         return stopped
+
+    def relabel(self, level: Level) -> None:
+        """Go on in the same world, as another text describes it."""
+        self.level = level
 
     @property
     def tuned_level(self) -> Level:

@@ -4,38 +4,73 @@ import io
 import json
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from robotgrid.errors import InputError
-from robotgrid.files import check_writable, write_atomically
-from robotgrid.learning.history import LENGTH, History
+from robotgrid.files import content_of, write_atomically
+from robotgrid.learning.history import History
+from robotgrid.learning.migrations import from_format_1
 from robotgrid.learning.run import Snapshot, row_best
 from robotgrid.learning.tables import NOTHING, PLANNED, Progress
 from robotgrid.learning.trainer import Trainer
+from robotgrid.text import counted, digest
 from robotgrid.worlds.level import parse_level
 
-FORMAT = 1
+FORMAT = 2
 SUFFIX = ".rgrun"
 MOST_BYTES = 4_000_000_000
 LEARNED = ("q", "visits", "halves", "tried", "tried_times", "seen_times", "seen_reward", "taken_in")
 
 
-def check_target(path: Path) -> None:
-    """Saving replaces an earlier saved run, and nothing else."""
-    check_writable(path)
-    if path.is_file() and path.stat().st_size:
-        try:
-            with zipfile.ZipFile(path) as archive:
-                archive.getinfo("run.npy")
-        except (OSError, KeyError, zipfile.BadZipFile):
-            raise InputError(f"{path} exists and is not a saved run. Choose another name") from None
+def check_target(path: Path, run: Trainer, early: bool = False) -> None:
+    """Saving replaces this very run as it was earlier, and nothing else.
+
+    An `early` check comes before the training, so it goes by what the run is to become.
+    """
+    content = content_of(path)
+    if not content or digest("", content) in run.files:
+        return
+    advice = "Choose another name, or add --overwrite" if early else "Choose another name"
+    try:
+        saved = load_run(path)
+    except InputError:
+        raise InputError(f"{path} exists and is not a saved run. {advice}") from None
+    ours, theirs = (
+        (
+            one.level.fingerprint,
+            one.seed,
+            one.world.shape,
+            one.settings.group("learning") | {"episodes": 0},
+        )
+        for one in (run, saved)
+    )
+    if early and run.planned_steps is None:
+        is_earlier = saved.at.episodes <= run.settings.episodes
+    elif early:
+        is_earlier = saved.at.steps <= (run.planned_steps or 0)
+    else:
+        is_earlier = (
+            saved.at.steps <= run.at.steps
+            and run.snapshots[: len(saved.snapshots)] == saved.snapshots
+        )
+    if ours != theirs or not is_earlier:
+        which = f"{saved.level.title}, seed {saved.seed}, {counted(saved.at.steps, 'step')}"
+        raise InputError(f"{path} holds another run ({which}). {advice}")
 
 
-def save_run(run: Trainer, path: Path) -> None:
-    check_target(path)
+def save_run(run: Trainer, path: Path, overwrite: bool = False) -> None:
+    if not overwrite:
+        check_target(path, run)
+    write_atomically(path, content := packed(run))
+    run.files[digest("", content)] = run.at.steps
+
+
+def packed(run: Trainer) -> bytes:
     level, history = run.level, run.history
     document = {
         "format": FORMAT,
@@ -55,10 +90,27 @@ def save_run(run: Trainer, path: Path) -> None:
     }
     content = io.BytesIO()
     np.savez_compressed(content, **arrays)
-    write_atomically(path, content.getvalue())
+    return content.getvalue()
 
 
 def load_run(path: Path, most_points: int | None = None) -> Trainer:
+    with _opened(path) as (document, file):
+        arrays = dict(file)
+        if document["format"] == 1:
+            from_format_1(document, arrays)
+        run = _restored(document, arrays, most_points)
+        run.files[digest("", path.read_bytes())] = run.at.steps
+    return run
+
+
+def summary_of(path: Path) -> tuple[str, int]:
+    """A saved run's title and steps, without the cost of building its level."""
+    with _opened(path) as (document, _):
+        return str(document["settings"]["title"]), int(document["progress"]["steps"])
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[dict[str, Any], Any]]:
     damaged = InputError(f"{path} is damaged, or is not a run that robotgrid saved")
     try:
         with zipfile.ZipFile(path) as archive:
@@ -68,7 +120,7 @@ def load_run(path: Path, most_points: int | None = None) -> Trainer:
             document = json.loads(arrays["run"].tobytes())
             if document["format"] > FORMAT:
                 raise InputError(f"{path} was saved by a newer robotgrid. Upgrade to open it")
-            return _restored(document, arrays, most_points)
+            yield document, arrays
     except InputError:
         raise
     except OSError as error:
@@ -76,7 +128,7 @@ def load_run(path: Path, most_points: int | None = None) -> Trainer:
             raise damaged from None
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except (
-        zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, MemoryError,
+        zipfile.BadZipFile, zlib.error, EOFError, RuntimeError,
         ArithmeticError, LookupError, TypeError, ValueError,
     ):  # fmt: skip
         raise damaged from None
@@ -92,9 +144,7 @@ def _restored(document: dict[str, Any], arrays: Any, most_points: int | None) ->
         own, saved = getattr(run.brain, name), arrays[name]
         _require(saved.shape == own.shape)
         np.copyto(own, saved, casting="equiv")
-    # A run saved without the count: only an episode of the full length can have been cut.
-    full = arrays["history"][LENGTH] == run.settings.max_steps * document["episodes_per_point"]
-    values = {"cuts": full.sum() * document["episodes_per_point"]} | document["progress"]
+    values = document["progress"]
     run.at = Progress(*(type(zero)(values[name]) for name, zero in Progress()._asdict().items()))
     run.planned_steps = document["planned_steps"] and int(document["planned_steps"])
 

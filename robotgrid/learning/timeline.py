@@ -8,6 +8,7 @@ from robotgrid.learning.run import FOREVER
 from robotgrid.learning.steps import Step
 from robotgrid.learning.tables import TRACE_ROWS
 from robotgrid.learning.trainer import Trainer
+from robotgrid.worlds.level import Level
 from robotgrid.worlds.world import Event
 
 MEMORY = 150_000_000  # bytes for checkpoints
@@ -72,6 +73,10 @@ class Timeline:
         if self._patience < 0:
             self._keep()
         return stopped
+
+    def relabel(self, level: Level) -> None:
+        for trainer in (self.trainer, *(checkpoint.trainer for checkpoint in self.checkpoints)):
+            trainer.relabel(level)
 
     def _next_change(self) -> int:
         return self.changes[self.applied].step if self.applied < len(self.changes) else FOREVER * 2

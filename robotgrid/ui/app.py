@@ -4,6 +4,7 @@ Screens other than the first are imported when opened, so that the first frame i
 """
 
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,12 +15,15 @@ from robotgrid.errors import InputError
 from robotgrid.learning.run import Run, fresh_seed
 from robotgrid.text import printable
 from robotgrid.ui.background import in_background
+from robotgrid.ui.keeper import EVERY, Keeper
 from robotgrid.ui.screens.base import BaseScreen
+from robotgrid.ui.screens.dialogs import Menu
 from robotgrid.ui.screens.inspect import InspectScreen
 from robotgrid.ui.screens.watch import WatchScreen
 from robotgrid.ui.services import Accelerator, FileWatcher
 from robotgrid.ui.session import Session
 from robotgrid.ui.shell import Shell
+from robotgrid.worlds.drafts import Draft, kept_drafts
 from robotgrid.worlds.level import Level
 
 if TYPE_CHECKING:
@@ -35,6 +39,7 @@ class RobotGridApp(Shell):
         super().__init__()
         self.home, self.opening = WatchScreen(Session(run), paused), opening
         self.accelerator = Accelerator(self)
+        self.keeper = Keeper(lambda: self.home.session)
         self.files = FileWatcher(lambda: self._training_screen.session.level)
 
     def get_default_screen(self) -> Screen[None]:
@@ -44,6 +49,26 @@ class RobotGridApp(Shell):
         if self.opening:
             self.opening(self)
         self.set_interval(1, self._reload_if_edited)
+        self.set_interval(EVERY, self.keeper.keep_meanwhile)
+        self.home.call_after_refresh(lambda: self.home.start(self._offer_kept_work(), "kept"))
+
+    async def _offer_kept_work(self) -> None:
+        def look() -> tuple[list[Draft], list[str]]:
+            from robotgrid.learning.keeping import kept_folder, runs_in
+
+            return kept_drafts(), [str(found) for found in runs_in(kept_folder())[:1]]
+
+        drafts, runs = await in_background(look)
+        if drafts:
+            choices: dict[str, Callable[[], object]] = {
+                "Go on editing it": partial(self.edit, drafts[0]),
+                "Ask me next time": lambda: None,
+                "Throw it away": partial(drafts[0].keep, None),
+            }
+            name = printable(drafts[0].name)
+            self.push_screen(Menu(f"Your changes to {name} were never saved", choices))
+        elif runs and self.home.is_active:
+            self.notify(f"O opens your last run: {runs[0]}.", markup=False)
 
     @property
     def _training_screen(self) -> InspectScreen:
@@ -149,25 +174,24 @@ class RobotGridApp(Shell):
 
         self._open(DeepScreen(contest or Contest(27, self.seed), steps or STEPS, paused))
 
-    def _edit(self, path: Path | None, text: str, name: str) -> None:
+    def edit(self, draft: Draft) -> None:
         from robotgrid.ui.screens.editor import EditorScreen
-        from robotgrid.worlds.editing import Draft
 
-        self._open(EditorScreen(Draft(path, text), name))
+        self._open(EditorScreen(draft))
 
     def edit_file(self, path: Path) -> None:
         from robotgrid.worlds.source import read_text
 
-        self._edit(path, read_text(path), printable(path.stem))
+        self.edit(Draft(path, read_text(path), path.stem))
 
     def action_edit(self) -> None:
         level = self.home.session.level
         if level.path:
             self.edit_file(level.path)
         else:
-            self._edit(None, level.text, level.file_stem)
+            self.edit(Draft(None, level.text, level.file_stem))
 
     def action_new_level(self) -> None:
         from robotgrid.worlds.generate import generate
 
-        self._edit(None, generate("maze", 9, 11, fresh_seed()), "maze")
+        self.edit(Draft(None, generate("maze", 9, 11, fresh_seed()), "maze"))

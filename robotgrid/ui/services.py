@@ -66,4 +66,5 @@ class FileWatcher:
             return None
         fresh = await in_background(parse_level, text, level.path, level.flags)
         self.is_broken = False
+        await in_background(fresh.is_same_world, level)  # slow on a large map, and then remembered
         return fresh if self.level() is level else None

@@ -1,6 +1,8 @@
 """One run being watched, and how it is being looked at."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from robotgrid.errors import InputError
@@ -10,6 +12,7 @@ from robotgrid.learning.history import SCREEN_POINTS
 from robotgrid.learning.run import FOREVER, Run
 from robotgrid.learning.timeline import Timeline
 from robotgrid.learning.trainer import Trainer
+from robotgrid.settings import LIVE_KEYS
 from robotgrid.ui.referee import Referee
 from robotgrid.ui.scene import Scene, Sheet, View
 from robotgrid.worlds.episode import Move
@@ -29,6 +32,9 @@ class Session:
         self.demo: GreedyRun | None = None
         self.cycle: Sequence[Move] = ()
         self.coaching = False
+        self.kept_as: Path | None = None  # in the data folder
+        self.kept_steps = 0
+        self.saved_as: Path | None = None  # by the user
 
     @property
     def run(self) -> Run:
@@ -58,6 +64,21 @@ class Session:
             if all(level.settings[name] == run.settings[name] for name in ("gamma", "max-steps")):
                 session.referee.judge = self.referee.judge
         return session
+
+    def take_up(self, level: Level) -> bool:
+        """Go on in an edited level, if it is the same world. Return whether it is."""
+        old = self.level
+        before, after = (one.settings.group("learning") for one in (old, level))
+        changes = {name: value for name, value in after.items() if value != before[name]}
+        can_tune = isinstance(self._source, Timeline) and changes.keys() <= LIVE_KEYS - {
+            "max-steps"
+        }
+        if not old.is_same_world(level) or (changes and not can_tune):
+            return False
+        if changes:
+            self.tune(changes)
+        self._source.relabel(replace(level, world=old.world))
+        return True
 
     def advance(self, steps: int, episodes: int = FOREVER, stop_on: Collection[Event] = ()) -> bool:
         self.demo, self.cycle = None, ()

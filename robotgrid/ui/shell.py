@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import signal
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -17,7 +16,8 @@ from textual.color import Color
 from textual.filter import LineFilter
 from textual.screen import ModalScreen, Screen
 
-from robotgrid.errors import InputError
+from robotgrid.errors import REFUSALS, InputError, explained
+from robotgrid.signals import stop_signals
 from robotgrid.text import printable
 from robotgrid.ui.keys import key
 from robotgrid.ui.palette import DARK, LIGHT
@@ -43,8 +43,9 @@ class Shell(App[None]):
     ALLOW_SELECT = False  # a drag paints or points; it does not select text
     BINDINGS = [
         Binding("ctrl+c", "quit", show=False, priority=True),
-        key("ctrl+x", "export", "Export", "The screen as SVG, or the Q-table or curves as CSV"),
-        key("ctrl+t", "switch_theme", "Light or dark", "Switch the theme"),
+        key("X,ctrl+x", "export", "Export", "The screen as SVG, or the Q-table or curves as CSV"),
+        key("T,ctrl+t", "switch_theme", "Light or dark", "Switch the theme"),
+        key("colon", "find", "Find an action", "Search this screen's actions by name"),
     ]
 
     def __init__(self) -> None:
@@ -61,7 +62,7 @@ class Shell(App[None]):
     def on_mount(self) -> None:
         if not self.is_headless:
             sys.setswitchinterval(0.001)  # a background thread must hand back the lock quickly
-            for number in (signal.SIGTERM, signal.SIGINT):
+            for number in stop_signals():
                 with suppress(NotImplementedError):  # Windows has no such handlers
                     asyncio.get_running_loop().add_signal_handler(
                         number, self.exit, None, 128 + number
@@ -93,14 +94,14 @@ class Shell(App[None]):
     def attempt(self, action: Callable[[], object]) -> None:
         try:
             action()
-        except InputError as error:
-            self.complain(error)
+        except REFUSALS as error:
+            self.complain(explained(error))
 
     async def run_action(self, *arguments: Any, **options: Any) -> bool:
         try:
             return await super().run_action(*arguments, **options)
-        except InputError as error:
-            self.complain(error)
+        except REFUSALS as error:
+            self.complain(explained(error))
             return True
 
     # Help and the command palette both list whatever keys the screen has.
@@ -112,11 +113,16 @@ class Shell(App[None]):
             for item in active
             if item.binding.tooltip and item.node in (screen, self) and item.binding.key != "ctrl+q"
         ]
-        return [(self.get_key_display(item.binding), item.binding, item.node) for item in described]
+        firsts = {item.binding.action: item for item in described[::-1]}  # of an action's keys
+        return [
+            (self.get_key_display(item.binding), item.binding, item.node)
+            for item in described
+            if firsts[item.binding.action] is item
+        ]
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         for name, binding, node in self._keys(screen):
-            if binding.action != "command_palette":
+            if binding.action not in ("command_palette", "find"):
                 run = partial(self.run_action, binding.action, node)
                 yield SystemCommand(binding.description, f"{binding.tooltip} ({name})", run)
 
@@ -126,6 +132,9 @@ class Shell(App[None]):
         self.push_screen(
             HelpScreen([(name, binding) for name, binding, _ in self._keys(self.screen)])
         )
+
+    def action_find(self) -> None:
+        self.action_command_palette()
 
     def action_switch_theme(self) -> None:
         self.theme = (LIGHT if self.current_theme.dark else DARK).name
@@ -139,6 +148,8 @@ class Shell(App[None]):
 
     async def action_quit(self) -> None:
         """Unsaved work is asked about first. A second ctrl+c, over that question, quits."""
+        if type(self.screen).__name__ == "CommandPalette":
+            await self.pop_screen()
         confirm = getattr(self.screen, "confirm", None)
         if confirm:
             confirm(self.exit)

@@ -1,9 +1,11 @@
 """Where levels live: those shipped with robotgrid, and the user's own."""
 
 import os
+import re
 from pathlib import Path
 
 from robotgrid.errors import InputError, did_you_mean
+from robotgrid.files import real
 from robotgrid.text import quoted
 
 PACKAGE = Path(__file__).resolve().parent.parent
@@ -11,6 +13,10 @@ PACKAGE = Path(__file__).resolve().parent.parent
 SHIPPED = PACKAGE / "levels" if (PACKAGE / "levels").is_dir() else PACKAGE.parent / "levels"
 LESSONS = SHIPPED / "lessons"
 SUFFIXES = (".txt", ".csv", ".tsv")
+EXPORT = re.compile(r"state,(?!.*\breward\b)|(?:.*,)?episode,(?:mean_)?return,")  # our headings
+DRAWN = re.compile(
+    r"^[-s.#gmlcfh \t,]*s[-s.#gmlcfh \t,]*$|^like:|probability.*reward", re.MULTILINE
+)
 
 
 def shipped(folder: Path = SHIPPED) -> dict[str, Path]:
@@ -18,7 +24,7 @@ def shipped(folder: Path = SHIPPED) -> dict[str, Path]:
 
 
 def is_shipped(path: Path) -> bool:
-    return path.resolve().is_relative_to(SHIPPED)
+    return real(path).is_relative_to(SHIPPED)
 
 
 def find_shipped(name: str) -> Path:
@@ -31,21 +37,24 @@ def find_shipped(name: str) -> Path:
 
 def find_level(name: str) -> Path:
     """A shipped level's name wins over a file's; ./name always means the file."""
-    path = Path(name).expanduser() if name.startswith("~/") else Path(name)
+    path = Path(name).expanduser() if name.startswith(("~/", "~\\")) else Path(name)
     if name.lower() in shipped() | shipped(LESSONS):
         return find_shipped(name)
-    is_file = bool(path.suffix) or path.name != name or len(name) > 100 or path.exists()
+    is_file = bool(path.suffix) or path.name != name or len(name) > 100 or os.path.lexists(path)
     return path if is_file and name else find_shipped(name)
 
 
 def own_files(folder: Path) -> list[Path]:
     """The files in a folder, and in its `levels` folder, that could be levels."""
     paths = [*folder.glob("*"), *folder.glob("levels/*")]
-    return sorted(
-        path
-        for path in paths
-        if path.suffix.lower() in SUFFIXES and path.is_file() and not is_shipped(path)
-    )
+    files = (path for path in paths if os.path.isfile(path))
+    return sorted(path for path in files if _could_be_level(path) and not is_shipped(path))
+
+
+def _could_be_level(path: Path) -> bool:
+    if path.suffix.lower() in SUFFIXES:
+        return not EXPORT.match(opening_of(path))
+    return not (path.suffix or path.name.startswith(".")) and bool(DRAWN.search(opening_of(path)))
 
 
 def opening_of(path: Path) -> str:
@@ -65,4 +74,4 @@ def search(known: dict[str, Path], query: str) -> dict[str, Path]:
         name: path for name, path in known.items() if all(w in opening_of(path) for w in words)
     }
     typed = os.path.expanduser(query.strip())  # noqa: PTH111 (Path's raises on an unknown user)
-    return ({typed: Path(typed)} if os.path.isfile(typed) else {}) | by_name | by_text  # noqa: PTH113
+    return ({typed: Path(typed)} if os.path.isfile(typed) else {}) | by_name | by_text

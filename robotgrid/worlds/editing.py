@@ -1,16 +1,11 @@
-"""Changing a level's text by painting, and saving it without harming another's work."""
-
-from dataclasses import dataclass
-from pathlib import Path
+"""Changing a level's text by painting."""
 
 from robotgrid.errors import InputError
-from robotgrid.files import write_atomically
-from robotgrid.worlds.catalogue import is_shipped
 from robotgrid.worlds.header import split_header
 from robotgrid.worlds.level import Level
+from robotgrid.worlds.lines import sort_lines
 from robotgrid.worlds.maps import read_map
-from robotgrid.worlds.prose import sort_lines
-from robotgrid.worlds.source import read_text, split_lines, with_plain_newlines
+from robotgrid.worlds.source import split_lines, with_plain_newlines
 from robotgrid.worlds.tiles import SYMBOLS, Kind, Legend, Tile
 
 
@@ -30,7 +25,7 @@ def painted(text: str, level: Level, cell: int, kind: Kind) -> str:
     assert level.grid
     legend, text = level.grid.legend, with_plain_newlines(text)
     body = split_header(split_lines(text, level.name))[1]
-    rows, lines = read_map(body, legend).rows, text.split("\n")
+    rows, lines = read_map(body, legend)[1], text.split("\n")
     symbols = [[cell.text for cell in row] for row in rows] or level.grid.symbols
     row, column = divmod(cell, level.grid.columns)
     if (len(symbols), len(symbols[0])) != (level.grid.rows, level.grid.columns):
@@ -46,24 +41,3 @@ def painted(text: str, level: Level, cell: int, kind: Kind) -> str:
     drawn = {line.number for line in sort_lines(body, legend).rows}
     kept = "\n".join(line for number, line in enumerate(lines, 1) if number not in drawn)
     return "\n".join([kept.rstrip(), "", *map(" ".join, symbols), ""]).lstrip("\n")
-
-
-@dataclass
-class Draft:
-    """A level being edited: where it came from, and its text when last opened or saved."""
-
-    path: Path | None
-    saved_text: str
-
-    def save(self, text: str, path: Path) -> None:
-        if is_shipped(path):
-            raise InputError(
-                f"{path.name} would be among the shipped levels. Choose another folder"
-            )
-        if path.exists():
-            if self.path is None or path.resolve() != self.path.resolve():
-                raise InputError(f"{path} already exists. Choose another name")
-            if read_text(path) != self.saved_text:
-                raise InputError(f"{path} was changed elsewhere. Save under another name")
-        write_atomically(path, text.encode())
-        self.path, self.saved_text = path, text

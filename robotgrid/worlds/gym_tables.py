@@ -4,7 +4,7 @@ import warnings
 from contextlib import closing
 from typing import Any
 
-from robotgrid.errors import InputError
+from robotgrid.errors import InputError, missing_extra
 from robotgrid.text import quoted
 
 # Gymnasium numbers its actions; these are the meanings that its documentation gives.
@@ -21,7 +21,7 @@ def gym_table(name: str) -> str:
         import gymnasium
     except ImportError:
         raise InputError(
-            'gym: levels need Gymnasium. In robotgrid\'s folder, run: pip install ".[gym]"'
+            f"gym: levels need Gymnasium. {missing_extra('gym', 'gymnasium')}"
         ) from None
     if ":" in name:  # Gymnasium would import that module, and naming a level never runs code
         raise InputError(f"{quoted(name)} names a module. Register it in Python, and use its id")

@@ -17,15 +17,15 @@ from robotgrid.worlds.cells import MOST_CELLS, Row
 from robotgrid.worlds.episode import Move
 from robotgrid.worlds.grid import Grid, grid_world
 from robotgrid.worlds.gym_tables import gym_table
-from robotgrid.worlds.header import Header, refuse_stray_settings, split_header
+from robotgrid.worlds.header import Header, split_header
+from robotgrid.worlds.lines import title_in
 from robotgrid.worlds.maps import read_map
 from robotgrid.worlds.memory import with_memory
-from robotgrid.worlds.prose import title_in
 from robotgrid.worlds.records import HEADING
 from robotgrid.worlds.source import MOST_BYTES, Line, read_text, split_lines, with_plain_newlines
-from robotgrid.worlds.tables import Blame, table_world
+from robotgrid.worlds.tables import Blame, table_world, with_losses
 from robotgrid.worlds.tiles import SYMBOLS, Kind, Legend, Tile, read_tile
-from robotgrid.worlds.world import Event, Ints, World
+from robotgrid.worlds.world import Event, World
 
 MOST_MAP_LINES = 10_000  # 512 rows, and ample room for a header, rules and comments
 INHERITED = ("grid", "table", "learning")  # the groups of keys that `like` passes on
@@ -41,9 +41,6 @@ class Level:
     path: Path | None = field(repr=False)
     flags: dict[str, Any] = field(repr=False)  # what was laid over the text
     body: list[Line] = field(repr=False)  # the map or table, which `like` may have lent
-    declared: Ints = field(
-        repr=False
-    )  # the events, before a table's losses were told from its goals
 
     @property
     def title(self) -> str:
@@ -85,24 +82,30 @@ class Level:
     @cached_property
     def fingerprint(self) -> str:
         """Names the game itself, whatever its file, title or layout. Records are kept by it."""
-        rules, world = self.settings, self.world
+        rules = self.settings
         if self.grid:
-            facts: list[object] = [
-                self.grid.columns,
-                rules.slip,
-                rules.wind,
-                rules.recharge,
-                rules.bump_reward,
-            ]
             targets = [tile.target for tile in self.grid.tiles if tile.target]
-            facts += [rules.step_reward, targets]
+            facts: list[object] = [self.grid.columns, rules.slip, rules.wind, rules.recharge]
+            facts += [rules.bump_reward, rules.step_reward, targets]
             arrays: list[np.ndarray] = [self.grid.kinds, self.grid.rewards]
         else:
+            # The rows as they are written, before any is renumbered or called a loss.
+            world, _ = table_world(
+                self.body,
+                replace(rules, numbering="as-written"),
+                lambda _, problem: InputError(str(problem)),
+            )
             facts = [list(world.states), world.actions]
-            arrays = [world.first, world.next_state, world.probability, world.reward, self.declared]
+            arrays = [world.first, world.next_state, world.probability, world.reward, world.event]
             arrays += [world.starts, world.start_probability]
         numbers = b"".join(np.asarray(array, "<f8").tobytes() for array in arrays)
         return digest(facts, numbers)
+
+    def is_same_world(self, other: "Level") -> bool:
+        ours, theirs = (
+            (one.fingerprint, one.settings.memory, one.settings.numbering) for one in (self, other)
+        )
+        return ours == theirs
 
     def standalone_text(self) -> str:
         """The level with every value spelled out, so that it depends on no default or file."""
@@ -150,9 +153,10 @@ def parse_level(
         raise blame("like", error) from None
     own_flags = {key: value for key, value in flags.items() if key != "tile"}
     values = layered([parent.values, header.values, own_flags])
-    legend = Legend(parent.tiles | header.tiles | _tiles(flags))
+    tiles = {symbol: read_tile(symbol, kind) for symbol, kind in flags.get("tile", {}).items()}
+    legend = Legend(parent.tiles | header.tiles | tiles)
 
-    title, rows, table = _read_body(body, legend)
+    title, rows, table = _read_body(body, legend, "title" in header.values)
     if not rows and not table:
         body = parent_body
         _, rows, table = _read_body(body, legend)
@@ -170,22 +174,18 @@ def parse_level(
             raise blame(key, f"{key} does not apply to a {'table' if table else 'map'}. Remove it")
 
     grid = None if table else _checked_grid(rows, legend, settings, blame)
-    if grid:
-        world = _grid_world(grid, blame)
-        declared = world.event
-    else:
-        world, declared = table_world(table, settings, blame)
-        # Only now is its size known.
-        settings = settings.changed(
-            {k: v for k, v in _defaults(len(world.states), values).items() if k not in values}
-        )
-    _refuse_pointless(world, grid, rows, (table or rows[0])[0])
     try:
-        world = with_memory(world) if settings.memory else world
+        world = grid_world(grid) if grid else None
+        world = with_memory(world) if world and settings.memory else world
     except InputError as error:
-        raise blame("memory", f"memory: {error}, or memory: no") from None
+        raise blame("memory", f"{error}, or memory: no" if settings.memory else error) from None
+    if world is None:
+        world = with_losses(*table_world(table, settings, blame))
+        by_size = _defaults(len(world.states), values)  # only now is its size known
+        settings = settings.changed({k: v for k, v in by_size.items() if k not in values})
+    _refuse_pointless(world, grid, rows, (table or rows[0])[0])
     path = source if isinstance(source, Path) else None
-    return Level(name, settings, world, grid, text, path, flags, table or body, declared)
+    return Level(name, settings, world, grid, text, path, flags, table or body)
 
 
 def _checked_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
@@ -193,25 +193,19 @@ def _checked_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
     tiles = flags.get("tile") or {}
     if not isinstance(tiles, Mapping):
         raise InputError('give tiles as a dictionary, such as tile={"O": "mine"}')
-    return result | (
-        {"tile": {str(s): str(meaning) for s, meaning in tiles.items()}} if tiles else {}
-    )
-
-
-def _tiles(flags: Mapping[str, Any]) -> dict[str, Tile]:
-    return {s: read_tile(s, meaning) for s, meaning in flags.get("tile", {}).items()}
+    if tiles:
+        result["tile"] = {str(symbol): str(meaning) for symbol, meaning in tiles.items()}
+    return result
 
 
 def _split(text: str, file: str) -> tuple[Header, list[Line]]:
     if len(text) > MOST_BYTES:
         raise InputError(f"{file}: the text is over 8 MB, the most a level can be")
     text = with_plain_newlines(text)
-    lines = text.count("\n")
-    if lines > MOST_MAP_LINES and not HEADING.search(text[:200_000]):
-        tall = re.match(rf"(?:\n*+[^\n]++){{{MOST_MAP_LINES}}}", text)
-        if tall:
-            where = Line(file, tall[0].count("\n") + 1, "")
-            raise where.error(f"the map is over {MOST_CELLS} rows tall, the most it can be")
+    tall = re.match(rf"(?:\n*+[^\n]++){{{MOST_MAP_LINES}}}", text)
+    if tall and not HEADING.search(text[:200_000]):
+        where = Line(file, tall[0].count("\n") + 1, "")
+        raise where.error(f"the map is over {MOST_CELLS} rows tall, the most it can be")
     return split_header(split_lines(text, file))
 
 
@@ -227,21 +221,17 @@ def _inherited(like: str) -> tuple[Header, list[Line]]:
     return merged, body or parent_body
 
 
-def _read_body(body: list[Line], legend: Legend) -> tuple[str, list[Row], list[Line]]:
+def _read_body(
+    body: list[Line], legend: Legend, has_title: bool = False
+) -> tuple[str, list[Row], list[Line]]:
     """Return any title line, and then the map's rows or else the table's lines."""
     for index, line in enumerate(body[:MOST_MAP_LINES]):
         if HEADING.match(line.text):
-            refuse_stray_settings(body[:index], legend)
             for above in body[:index]:
-                if (
-                    not above.text.lstrip().startswith("#")
-                    and len(re.findall(r"[^,;|\t]+", above.text)) >= 5
-                ):
+                if re.match(r"\s*[^#\s]([^,;|\t]*[,;|\t]){4}[^,;|\t]", above.text):
                     raise above.error("this row is above the table's heading. Move it below")
-            return title_in(body[:index]), [], body[index:]
-    refuse_stray_settings(body, legend)
-    found = read_map(body, legend)
-    return found.title, found.rows, []
+            return title_in(body[:index], True, has_title), [], body[index:]
+    return *read_map(body, legend, has_title), []
 
 
 def _defaults(cells: int, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -274,19 +264,12 @@ def _checked_grid(rows: list[Row], legend: Legend, settings: Settings, blame: Bl
     return grid
 
 
-def _grid_world(grid: Grid, blame: Blame) -> World:
-    try:
-        return grid_world(grid)
-    except InputError as error:
-        raise blame("", error) from None
-
-
 def _refuse_pointless(world: World, grid: Grid | None, rows: list[Row], top: Line) -> None:
     goals = np.flatnonzero(grid.events == Event.GOAL) if grid else np.zeros(0, int)
     if goals.size or world.has_goal:
         if not (world.event[world.can_happen()] == Event.GOAL).any():
             where = rows[goals[0] // grid.columns][goals[0] % grid.columns] if grid else top
             raise where.error("the goal cannot be reached from the start. Open a way to it")
-    elif not ((world.reward > 0).any() or (world.bonus_reward > 0).any()):
-        fix = "Add a goal G" if grid else "Name an end: state"
+    elif not (np.append(world.reward, world.bonus_reward) > 0 if grid else world.reward).any():
+        fix = 'Add a goal G (or say "tile F: goal")' if grid else "Name an end: state"
         raise top.error(f"there is nothing to aim for. {fix}, or a positive reward")

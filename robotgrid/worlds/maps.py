@@ -2,45 +2,52 @@
 
 import re
 from collections import Counter
-from typing import NamedTuple
 
 from robotgrid.errors import InputError
 from robotgrid.text import counted, quoted
 from robotgrid.worlds.cells import MOST_CELLS, Row, refuse_wide, split_cells
-from robotgrid.worlds.prose import refuse_doubtful, refuse_lone_dashes, sort_lines, title_in
+from robotgrid.worlds.lines import refuse_possible_rows, sort_lines, title_in
 from robotgrid.worlds.source import Line
 from robotgrid.worlds.tiles import BUILT_IN, Legend
 
+TABLE_WORDS = re.compile(r"[^#]*(state|action|probabilit|transition)", re.IGNORECASE)
 LONGEST_LINE = 16_000  # room for 512 cells, however generously spaced
 
 
-class Map(NamedTuple):
-    rows: list[Row]
-    title: str
-
-
-def read_map(lines: list[Line], legend: Legend) -> Map:
-    """Return the map in these lines. It has no rows if there is none."""
+def read_map(lines: list[Line], legend: Legend, has_title: bool = False) -> tuple[str, list[Row]]:
+    """Return any title, and the map's rows if there is a map."""
     for line in lines:
         if len(line.text) > LONGEST_LINE and "[" not in line.text:
             refuse_wide(line, len(line.text))
     found = sort_lines(lines, legend)
     filled = [line for line in found.rows if line.text.strip(" \t,;[]()")]
     _refuse_tall(filled)
+    drawn = [line for line in filled if not re.search(r"\d", line.text)]
+    if drawn[:1] == filled[1:2] != [] and re.fullmatch(r"\s*\d+[ ,x]+\d+\s*", filled[0].text):
+        raise filled[0].error("a map needs no line that gives its size. Remove it")
+    if lines[1:] and not any(set(line.text) & set("SsGg.") for line in drawn):
+        for line in (line for line in lines[:20] if TABLE_WORDS.match(line.text)):
+            raise line.error(
+                "this is not a map, and not a table that robotgrid reads. A table begins with the "
+                "heading state,action,next,probability,reward and has a row for each outcome"
+            )
+    plain = [line for line in found.words if not re.search(r"^\s*#|[:=]", line.text)]
+    if not filled and plain and not re.match(r"\W*\w[a-z]+\b(?!\S*[.#])", plain[-1].text):
+        found.words.remove(plain[-1])  # a map in letters that we do not know
+        found.rows.append(plain[-1])
     rows = split_cells(found.rows, legend)
-    last = found.words[-1].text.strip() if found.words else "#"
-    if not rows and last[0] != "#" and (len(found.words) > 1 or not re.match(r"\W*\w[a-z]", last)):
-        rows = split_cells([found.words[-1]], legend)  # a map in letters that we do not know
     if rows:
         _refuse_tall([row[0] for row in rows])
         _refuse_unknown(rows, legend)
         _refuse_uneven(rows)
-        refuse_doubtful(found, rows, legend)
-        refuse_lone_dashes(rows, legend)
-        top, is_boxed = rows[0], "[" in filled[0].text
-        if top[0].number > 1 and not is_boxed and not any(cell.text for cell in top):
+        refuse_possible_rows(found, rows, legend)
+        for row in rows:
+            if row[0].number in found.noted and not row[-1].text:
+                raise row[0].error("the # before this note could be a wall. Move the note above")
+        top, is_drawn = rows[0], re.search(r"[\[|]", found.rows[0].text)
+        if top[0].number > 1 and not is_drawn and not any(cell.text for cell in top):
             raise top[0].error("this empty row could be floor or a gap. Fill it in, or remove it")
-    return Map(rows, title_in(found.words))
+    return title_in(found.words, False, has_title), rows
 
 
 def _refuse_tall(rows: list[Line]) -> None:
@@ -49,12 +56,11 @@ def _refuse_tall(rows: list[Line]) -> None:
 
 
 def _refuse_unknown(rows: list[Row], legend: Legend) -> None:
-    first: dict[str, Line] = {}
-    for row in rows:
-        for cell in row:
-            first.setdefault(cell.text, cell)
-    first.pop("", None)
-    if unknown := [symbol for symbol in first if symbol not in legend]:
+    first = {cell.text: cell for row in rows[::-1] for cell in row[::-1] if cell.text}
+    if unknown := sorted(
+        (symbol for symbol in first if symbol not in legend),
+        key=lambda s: (first[s].number, first[s].offset),
+    ):
         raise first[unknown[0]].error(_unknown_message(unknown))
     for symbol, cell in first.items():
         twin = symbol.swapcase()

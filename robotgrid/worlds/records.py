@@ -51,13 +51,27 @@ def read_records(lines: list[Line]) -> Iterator[tuple[Line, dict[str, str]]]:
         raise lines[0].error(
             f"the columns must be {', '.join(NEEDED)}, once each, not {', '.join(titles)}"
         )
+    firsts = {re.split(r"[\s,;|]", line.text.strip().casefold())[0] for line in lines}
     for line in lines[1:]:
-        if line.text.lstrip().startswith("#") or re.fullmatch(r"[|+:=\s-]+", line.text):
+        if re.match(r"\s*#+(\s|$)|[|+:=\s-]+$", line.text):
             continue  # a comment or a rule
         cells = split(line._replace(text=re.split(r"\s#\s", line.text)[0]))
+        if line.text.lstrip().startswith("#"):
+            is_row = len(cells) >= len(NEEDED) and any(map(str.isdigit, "".join(cells[1:])))
+            if is_row and re.split(r"\s", cells[0])[0][1:].casefold() not in firsts:
+                raise line.error(
+                    'this could be a comment or a row. Begin a comment with "# ", and put a name '
+                    "that begins with # in quotes"
+                )
+            continue
         if not cells or cells == titles:
             continue
-        cells = cells[has_index:][: len(columns) if has_notes else None]
+        cells = cells[has_index:]
+        if has_notes and separator == "," and "".join(cells[len(columns) :][:1]).isdigit():
+            raise line.error(
+                "this note could be part of the number before it. Drop the comma, or add a word"
+            )
+        cells = cells[: len(columns) if has_notes else None]
         cells += [""] * (columns[-1] == "ends" and len(cells) == len(columns) - 1)
         if len(cells) != len(columns):
             raise line.error(

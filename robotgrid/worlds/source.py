@@ -52,6 +52,17 @@ def read_text(path: Path) -> str:
         raise where.error("this is not UTF-8 text. Save the file again as UTF-8") from None
 
 
+def refuse_thousands(numbers: list[Line]) -> None:
+    """Whoever writes 0,5 for a half writes 2.000 for two thousand."""
+    if any(re.fullmatch(r"[-+−]?\d+,\d+", number.text) for number in numbers):
+        for number in numbers:
+            if re.fullmatch(r"[-+−]?[1-9]\d{0,2}\.\d{3}", number.text):
+                raise number.error(
+                    f"{number.text} could be thousands or a decimal, as other numbers have a "
+                    f"decimal comma. Write {number.text.replace('.', '')}, or use a comma"
+                )
+
+
 def with_plain_newlines(text: str) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 

@@ -1,6 +1,7 @@
 """Reading a world with no geometry from a table of outcomes."""
 
 import csv
+import re
 import unicodedata
 from collections.abc import Callable
 from dataclasses import replace
@@ -13,8 +14,8 @@ from robotgrid.errors import InputError, did_you_mean
 from robotgrid.settings import Settings, read_number, read_reward, read_yes_no
 from robotgrid.text import quoted
 from robotgrid.worlds.records import read_records
-from robotgrid.worlds.source import Line
-from robotgrid.worlds.world import NO_BONUS, Event, Flags, Ints, World, offsets
+from robotgrid.worlds.source import Line, refuse_thousands
+from robotgrid.worlds.world import NO_BONUS, Event, Flags, World, offsets
 
 MOST_ACTIONS = 100
 MOST_ENTRIES = 8_000_000
@@ -39,11 +40,18 @@ def _folded(name: str) -> str:
 
 
 class Names:
-    """Numbers names in order of appearance. Letter case is ignored; the first spelling shows."""
+    """Numbers names in order, unless all are numbers. Case is ignored; the first spelling shows."""
 
-    def __init__(self) -> None:
+    def __init__(self, written: list[str], by_number: bool) -> None:
         self.numbers: dict[str, int] = {}
         self.spellings: list[str] = []
+        names = list(dict.fromkeys(filter(None, written)))
+        if by_number and names and all(re.fullmatch(r"0|[1-9][0-9]{0,8}", name) for name in names):
+            names.sort(key=int)
+            if int(names[-1]) < min(2 * len(names), len(names) + 50):  # fill the odd gap
+                names = list(map(str, range(int(names[-1]) + 1)))
+        for name in names:
+            self.add(name)
 
     def add(self, name: str) -> int:
         if not name:
@@ -87,18 +95,20 @@ def _starts(text: str, states: Names) -> dict[int, float]:
         weights[state] = weights.get(state, 0) + _read_probability(weight)
     if weights and abs(sum(weights.values()) - 1) > ROUNDING:
         raise InputError(f"the starts' chances sum to {sum(weights.values()):g}. Make that 1")
-    return {state: weight for state, weight in weights.items() if weight > 0} or {0: 1.0}
+    return {state: weight for state, weight in weights.items() if weight > 0}
 
 
-def table_world(lines: list[Line], settings: Settings, blame: Blame) -> tuple[World, Ints]:
-    """The World of a table whose heading is the first of these lines, and its events as written."""
+def table_world(lines: list[Line], settings: Settings, blame: Blame) -> tuple[World, Flags]:
+    """The World of a table whose heading is the first of these lines, and its `end` states."""
     records = list(read_records(lines))
     if not records:
         raise lines[0].error("the table has no rows. Add one for each outcome")
-    states, actions, outcomes = Names(), Names(), []
+    numbers = {row[name]: line for line, row in records for name in ("probability", "reward")}
+    refuse_thousands([line._replace(text=text) for text, line in numbers.items()])
+    by_number, rows = settings.numbering == "by-number", [row for _, row in records]
+    states = Names([row[name] for name in ("state", "next") for row in rows], by_number)
+    actions, outcomes = Names([row["action"] for row in rows], by_number), []
     probability_of, reward_of = cache(_read_probability), cache(read_reward)
-    for _, record in records:
-        states.add(record["state"] or "?")  # states with rows come first, in their own order
     for line, record in records:
         try:
             outcome = Outcome(
@@ -126,7 +136,7 @@ def table_world(lines: list[Line], settings: Settings, blame: Blame) -> tuple[Wo
                 raise InputError("a state cannot be both an end and a bad-end. Keep one")
             events[named] = event
         name = "start"
-        starts = _starts(settings.start, states)
+        starts = _starts(settings.start, states) or {outcomes[0].state: 1.0}
         has_rows = {outcome.state for outcome in outcomes}
         if any(events[start] or start not in has_rows for start in starts):
             raise InputError("an episode cannot start in a state that ends it or has no rows")
@@ -136,17 +146,17 @@ def table_world(lines: list[Line], settings: Settings, blame: Blame) -> tuple[Wo
     for outcome in outcomes:
         if not (outcome.ends or events[outcome.next_state] or outcome.next_state in has_rows):
             name = states.spellings[outcome.next_state]
-            hint = did_you_mean(name, states.spellings[: min(len(has_rows), 2000)])
+            hint = did_you_mean(name, [row["state"] for row in rows[:2000]])
             raise outcome.line.error(
                 f'the state {quoted(name)} has no rows.{hint} If it ends the episode, add "end: '
                 f'{name}"'
             )
     outcomes = [outcome for outcome in outcomes if not events[outcome.state]]
     world = _assemble(outcomes, states.spellings, actions.spellings, events, starts)
-    return _with_losses(world, events == Event.GOAL), world.event
+    return world, events == Event.GOAL
 
 
-def _with_losses(world: World, is_named: Flags) -> World:
+def with_losses(world: World, is_named: Flags) -> World:
     """An ending that costs is a loss, unless that would leave no goal.
 
     So is one that pays nothing beside one that pays, like a lake's hole, unless `end` names it.

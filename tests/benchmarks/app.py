@@ -106,7 +106,7 @@ def main(soak=0):
     if soak:
         return flat_out("way-home, fast", ["way-home"], 1, soak)
     pairs = [
-        (first_frame(), first_frame("-c", EMPTY_APP, program=sys.executable)) for _ in range(7)
+        (first_frame(), first_frame("-c", EMPTY_APP, program=[sys.executable])) for _ in range(7)
     ]
     ours, empty = map(statistics.median, zip(*pairs, strict=True))
     print(f"first frame {ours:.2f} s, empty Textual app {empty:.2f} s: {ours / empty:.2f}x")

@@ -63,7 +63,7 @@ def commands():
     for line in COMMANDS.split("\n"):
         base, fast = (timed(*line.split(), fast=fast)[1] for fast in (False, True))
         print(f"{line:62}{base:6.2f} s{fast:6.2f} s", flush=True)
-    process = subprocess.Popen([ROBOTGRID, "check", "slippery-512.txt"], stdout=subprocess.DEVNULL)
+    process = subprocess.Popen([*ROBOTGRID, "check", "slippery-512.txt"], stdout=subprocess.DEVNULL)
     print(f"loading it peaks at {os.wait4(process.pid, 0)[2].ru_maxrss / 1024:.0f} MB at most")
     for name, text in (
         ("wide", "S" + "." * 8_000_000),
@@ -72,7 +72,7 @@ def commands():
     ):
         Path("bad.txt").write_text(text)
         took, _ = seconds(
-            lambda: subprocess.run([ROBOTGRID, "check", "bad.txt"], capture_output=True)
+            lambda: subprocess.run([*ROBOTGRID, "check", "bad.txt"], capture_output=True)
         )
         print(f"refusing a map too {name}: {took:.2f} s")
 

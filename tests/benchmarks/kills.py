@@ -12,7 +12,7 @@ from pathlib import Path
 
 from robotgrid.game.progress import Progress
 from robotgrid.learning.saving import load_run, save_run
-from robotgrid.worlds.editing import Draft
+from robotgrid.worlds.drafts import Draft
 from tests.helpers import trainer
 
 TEXTS = ("S.G\n" * 200_000, "G.S\n" * 100_000)

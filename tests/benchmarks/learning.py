@@ -45,7 +45,7 @@ def timed(*words, fast=True):
     cpu, wall = used(), time.perf_counter()
     environment = os.environ | {"ROBOTGRID_FAST": str(int(fast))}
     subprocess.run(
-        [ROBOTGRID, *map(str, words)], check=True, stdout=subprocess.DEVNULL, env=environment
+        [*ROBOTGRID, *map(str, words)], check=True, stdout=subprocess.DEVNULL, env=environment
     )
     return used() - cpu, time.perf_counter() - wall
 

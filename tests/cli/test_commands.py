@@ -11,8 +11,7 @@ from hatchling.builders.wheel import WheelBuilder
 
 import robotgrid
 from tests.helpers import DATA, ROOT, command, command_json
-
-ROBOTGRID = str(Path(sys.executable).with_name("robotgrid"))
+from tests.terminal import ROBOTGRID, needs_posix
 
 
 def test_train_json(capsys):
@@ -135,8 +134,10 @@ def test_deep_runs_with_no_terminal(capsys):
     assert "share of optimal" in command(capsys, "deep", "--steps", 100)[1]
 
 
-def test_ctrl_c_keeps_what_was_learned():
-    words = [ROBOTGRID, "train", "--steps", "1e12", "--seed", "1", "--save", "a.rgrun"]
+@needs_posix
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_ctrl_c_or_a_closed_terminal_keeps_what_was_learned(name):
+    words = [*ROBOTGRID, "train", "--steps", "1e12", "--seed", "1", "--save", "a.rgrun"]
     with subprocess.Popen(
         words, stderr=subprocess.PIPE, env=os.environ | {"ROBOTGRID_FAST": "0"}
     ) as job:
@@ -149,8 +150,8 @@ def test_ctrl_c_keeps_what_was_learned():
             & 1
         ):
             time.sleep(0.02)
-        job.send_signal(signal.SIGINT)
-        assert job.wait(60) == 130 and b"--resume a.rgrun" in job.stderr.read()
+        job.send_signal(number := getattr(signal, name))
+        assert job.wait(60) == 128 + number and b"--resume a.rgrun" in job.stderr.read()
     kept = robotgrid.train(resume="a.rgrun", steps=0)
     assert kept.steps > 0 and (kept.q == robotgrid.train(seed=1, steps=kept.steps).q).all()
 
@@ -164,14 +165,18 @@ def test_help_loads_neither_textual_nor_numpy():
     assert "train" in done.stdout and "textual" not in done.stderr and "numpy" not in done.stderr
 
 
-def test_a_closed_pipe_and_a_narrow_encoding_are_quiet():
+@needs_posix
+def test_a_closed_pipe_is_quiet():
     reader, writer = os.pipe()
     os.close(reader)
-    done = subprocess.run([ROBOTGRID, "solve", "--json"], stdout=writer, stderr=subprocess.PIPE)
+    done = subprocess.run([*ROBOTGRID, "solve", "--json"], stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_a_narrow_encoding_gets_ascii_arrows():
     out = subprocess.check_output(
-        [ROBOTGRID, "train", "--seed", "1"], env=os.environ | {"PYTHONIOENCODING": "cp1252"}
+        [*ROBOTGRID, "train", "--seed", "1"], env=os.environ | {"PYTHONIOENCODING": "cp1252"}
     )
     assert b"Sv" in out and b"?" not in out
 
@@ -186,15 +191,6 @@ def test_a_built_wheel_finds_its_levels_and_stylesheet():
         [sys.executable, "-c", code], text=True, env=os.environ | {"PYTHONPATH": "site"}
     )
     assert Path(found.strip()) == Path("site/robotgrid/levels/lessons/ripples.txt").resolve()
-
-
-def test_an_export_replaces_only_an_earlier_export(capsys):
-    Path("mine.csv").write_text("S,.,G")
-    statuses = [
-        command(capsys, "train", "--episodes", 2, "--q-csv", name)[0]
-        for name in ("q.csv", "q.csv", "mine.csv")
-    ]
-    assert statuses == [0, 0, 2] and Path("mine.csv").read_text() == "S,.,G"
 
 
 def test_a_switch_does_not_swallow_the_level(capsys):

@@ -99,7 +99,7 @@ def test_a_run_that_points_outside_its_world_is_refused():
 
 def test_a_newer_format_is_named_and_no_file_holds_a_pickle(monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(saving, "FORMAT", 2)
+        patch.setattr(saving, "FORMAT", saving.FORMAT + 1)
         save_run(trainer("way-home"), Path("run.rgrun"))
     with pytest.raises(InputError, match="newer robotgrid"):
         load_run(Path("run.rgrun"))

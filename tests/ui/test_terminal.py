@@ -1,9 +1,10 @@
 import signal
-import termios
 
 import pytest
 
-from tests.terminal import Terminal
+from tests.terminal import Terminal, needs_posix
+
+pytestmark = needs_posix
 
 
 @pytest.mark.parametrize(("way", "status"), [("q", 0), ("\x03", 0), (signal.SIGTERM, 143)])
@@ -14,7 +15,7 @@ def test_leaving_at_full_speed_restores_the_terminal(way, status):
         terminal.wait_for("optimal by episode 73")
         terminal.press(way) if isinstance(way, str) else terminal.process.send_signal(way)
         assert terminal.finish() == status
-        assert termios.tcgetattr(terminal.slave) == terminal.modes
+        assert terminal.is_restored
         assert b"\x1b[?1049l" in terminal.output and b"Traceback" not in terminal.output
 
 

@@ -205,7 +205,9 @@ async def test_a_run_is_saved_and_opened_from_the_app():
     async with opened() as app:
         await app.press("n", "n", "ctrl+s", "enter")
         await app.see("Saved way-home.rgrun")
-        await app.press("n", "ctrl+o", "enter")
+        await app.press("n", "O")
+        await app.see("way-home.rgrun: Way Home, 2 steps")
+        await app.press("enter")
         await app.until(lambda: app.run.at.steps == 2)
         assert robotgrid.train(resume="way-home.rgrun").episodes == 500
 

@@ -5,7 +5,8 @@ import pytest
 import robotgrid
 from robotgrid.errors import InputError
 from robotgrid.worlds.catalogue import SHIPPED
-from robotgrid.worlds.editing import Draft, painted
+from robotgrid.worlds.drafts import Draft
+from robotgrid.worlds.editing import painted
 from robotgrid.worlds.generate import KINDS, generate
 from robotgrid.worlds.level import parse_level
 from robotgrid.worlds.tiles import Kind

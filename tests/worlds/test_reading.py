@@ -119,7 +119,7 @@ def test_any_text_gives_a_level_or_a_level_error(text):
         ("#####\n#SQ.#\n#..G#", '2:3: unknown tile "Q"'),
         ("#####\n#Sqq#\n#S.G#", "2:3: unknown tile .q., if this line is a row"),
         ("SFFO\nFFFG\nSFFF", '1:4: unknown tile "O"'),
-        ("A title\n---\nS.G", "2:1: this could be the title's underline or a row"),
+        ("A title\n---\nS.G", "2:1: this could be an underline or a row"),
         ("goal-reward: 1,000\nS.G", "1:14: .* thousands or a decimal"),
         ("gamma: 1.5\nS.G", "out of range. Use 0 to 1"),
         ("- gamma: 0.5\nS.G", 'plainly, as "gamma: 0.5"'),
@@ -214,7 +214,9 @@ def test_the_step_cap_and_episodes_grow_with_the_map():
     [
         "end: b\n" + TABLE + "a,go,a,0.25,-1\na,go,b,0.75,2.5",
         "end: b\n,state,action,next,probability,reward\n0,a,go,a,0.25,-1\n1,a,go,b,0.75,2.5",
-        "end: b\n" + TABLE + "#c,go,b,1,500\na,go,a,0.25,-1 # a miss\na,go,b,0.75,2.5",
+        "end: b\n"
+        + TABLE
+        + "#a,jump,b,1,500\n# c,go,b,1,500\na,go,a,0.25,-1 # a miss\na,go,b,0.75,2.5",
         "state,action,next,p,reward,ends,notes\na,go,a,0.25,-1,,a miss\na,go,b,0.75,2.5,yes",
         "end: b\nReward;Next;State;Probability;Action\n−1;a;a;0,25;go\n2,5;b;A;3/4;GO\n;;;;",
         "end: b\nstate action next probability reward\n# a note\na  go a 25% -1\na\tgo b .75 +2.5",

@@ -8,7 +8,7 @@ from textual.css.query import NoMatches
 from textual.screen import Screen
 from textual.worker import Worker
 
-from robotgrid.errors import InputError
+from robotgrid.errors import REFUSALS, InputError, explained
 from robotgrid.worlds.level import Level
 
 if TYPE_CHECKING:
@@ -32,8 +32,8 @@ class BaseScreen(Screen[None]):
         async def guarded() -> None:
             try:
                 await work
-            except InputError as error:
-                self.complain(error)
+            except REFUSALS as error:
+                self.complain(explained(error))
             except NoMatches:
                 if self in self.app.screen_stack and self.app.is_running:
                     raise

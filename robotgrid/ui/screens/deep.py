@@ -79,6 +79,7 @@ class DeepScreen(LiveScreen):
         self.query_one(ControlBar).show([*self.transport(), *features])
 
     def _restart(self, features: int) -> None:
+        self.offer_undo(partial(setattr, self, "contest", self.contest))
         self.contest = Contest(features, self.contest.seed, self.contest.network.learning_rate)
         self.playing = True
         self.sync()

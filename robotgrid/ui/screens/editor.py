@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from textual.app import ComposeResult
@@ -21,7 +22,8 @@ from robotgrid.ui.widgets.bars import Control, ControlBar, StatusBar
 from robotgrid.ui.widgets.preview import Preview
 from robotgrid.ui.widgets.world_panel import Picked
 from robotgrid.worlds.catalogue import is_shipped
-from robotgrid.worlds.editing import Draft, painted
+from robotgrid.worlds.drafts import Draft
+from robotgrid.worlds.editing import painted
 from robotgrid.worlds.level import Level, load_level, parse_level
 from robotgrid.worlds.source import with_plain_newlines
 from robotgrid.worlds.tiles import Kind
@@ -41,14 +43,16 @@ class EditorScreen(BaseScreen):
     AUTO_FOCUS = "TextArea"
     BINDINGS = [
         keys.key("ctrl+s", "save", "Save", "Save the level", show=True),
-        keys.key("ctrl+r", "run", "Save and run", "Watch the robot learn this level", show=True),
+        keys.key("ctrl+o", "save_as", "Save as", "Save a copy under another name", show=True),
+        keys.key("ctrl+r", "run", "Run", "Save, and watch the robot learn this level", show=True),
         keys.key("ctrl+b", "next_brush", "Brush", "Choose what a click on the map paints", True),
+        keys.key("f2", "menu", "Menu", "The same actions, as a list", show=True),
         Binding("escape", "leave", "Back", tooltip="Leave the editor", priority=True),
     ]
 
-    def __init__(self, draft: Draft, name: str) -> None:
+    def __init__(self, draft: Draft) -> None:
         super().__init__()
-        self.draft, self.stem = draft, name
+        self.draft = draft
         self.level: Level | None = None  # the last text that made sense
         self.brush = Kind.WALL
         lines = with_plain_newlines(draft.saved_text).split("\n")
@@ -57,10 +61,15 @@ class EditorScreen(BaseScreen):
     def compose(self) -> ComposeResult:
         yield StatusBar()
         with Horizontal(id="top"):
-            yield TextArea(self.clean_text, soft_wrap=False, show_line_numbers=True, compact=True)
+            text = self.clean_text if self.draft.unsaved_text is None else self.draft.unsaved_text
+            yield TextArea(text, soft_wrap=False, show_line_numbers=True, compact=True)
             yield Preview()
         yield ControlBar()
         yield Footer(compact=True)
+
+    @property
+    def stem(self) -> str:
+        return printable(self.draft.name)
 
     @property
     def text(self) -> str:
@@ -85,10 +94,17 @@ class EditorScreen(BaseScreen):
 
     def on_text_area_changed(self) -> None:
         self._paint()
+        self.draft.unsaved_text = self.text if self.is_unsaved else None
         self.start(self._preview(self.text), "preview")
+
+    def on_unmount(self) -> None:
+        with suppress(InputError):
+            self.draft.keep(self.draft.unsaved_text)
 
     async def _preview(self, text: str) -> None:
         await asyncio.sleep(min(0.5, 0.03 + len(text) / 200_000))  # wait for a pause in the typing
+        with suppress(InputError):  # leaving still asks about unsaved changes
+            self.draft.keep(self.draft.unsaved_text)
         try:
             self.level = await in_background(parse_level, text, self.stem)
         except InputError as error:
@@ -120,21 +136,36 @@ class EditorScreen(BaseScreen):
         elif self.text == before != after:
             area.replace(after, (0, 0), area.document.end)
 
-    def action_save(self, then: Callable[[], object] = lambda: None) -> None:
+    def action_save(self, then: Callable[[], object] = lambda: None, ask: bool = False) -> None:
         def save(path: Path) -> None:
             self.draft.save(self.text, path)
-            self.clean_text, self.stem = self.text, printable(path.stem)
+            self.clean_text = self.text
             self._paint()
             self.app.call_later(self.robotgrid.attempt, then)
 
         path, hint = self.draft.path, "A name for your own copy."
-        if path and not is_shipped(path):
+        if path and not is_shipped(path) and not ask:
             try:
                 return save(path)
             except InputError as error:
                 hint = str(error)
         name = printable(str(unused_name(f"my-{self.stem}", ".txt")))
-        self.app.push_screen(Prompt("Save as", hint, name, lambda text: save(typed_path(text))))
+        self.app.push_screen(
+            Prompt("Save as", hint, name, lambda text: save(typed_path(text, ".txt")))
+        )
+
+    def action_save_as(self) -> None:
+        self.action_save(ask=True)
+
+    def action_menu(self) -> None:
+        """Some terminals keep the ctrl keys for themselves."""
+        choices: dict[str, Callable[[], object]] = {
+            "Save": self.action_save,
+            "Save as…": self.action_save_as,
+            "Save and run": self.action_run,
+            "Next brush": self.action_next_brush,
+        }
+        self.app.push_screen(Menu("Editor", choices))
 
     def action_run(self) -> None:
         async def load() -> None:
@@ -152,10 +183,16 @@ class EditorScreen(BaseScreen):
         if not self.is_unsaved:
             leave()
             return
+
+        def discard() -> None:
+            self.workers.cancel_node(self)
+            self.draft.keep(None)
+            leave()
+
         choices = {
             "Keep editing": lambda: None,
             "Save, and leave": lambda: self.action_save(then=leave),
-            "Leave without saving": leave,
+            "Leave without saving": discard,
         }
         self.app.push_screen(Menu("This level has unsaved changes", choices))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from robotgrid.analysis.remedies import Remedy
@@ -48,6 +49,14 @@ class LessonScreen(InspectScreen):
             self.action_tune()
             self._brief()
 
+    def load(self, session: Session) -> None:
+        """Each change of a setting starts a run, and changing it back repeats the old one."""
+        self.show(session)
+
+    def action_reset(self) -> None:
+        self.offer_undo(partial(self.show, self.session))
+        super().action_reset()
+
     def ruling(self) -> Ruling | None:
         """Only the grade passes or fails a lesson, so nothing above it can say otherwise."""
         lesson, verdict, grade = self.lesson, self.session.referee.verdict, self.grade
@@ -67,9 +76,13 @@ class LessonScreen(InspectScreen):
         )
 
     def level_reloaded(self, level: Level) -> None:
-        self.lesson, self.changes = Lesson.of(parse_level(level.text, level.path or level.name)), {}
-        self.grade = None
-        self.load(self.session.afresh(self.lesson.level))
+        before, self.lesson = (
+            self.lesson,
+            Lesson.of(parse_level(level.text, level.path or level.name)),
+        )
+        if self.lesson.fingerprint != before.fingerprint or not self.session.take_up(level):
+            self.changes, self.grade = {}, None
+            self.load(self.session.afresh(self.lesson.level))
         self._brief()
 
     def tunable(self) -> tuple[Mapping[str, Any], str]:
@@ -83,6 +96,7 @@ class LessonScreen(InspectScreen):
         if setting.name == "alpha":
             changes.pop("alpha-decay", None)
         level = self.lesson.attempt(changes)
+        self._ways_back.clear()
         self.changes, self.playing, self.grade = changes, True, None
         if self.drawer not in ("", "hint"):
             self._brief()

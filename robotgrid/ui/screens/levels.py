@@ -23,8 +23,8 @@ class LevelsScreen(BaseScreen):
     AUTO_FOCUS = "Input"
     BINDINGS = [
         Binding("enter", "open", "Open", tooltip="Open the highlighted level", priority=True),
-        Binding("ctrl+e", "edit", "Edit", tooltip="Edit the highlighted level", priority=True),
-        keys.key("ctrl+n", "app.new_level", "New", "Edit a freshly generated maze", show=True),
+        Binding("f2,ctrl+e", "edit", "Edit", tooltip="Edit the highlighted level", priority=True),
+        keys.key("f4,ctrl+n", "app.new_level", "New", "Edit a freshly generated maze", show=True),
         keys.BACK,
         Binding("up", "highlight(-1)", show=False),
         Binding("down", "highlight(1)", show=False),
@@ -42,8 +42,15 @@ class LevelsScreen(BaseScreen):
     def on_mount(self) -> None:
         self.query_one(StatusBar).show("Levels")
         self.query_one(OptionList).can_focus = False
+        self.on_screen_resume()
+
+    def on_screen_resume(self) -> None:
+        """The editor may have saved a level meanwhile."""
         self.known = shipped() | {str(path): path for path in own_files(Path())}
-        self._filter("")
+        before = self.highlighted
+        self._filter(self.query_one(Input).value)
+        if before in (paths := list(self.found.values())):
+            self.query_one(OptionList).highlighted = paths.index(before)
 
     def on_input_changed(self, event: Input.Changed) -> None:
         self._filter(event.value)

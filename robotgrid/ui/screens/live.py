@@ -6,12 +6,13 @@ while paused or covered, so an idle screen costs nothing.
 
 import asyncio
 import time
-from collections.abc import Coroutine
+from collections import deque
+from collections.abc import Callable, Coroutine
 from typing import Any
 
 from textual.worker import Worker
 
-from robotgrid.errors import InputError
+from robotgrid.errors import REFUSALS, InputError, explained
 from robotgrid.ui.background import SLICE
 from robotgrid.ui.keys import key
 from robotgrid.ui.pace import Pace
@@ -19,15 +20,17 @@ from robotgrid.ui.screens.base import BaseScreen
 from robotgrid.ui.widgets.bars import Control
 
 FRAME = 1 / 30
+MOST_UNDOS = 5
 
 
 class LiveScreen(BaseScreen):
     BINDINGS = [
         key("space", "toggle_play", "Play or pause", "Start or stop the learning"),
         key("n", "step", "Step", "Take one step"),
-        key("plus", "speed(1)", "Faster", "Up to as fast as it can go"),
-        key("minus", "speed(-1)", "Slower", "Down to one step a second"),
+        key("plus,add", "speed(1)", "Faster", "Up to as fast as it can go"),
+        key("minus,subtract", "speed(-1)", "Slower", "Down to one step a second"),
         key("r", "reset", "Reset", "Start again from nothing"),
+        key("z", "undo_reset", "Undo the reset", "Bring back the run that was last replaced"),
     ]
 
     def __init__(self, paused: bool = False, gear: int | None = None) -> None:
@@ -37,6 +40,7 @@ class LiveScreen(BaseScreen):
         self.is_stale = False
         self._errand: Worker[None] | None = None
         self._awake = asyncio.Event()
+        self._ways_back: deque[Callable[[], None]] = deque(maxlen=MOST_UNDOS)
 
     def advance(self, steps: int) -> None:
         """Take up to this many steps."""
@@ -95,9 +99,9 @@ class LiveScreen(BaseScreen):
                 if steps := self.pace.take(now - before, self.stride):
                     try:
                         self.advance(steps)
-                    except InputError as error:
+                    except REFUSALS as error:
                         self.pause()
-                        self.complain(error)
+                        self.complain(explained(error))
                     self.timed(steps, now)
                 before = now
                 await asyncio.sleep(self.pace.wait)
@@ -136,6 +140,19 @@ class LiveScreen(BaseScreen):
         self.advance(1)
         self.sync()
 
+    def offer_undo(self, restore: Callable[[], None]) -> None:
+        self._ways_back.append(restore)
+        self.app.clear_notifications()
+        self.notify("A new run. z brings back the last one.", timeout=4)
+
+    def action_undo_reset(self) -> None:
+        if not self._ways_back:
+            raise InputError("There is no earlier run to bring back.")
+        self.app.clear_notifications()
+        self.playing = False
+        self._ways_back.pop()()
+        self.sync()
+
     def action_speed(self, change: int) -> None:
         self.pace.shift(change)
         self.sync()
@@ -147,7 +164,7 @@ class LiveScreen(BaseScreen):
             Control("n", "Step", "step"),
             *extras,
             Control("-", "", "speed(-1)"),
-            Control("", self.pace.label, "speed(1)"),
+            Control("", self.pace.label.center(10), "speed(1)"),
             Control("+", "", "speed(1)"),
             Control("r", "Reset", "reset"),
         ]

@@ -65,7 +65,10 @@ class PlayScreen(BaseScreen):
         self.call_after_refresh(lambda: self.start(self._find_par(self.game.level), "par"))
 
     def level_reloaded(self, level: Level) -> None:
-        if level.path != self.game.level.path:
+        if (
+            level.path != self.game.level.path
+            or Game(level, 0).fingerprint == self.game.fingerprint
+        ):
             return
         self.standings = Standings(Game(level, self.game.seed, self.game.fog and bool(level.grid)))
         self.revealed, self.ghost_policy = False, None

@@ -111,7 +111,14 @@ class RaceScreen(LiveScreen):
         self.query_one(ControlBar).show([*self.transport(), Control("t", "Tune", "tune")])
 
     def _restart(self, rivals: str) -> None:
+        before = self.names, self.sessions, self.rivals
+
+        def restore() -> None:
+            self.names, self.sessions, self.rivals = before
+            self.begin()
+
         self._line_up(rivals)
+        self.offer_undo(restore)
         self.begin()
         self.sync()
 

@@ -1,5 +1,7 @@
 """Value iteration, which has the map, beside a robot that has only its own steps."""
 
+import copy
+
 import numpy as np
 from textual.app import ComposeResult
 from textual.containers import Horizontal
@@ -54,6 +56,12 @@ class SweepsScreen(LiveScreen):
         self.pause()
 
     def action_reset(self) -> None:
+        before = copy.copy(self.sweeps), self.session
+
+        def restore() -> None:
+            self.sweeps, self.session = before
+
+        self.offer_undo(restore)
         self.sweeps.restart()
         self.session = self.session.afresh(self.level)
         self.pause()

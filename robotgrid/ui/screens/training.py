@@ -68,6 +68,11 @@ class TrainingScreen(LiveScreen):
         self.start(self.session.referee.work(self.verdict_changed), "referee")
 
     def load(self, session: Session) -> None:
+        if self.session.run.at.steps:
+            self.offer_undo(partial(self.show, self.session))
+        self.show(session)
+
+    def show(self, session: Session) -> None:
         self.session, self.stride = session, 1
         self.stop_at, self.pace.running_time = session.run.settings.episodes, 0
         was_playing = self.playing

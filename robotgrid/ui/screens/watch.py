@@ -1,5 +1,8 @@
 """The home screen: a run to inspect, cure, coach, predict and keep, and the way to all else."""
 
+import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from robotgrid.analysis.remedies import Remedy
@@ -12,7 +15,7 @@ from robotgrid.ui import keys
 from robotgrid.ui.background import in_background
 from robotgrid.ui.keys import key
 from robotgrid.ui.scene import Scene
-from robotgrid.ui.screens.dialogs import Prompt
+from robotgrid.ui.screens.dialogs import Menu, Prompt
 from robotgrid.ui.screens.inspect import InspectScreen
 from robotgrid.ui.session import Session
 from robotgrid.ui.widgets.note import Paragraph
@@ -34,19 +37,18 @@ class WatchScreen(InspectScreen):
         key("i", "app.sweeps", "Value iteration", "The Bellman equation, sweep by sweep"),
         key("R", "app.race", "Race", "Two settings learning side by side"),
         key("N", "app.deep", "Neural network", "Where the table breaks and a network takes over"),
-        key("ctrl+e", "app.edit", "Edit the level", "Its text, beside a live preview"),
-        key("ctrl+s", "save", "Save the run", "To go on with it later"),
-        key("ctrl+o", "open", "Open a saved run", "It goes on as if it had never stopped"),
+        key("E,ctrl+e", "app.edit", "Edit the level", "Its text, beside a live preview"),
+        key("S,ctrl+s", "save", "Save the run", "To go on with it later"),
+        key("O,ctrl+o", "open", "Open a saved run", "It goes on as if it had never stopped"),
         key("escape", "leave", "Close", "Close a panel, and follow the robot again"),
         *keys.arrows("steer", letters=True),
         *keys.digits("choose"),
     ]
 
-    saved_as: Path | None = None
-
-    def load(self, session: Session) -> None:
+    def show(self, session: Session) -> None:
         self.remedy = None
-        super().load(session)
+        self.robotgrid.keeper.replaced(self.session)
+        super().show(session)
         if self.drawer:
             self.open_drawer("")
 
@@ -74,7 +76,11 @@ class WatchScreen(InspectScreen):
             super().complain(error)
 
     def level_reloaded(self, level: Level) -> None:
-        if level.path == self.session.level.path:
+        if level.path != self.session.level.path:
+            return
+        if self.session.take_up(level):
+            self.open_drawer("" if self.drawer == "error" else self.drawer)
+        else:
             self.load(self.session.afresh(level))
 
     def show_file_error(self, error: InputError) -> None:
@@ -152,34 +158,42 @@ class WatchScreen(InspectScreen):
     def action_save(self) -> None:
         from robotgrid.learning.saving import SUFFIX, check_target, save_run
 
-        timeline = self.session.timeline("Saving")
+        session, timeline = self.session, self.session.timeline("Saving")
 
         async def save(path: Path) -> None:
             await in_background(save_run, timeline.trainer.copy(), path)
-            self.saved_as = path
+            session.saved_as = path
             self.notify(printable(f"Saved {path}"), markup=False)
 
         def accept(text: str) -> None:
-            path = typed_path(text)
-            if path.exists() and path != self.saved_as:
-                raise InputError(f"{path} already exists. Choose another name")
-            check_target(path)
+            check_target(path := typed_path(text, SUFFIX), timeline.trainer)
             self.start(save(path), "save")
 
-        name = self.saved_as or unused_name(self.session.level.file_stem, SUFFIX)
+        name = session.saved_as or unused_name(session.level.file_stem, SUFFIX)
         self.app.push_screen(Prompt("Save the run", "A file name.", printable(str(name)), accept))
 
-    def action_open(self) -> None:
-        from robotgrid.learning.saving import SUFFIX, load_run
+    async def action_open(self) -> None:
+        from robotgrid.learning.keeping import kept_folder, runs_in
+        from robotgrid.learning.saving import load_run
 
         async def load(path: Path) -> None:
-            run = await in_background(load_run, path, SCREEN_POINTS)
-            self.playing, self.saved_as = False, path
-            self.load(Session(run))
+            session = Session(await in_background(load_run, path, SCREEN_POINTS))
+            session.saved_as = None if path.parent == kept_folder() else path
+            self.playing = False
+            self.load(session)
 
-        def accept(text: str) -> None:
-            self.start(load(typed_path(text)), "open")
+        def accept(path: Path) -> None:
+            self.start(load(path), "open")
 
-        name = str(self.saved_as or max(Path().glob(f"*{SUFFIX}"), default=""))
-        hint = "It replaces the run on screen."
-        self.app.push_screen(Prompt("Open a saved run", hint, printable(name), accept))
+        def ask() -> None:
+            self.app.push_screen(
+                Prompt("Open a run", "Its path.", "", lambda text: accept(typed_path(text)))
+            )
+
+        choices: dict[str, Callable[[], None]] = {}
+        for found in await in_background(runs_in, Path(), kept_folder()):
+            if found.path != self.session.kept_as:
+                when = time.strftime("%d %b %H:%M:%S", time.localtime(found.path.stat().st_mtime))
+                name = f"kept {when}" if found.is_kept else printable(found.path.name)
+                choices[f"{name}: {found}"] = partial(accept, found.path)
+        self.app.push_screen(Menu("Open a run", choices | {"Type a path…": ask}))

@@ -100,7 +100,7 @@ class ControlBar(Panel):
 
     def draw(self, width: int, height: int) -> list[Line]:
         colours, line, edges = self.colours, Line(), []
-        texts = [f"{control.key} {control.label}".strip() for control in self.controls]
+        texts = [" ".join(filter(None, control[:2])) for control in self.controls]
         pad = " " * (sum(map(cell_len, texts)) + 3 * len(texts) <= width + 1)
         key, label = Pen(colours.robot.ink, colours.floor), Pen(colours.text.ink, colours.floor)
         for control, text in zip(self.controls, texts, strict=True):

@@ -1,0 +1,157 @@
+"""Nothing that the app does loses work, and every action has a key that VS Code lets through."""
+
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import robotgrid
+from robotgrid.learning.keeping import kept_folder, runs_in
+from robotgrid.worlds.drafts import kept_drafts
+from tests.helpers import level
+from tests.terminal import ROBOTGRID, Terminal, needs_posix
+from tests.ui.driving import opened
+
+
+@pytest.mark.parametrize("size", [(80, 24), (120, 40)])
+async def test_no_control_moves_as_the_speed_changes(size):
+    async with opened(size=size) as app:
+        await app.see("Reset")
+        before = app.text.index("Reset")
+        for key in ["add"] * 8 + ["subtract"] * 8:
+            await app.press(key)
+            assert app.text.index("Reset") == before
+        assert " 1/s" in app.text and "auto" not in app.text
+
+
+async def test_a_reset_or_a_change_of_level_can_be_undone():
+    async with opened() as app:
+        await app.press("n", "n", "n", "r", "r")
+        assert app.run.at.steps == 0
+        await app.press("z")
+        assert app.run.at.steps == 3
+        await app.press("l", *"windy", "enter")
+        await app.until(lambda: app.run.level.name == "windy")
+        await app.press("z", "b")
+        assert (app.run.level.name, app.run.at.steps) == ("way-home", 2)
+
+
+async def test_another_levels_run_is_never_saved_over_the_one_that_was_opened():
+    robotgrid.train("cliff", episodes=3).save("old")
+    os.utime("old", (1, 1))
+    robotgrid.train("market", episodes=3).save("new.rgrun")
+    before = Path("new.rgrun").read_bytes()
+    async with opened() as app:
+        await app.press("O")
+        await app.see("new.rgrun: The Market, 150 steps", "old: Cliff")
+        await app.press("enter")
+        await app.until(lambda: app.run.level.name == "market")
+        await app.press("l", *"windy", "enter")
+        await app.until(lambda: app.run.level.name == "windy")
+        await app.press("S")
+        await app.see("windy.rgrun")
+        await app.press(*"new", "enter")
+        await app.see("holds another run")
+        await app.press("2", "enter")
+        await app.see("Saved new2.rgrun")
+    assert Path("new.rgrun").read_bytes() == before
+
+
+async def test_an_edit_that_leaves_the_world_alone_leaves_the_run_alone():
+    Path("mine.txt").write_text("S...G")
+    async with opened("mine.txt") as app:
+        await app.press("n", "n")
+        Path("mine.txt").write_text("# a comment\ntitle: Renamed\nalpha: 0.5\nS . . . G")
+        await app.see("Renamed")
+        assert (app.run.at.steps, app.run.settings.alpha) == (2, 0.5)
+        await app.press("b")
+        assert app.run.level.title == "Renamed"
+
+
+async def test_save_as_adds_an_extension_and_the_list_shows_it():
+    Path("first.txt").write_text("S.G")
+    async with opened() as app:
+        await app.press("l", *"first", "f2")
+        await app.see("Editing first.txt")
+        await app.press("f2", "down", "enter")
+        await app.see("my-first.txt")
+        await app.press(*"first-copy", "enter")
+        await app.see("Editing first-copy.txt")
+        await app.press("escape")
+        await app.see("Levels", "first-copy.txt")
+
+
+async def test_a_draft_is_asked_about_kept_and_offered_next_time():
+    async with opened(level("S..G")) as app:
+        await app.press("E")
+        await app.see("Editing")
+        await app.press(".", "ctrl+p")
+        await app.see("Search for commands")
+        await app.press("ctrl+c")
+        await app.see("unsaved changes")
+    assert [draft.unsaved_text for draft in kept_drafts()] == [".S..G"]
+    async with opened() as app:
+        await app.see("Your changes to test were never saved")
+        await app.press("enter")
+        await app.see(".S..G", "unsaved")
+        await app.press("escape", "down", "down", "enter")
+        await app.see("Q-table")
+    assert kept_drafts() == []
+
+
+@needs_posix
+@pytest.mark.parametrize("way", ["quit", "signal", "hang up"])
+def test_the_run_and_the_draft_outlive_the_terminal(way):
+    with Terminal("--paused") as terminal:
+        terminal.wait_for("Q-table")
+        terminal.press("nnnE")
+        terminal.wait_for("Editing")
+        terminal.press("#")
+        terminal.wait_for("unsaved")
+        if way == "quit":
+            terminal.press("\x03")
+            terminal.wait_for("unsaved changes")
+            terminal.press("\x03")
+        else:
+            if way == "hang up":
+                terminal.hang_up()
+            terminal.process.send_signal(signal.SIGHUP)
+        terminal.process.wait(30) if way == "hang up" else terminal.finish()
+    assert [found.steps for found in runs_in(kept_folder())] == [3]
+    assert kept_drafts()[0].unsaved_text.startswith("#title")
+    kept_drafts()[0].keep(None)
+    with Terminal("--paused") as terminal:
+        terminal.wait_for("your last run: Way Home")
+
+
+def test_textual_serve_can_start_the_app():
+    environment = os.environ | {"TEXTUAL_DRIVER": "textual.drivers.web_driver:WebDriver"}
+    with subprocess.Popen(
+        ROBOTGRID, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment
+    ) as app:
+        try:
+            assert app.stdout.readline().strip() == b"__GANGLION__"
+            assert any(b"Q-table" in app.stdout.read(4096) for _ in range(100))
+        finally:
+            app.kill()
+
+
+async def test_every_action_with_a_ctrl_key_has_another_way_in():
+    async with opened() as app:
+        for keys in ((), ("l",)):
+            await app.press(*keys)
+            ways = {}
+            for node, binding, *_ in app.app.screen.active_bindings.values():
+                if node is app.app.screen or (node is app.app and not keys):
+                    ways.setdefault(binding.action.removeprefix("app."), []).append(binding.key)
+            own = {
+                action: keys
+                for action, keys in ways.items()
+                if action not in ("screen.copy_text", "command_palette")
+            }
+            assert (
+                len(own) > 5
+                and [a for a, keys in own.items() if all("ctrl" in k for k in keys)] == []
+            )
