@@ -2,16 +2,19 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, TypeVar, cast
 
 from robotgrid.errors import InputError, did_you_mean
+from robotgrid.learning.algorithm import Algorithm
+from robotgrid.learning.algorithms import ALGORITHMS
+from robotgrid.learning.exploring import EXPLORATIONS
 from robotgrid.text import UNPRINTABLE, quoted
 
 T = TypeVar("T")
 
-ALGORITHMS = ("q-learning", "sarsa", "expected-sarsa", "double-q")
+USUAL_PLANNING = 10  # for an algorithm that needs some, where none is given
 AIMS = ("optimal", "closeness", "score", "training")
 LARGEST_REWARD = 1e12  # far from overflow, even summed over the longest run
 YES_NO = dict.fromkeys(("yes", "y", "true", "on", "1"), True) | dict.fromkeys(
@@ -64,7 +67,7 @@ class Key:
     group: str
     low: float = -LARGEST_REWARD
     high: float = LARGEST_REWARD
-    choices: tuple[str, ...] = ()
+    choices: Collection[str] = field(default=(), compare=False)
     name: str = ""
 
     @property
@@ -118,7 +121,7 @@ def written(value: object) -> str:
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
-def key(default: T, help: str, group: str, *bounds: float, choices: tuple[str, ...] = ()) -> T:
+def key(default: T, help: str, group: str, *bounds: float, choices: Collection[str] = ()) -> T:
     limits = dict(zip(("low", "high"), bounds, strict=False))
     declared = Key(default, help, group, choices=choices, **cast(Any, limits))
     return field(default=default, metadata={"key": declared})
@@ -154,6 +157,7 @@ class Settings:
     view: str = key("plain", "how to draw the table's world", "table", choices=("plain", "market"))
 
     algorithm: str = key("q-learning", "the update rule", "learning", choices=ALGORITHMS)
+    exploration: str = key("epsilon-greedy", "how it chooses", "learning", choices=EXPLORATIONS)
     alpha: float = key(0.1, "learning rate: how far one update moves a value", "learning", 0, 1)
     alpha_decay: float = key(0.0, "p > 0 makes the learning rate 1/visits^p", "learning", 0, 1)
     gamma: float = key(0.95, "discount: what a reward one step later is worth", "learning", 0, 1)
@@ -174,32 +178,69 @@ class Settings:
     stars: str = key("0.6 0.8 1", "the marks needed for one, two and three stars", "lesson")
     solution: str = key("", "key=value pairs that earn three stars", "lesson")
 
+    declared: tuple[tuple[str, float], ...] = ()  # values of keys that an algorithm declares
+
     def __post_init__(self) -> None:
-        if self.planning and self.algorithm == "sarsa":
+        name, plans = self.algorithm, ALGORITHMS[self.algorithm].plans
+        if self.planning and not plans:
+            able = ", ".join(name for name, other in ALGORITHMS.items() if other.plans)
             raise InputError(
-                "sarsa cannot be combined with planning: it learns from the action really taken "
-                "next, and a replayed step has none. Use expected-sarsa, or planning 0"
+                f"{name} cannot be combined with planning: it learns from the steps that really "
+                "come before or after, and a replayed step has none. "
+                f"Use planning 0, or one of {able}"
             )
+        if plans == "needs" and not self.planning:
+            raise InputError(f"{name} is a way of planning, so it needs planning above 0")
 
     def changed(self, changes: Mapping[str, Any]) -> "Settings":
         """Return a copy with some checked values, named by key, replaced."""
         merged = layered([changes])
-        return replace(self, **{KEYS[name].attribute: value for name, value in merged.items()})
+        if ALGORITHMS[merged.get("algorithm", self.algorithm)].plans == "needs":
+            merged.setdefault("planning", self.planning or USUAL_PLANNING)
+        own = {KEYS[n].attribute: merged.pop(n) for n in list(merged) if n in FIELDS}
+        declared = dict(self.declared) | merged
+        unusual = sorted(item for item in declared.items() if item[1] != KEYS[item[0]].default)
+        return replace(self, declared=tuple(unusual), **own)
+
+    def in_use(self, name: str) -> bool:
+        """Does this key do anything, with this algorithm and this way of exploring?"""
+        algorithm, exploring = ALGORITHMS[self.algorithm], EXPLORATIONS[self.exploration]
+        if name.startswith("epsilon"):
+            return bool(self.exploration == KEYS["exploration"].default)
+        return name in FIELDS or name in map(dashed, algorithm.settings() | exploring.settings())
 
     def group(self, name: str) -> dict[str, Any]:
         """The values of one group of keys."""
         return {key.name: self[key.name] for key in KEYS.values() if key.group == name}
 
     def __getitem__(self, name: str) -> Any:
-        return getattr(self, KEYS[name].attribute)
+        if name in FIELDS:
+            return getattr(self, KEYS[name].attribute)
+        return dict(self.declared).get(name, KEYS[name].default)
 
 
 KEYS: dict[str, Key] = {
     dashed(declared.name): replace(declared.metadata["key"], name=dashed(declared.name))
     for declared in fields(Settings)
+    if declared.metadata
 }
-# These can change in mid-run. Any other changes the world or the start, and so needs a new run.
-LIVE_KEYS = {name for name, key in KEYS.items() if key.group == "learning"} - {"initial-q"}
+FIELDS = frozenset(KEYS)
+
+
+def declare_settings_of(algorithm: type[Algorithm]) -> None:
+    for name, (default, text, low, high) in algorithm.settings().items():
+        KEYS.setdefault(dashed(name), Key(default, text, "learning", low, high, name=dashed(name)))
+
+
+for _algorithm in (*ALGORITHMS.values(), *EXPLORATIONS.values()):
+    declare_settings_of(_algorithm)
+
+
+def is_live(name: str) -> bool:
+    """Can it change in mid-run? Any other changes the world or the start, and needs a new run."""
+    return name in KEYS and KEYS[name].group == "learning" and name != "initial-q"
+
+
 SEED = Key(0, "fixes every random choice of the run", "run", 0, 1e15, name="seed")
 STEPS = Key(0, "train for this many steps instead of episodes", "run", 0, 1e15, name="steps")
 

@@ -3,6 +3,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from robotgrid.learning.algorithms import ALGORITHMS
+from robotgrid.settings import KEYS
+
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
 
@@ -13,3 +16,13 @@ def own_folders(tmp_path, monkeypatch):
     monkeypatch.setenv("ROBOTGRID_DATA", str(tmp_path / "data"))
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent.parent))
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def forgetting_own_algorithms():
+    """One that is loaded stays a choice for as long as the process lasts."""
+    before = dict(ALGORITHMS), dict(KEYS)
+    yield
+    for now, then in zip((ALGORITHMS, KEYS), before, strict=True):
+        now.clear()
+        now.update(then)

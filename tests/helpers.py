@@ -2,12 +2,16 @@
 
 import json
 import random
+from importlib.util import find_spec
 from pathlib import Path
+
+import pytest
 
 from robotgrid.cli.main import main
 from robotgrid.learning.trainer import Trainer
 from robotgrid.worlds.level import load_level, parse_level
 
+needs_numba = pytest.mark.skipif(not find_spec("numba"), reason="needs numba")
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
 UP, DOWN, LEFT, RIGHT = range(4)
@@ -27,6 +31,8 @@ def trainer(text, seed=0, **flags):
 
 def trained(text, seed=0, **flags):
     run = trainer(text, seed, **flags)
+    if run.settings.episodes >= 500:
+        run.compile()
     run.advance(episodes=run.settings.episodes)
     return run
 

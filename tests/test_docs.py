@@ -48,13 +48,16 @@ def test_a_pages_examples_run_and_its_links_lead_somewhere(page, capsys):
 
 
 def test_the_example_agent_learns_the_best_route():
-    Path("my_agent.py").write_text(BLOCK.search((ROOT / "docs/own-agent.md").read_text("utf-8"))[3])
+    blocks = BLOCK.findall((ROOT / "docs/own-agent.md").read_text("utf-8"))
+    code = next(code for file, _, code in blocks if file == "my_agent.py")
+    Path("my_agent.py").write_text(code)
     first, again = (robotgrid.train(agent="my_agent.py:MyAgent", seed=1) for _ in range(2))
     assert first.optimal and (first.q == again.q).all()
 
 
 def test_every_key_is_documented():
     text = "".join(
-        (ROOT / "docs" / name).read_text("utf-8") for name in ("levels.md", "lessons.md")
+        (ROOT / "docs" / name).read_text("utf-8")
+        for name in ("levels.md", "lessons.md", "algorithms.md")
     )
     assert [name for name in KEYS if f"`{name}" not in text] == []

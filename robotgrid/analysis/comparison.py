@@ -16,6 +16,7 @@ from robotgrid.analysis.statistics import (
 )
 from robotgrid.analysis.trials import Outcome, Trial
 from robotgrid.errors import InputError
+from robotgrid.learning.algorithms import ALGORITHMS
 from robotgrid.settings import KEYS, SEED, Key, find_key, written
 from robotgrid.worlds.level import Level
 
@@ -53,6 +54,7 @@ class Figure(NamedTuple):
 class Variant:
     settings: dict[str, Any]  # only those that vary
     trial: Trial
+    level: Level
     seeds: int = 0
     steps: int = 0
     returns: RunningCurve = field(default_factory=RunningCurve)
@@ -125,8 +127,11 @@ class Comparison:
             learning = changed.settings.group("learning")
             flags = {name: value for name, value in changed.flags.items() if name not in learning}
             # The level's own algorithm and planning are overridden, and must not clash meanwhile.
-            flags |= {"planning": 0, "learning": learning}
-            self.variants.append(Variant(settings, Trial(level.text, json.dumps(flags), 0, steps)))
+            flags |= {"algorithm": KEYS["algorithm"].default}
+            flags["learning"] = {k: v for k, v in learning.items() if changed.settings.in_use(k)}
+            agent = ALGORITHMS[changed.settings.algorithm].source
+            trial = Trial(level.text, json.dumps(flags), 0, steps, agent)
+            self.variants.append(Variant(settings, trial, changed))
 
     @property
     def total(self) -> int:

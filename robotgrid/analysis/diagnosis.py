@@ -27,4 +27,7 @@ def diagnose(run: Run, judge: Judge, verdict: Verdict) -> Diagnosis:
         # A student's agent keeps its own settings, so only the level and the length can change.
         changes = {k: v for k, v in found.remedy.changes.items() if k not in LEARNERS_OWN}
         return replace(found, remedy=Remedy(changes, found.remedy.episodes, bool(changes)))
+    if found.remedy:  # ε means nothing to a robot that explores in some other way
+        changes = {k: v for k, v in found.remedy.changes.items() if run.settings.in_use(k)}
+        return replace(found, remedy=replace(found.remedy, changes=changes))
     return found

@@ -10,6 +10,7 @@ from robotgrid.analysis.routes import Fate, follow
 from robotgrid.analysis.verdict import Verdict
 from robotgrid.learning.run import Run
 from robotgrid.learning.trainer import Trainer
+from robotgrid.settings import KEYS
 from robotgrid.text import counted, short, signed
 
 LITTLE_EXPLORING = 0.05
@@ -23,8 +24,9 @@ def ignores_table(run: Run, verdict: Verdict) -> Diagnosis | None:
     if not verdict.is_learned:
         return None
     randomness, strayed, misses = run.conduct()
-    if randomness >= MOSTLY_RANDOM and isinstance(run, Trainer):
-        evidence = f"at ε {short(run.at.epsilon, 2)}, it takes most steps at random"
+    by_epsilon = isinstance(run, Trainer) and not strayed
+    if randomness >= MOSTLY_RANDOM and by_epsilon:
+        evidence = f"at ε {short(run.epsilon, 2)}, it takes most steps at random"
     elif randomness >= MOSTLY_RANDOM:
         evidence = f"{strayed:.0%} of its latest steps took an action that it rates below the best"
     elif misses * (verdict.arrival or 0) >= 50:
@@ -32,7 +34,7 @@ def ignores_table(run: Run, verdict: Verdict) -> Diagnosis | None:
     else:
         return None
     message = f"The table is good ({verdict.headline}), but the robot ignores it: {evidence}."
-    remedy = Remedy({"epsilon": 0.1}, 100) if isinstance(run, Trainer) else None
+    remedy = Remedy({"epsilon": 0.1}, 100) if by_epsilon else None
     return Diagnosis("ignores-table", message, remedy)
 
 
@@ -133,17 +135,17 @@ def _neglect(run: Run, state: int, better: int) -> str:
 
 
 def _stopped_exploring(run: Run, judge: Judge) -> Diagnosis | None:
-    if run.at.epsilon >= LITTLE_EXPLORING or run.at.episodes < 20:
+    if not run.uses_epsilon or run.epsilon >= LITTLE_EXPLORING or run.at.episodes < 20:
         return None
     mistake = _costliest_mistake(run, judge)
     if mistake is None or _changing(run)[mistake[0]]:
         return None
     message = (
-        f"ε is {short(run.at.epsilon, 2)}, so the robot seldom tries anything new, and its mistake "
+        f"ε is {short(run.epsilon, 2)}, so the robot seldom tries anything new, and its mistake "
         f"stands. {_neglect(run, *mistake)}"
     )
     exploring: dict[str, Any] = {"epsilon": 0.5, "epsilon-min": 0.3}
-    if run.settings.algorithm.endswith("sarsa"):  # these would learn to fear their own exploring
+    if run.learner.on_policy:  # it would learn to fear their own exploring
         exploring = {"epsilon": 0.3, "epsilon-decay": 0.995, "epsilon-min": 0.01}
     if run.world.is_random:
         remedy = Remedy(exploring | _steadier(run), _more(run))
@@ -166,7 +168,7 @@ def _alpha_too_high(run: Run) -> Diagnosis | None:
         f"the best action still changes in {counted(int(jumping.sum()), 'well-tried state')}."
     )
     changes = _steadier(run)
-    if run.at.epsilon < 0.1:  # a calmer rate would also freeze the values that are out of date
+    if run.epsilon < 0.1:  # a calmer rate would also freeze the values that are out of date
         changes |= {"epsilon": 0.3, "epsilon-min": 0.1}
     return Diagnosis("alpha-too-high", message, Remedy(changes, _more(run)))
 
@@ -174,15 +176,19 @@ def _alpha_too_high(run: Run) -> Diagnosis | None:
 def _still_learning(run: Run, judge: Judge, verdict: Verdict) -> Diagnosis:
     changing, mistake = int(_changing(run).sum()), _costliest_mistake(run, judge)
     rules, episodes = run.settings, run.at.episodes
-    is_sarsa = isinstance(run, Trainer) and rules.algorithm.endswith("sarsa")
-    if is_sarsa and run.at.epsilon >= LITTLE_EXPLORING and episodes >= 200:
+    on_policy = isinstance(run, Trainer) and run.learner.on_policy
+    explores = run.epsilon >= LITTLE_EXPLORING or not run.uses_epsilon
+    if on_policy and explores and episodes >= 200:
+        how = f"at ε {short(run.epsilon, 2)}" if run.uses_epsilon else f"by {rules.exploration}"
         message = (
-            f"{rules.algorithm} learns what is best for a robot that explores at ε "
-            f"{short(run.at.epsilon, 2)}. That can differ from the optimum, with no fault."
+            f"{rules.algorithm} learns what is best for a robot that explores {how}. "
+            "That can differ from the optimum, with no fault."
         )
-        return Diagnosis("unknown", message, Remedy({"algorithm": "q-learning"}, _more(run)))
+        return Diagnosis(
+            "unknown", message, Remedy({"algorithm": KEYS["algorithm"].default}, _more(run))
+        )
     evidence = _neglect(run, *mistake) if mistake else ""
-    is_exploring = mistake and run.at.epsilon >= LITTLE_EXPLORING
+    is_exploring = mistake and explores
     if not (changing or is_exploring or episodes < 20):
         message = f"This run does not show the cause. The verdict: {verdict.headline}. {evidence}"
         return Diagnosis("unknown", message.strip())
@@ -195,8 +201,8 @@ def _still_learning(run: Run, judge: Judge, verdict: Verdict) -> Diagnosis:
     )
     # More of the same only helps if the robot goes on exploring, and remembers what it finds.
     changes = _steadier(run)
-    if rules.epsilon_min < 0.2 and episodes >= 100 and not is_sarsa:
-        changes |= {"epsilon": max(0.3, round(run.at.epsilon, 2)), "epsilon-min": 0.3}
+    if rules.epsilon_min < 0.2 and episodes >= 100 and not on_policy:
+        changes |= {"epsilon": max(0.3, round(run.epsilon, 2)), "epsilon-min": 0.3}
     if rules.alpha < 0.1 and not (rules.alpha_decay or run.world.is_random):
         changes["alpha"] = 0.3
     return Diagnosis("still-learning", message.strip(), Remedy(changes, _more(run)))

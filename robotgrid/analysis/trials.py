@@ -6,13 +6,16 @@ import time
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from threading import Event as Signal
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from robotgrid.analysis.judge import Judge
 from robotgrid.analysis.model import CancelledError
-from robotgrid.learning.accelerate import compile_loop, run_job
+from robotgrid.learning import accelerate
+from robotgrid.learning.algorithms import ALGORITHMS
 from robotgrid.learning.history import LENGTH, RETURN
+from robotgrid.learning.loading import enrol, load_agent
 from robotgrid.learning.run import FOREVER
+from robotgrid.learning.slices import run_job
 from robotgrid.learning.trainer import Trainer
 from robotgrid.worlds.level import Level, parse_level
 from robotgrid.worlds.world import Floats
@@ -25,6 +28,7 @@ class Trial(NamedTuple):
     flags: str  # as JSON
     seed: int
     steps: int | None
+    agent: Any = None  # the file or class of a user's own algorithm
 
 
 class Outcome(NamedTuple):
@@ -38,10 +42,18 @@ class Outcome(NamedTuple):
     expected_score: float | None
 
 
+class Batch(NamedTuple):
+    outcomes: list[Outcome]
+    seconds: float  # that a trial took on average
+    problems: dict[str, str]  # with compiling
+
+
 @lru_cache(maxsize=64)
-def _level(text: str, flags: str) -> Level:
+def _level(text: str, flags: str, agent: Any) -> Level:
     values = json.loads(flags)
     learning = values.pop("learning")
+    if agent and getattr(ALGORITHMS.get(learning["algorithm"]), "source", None) != agent:
+        enrol(agent, load_agent(agent) if isinstance(agent, str) else agent)
     return _world_level(text, json.dumps(values)).changed(learning)
 
 
@@ -58,6 +70,7 @@ _cancel: Signal | None = None  # in a worker process: set once no more results a
 def become_worker(cancel: Signal) -> None:
     global _cancel
     _cancel = cancel
+    accelerate.tell = lambda problem: None  # the parent hears of it, and says it once
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # ctrl+c is for the parent to act on
 
 
@@ -72,9 +85,13 @@ def forget() -> None:
         cached.cache_clear()
 
 
-def run_trial(trial: Trial, report: Callable[[float], bool] = _goes_on) -> Outcome:
-    level = _level(trial.text, trial.flags)
+def run_trial(
+    trial: Trial, compiled: bool = False, report: Callable[[float], bool] = _goes_on
+) -> Outcome:
+    level = _level(trial.text, trial.flags, trial.agent)
     run = Trainer(level, trial.seed)
+    if _goes_on(0) and compiled:
+        run.compile()
     if trial.steps is None:
         run_job(run, FOREVER, level.settings.episodes, report)
     else:
@@ -90,10 +107,7 @@ def run_trial(trial: Trial, report: Callable[[float], bool] = _goes_on) -> Outco
     )  # fmt: skip
 
 
-def run_trials(trials: Sequence[Trial], compiled: bool) -> tuple[list[Outcome], float]:
-    """Return the outcomes, and the seconds that a trial took on average."""
-    if _goes_on(0) and compiled:
-        compile_loop(len(_level(trials[0].text, trials[0].flags).world.actions))
+def run_trials(trials: Sequence[Trial], compiled: bool) -> Batch:
     began = time.perf_counter()
-    outcomes = [run_trial(trial) for trial in trials]
-    return outcomes, (time.perf_counter() - began) / len(trials)
+    outcomes = [run_trial(trial, compiled) for trial in trials]
+    return Batch(outcomes, (time.perf_counter() - began) / len(trials), accelerate.PROBLEMS)

@@ -8,15 +8,15 @@ from concurrent.futures import Executor, Future, wait
 from contextlib import redirect_stderr
 
 from robotgrid.analysis.comparison import Comparison
-from robotgrid.analysis.trials import Outcome, become_worker, forget, run_trial, run_trials
-from robotgrid.learning.accelerate import WORTH_COMPILING, compile_loop
+from robotgrid.analysis.trials import Batch, become_worker, forget, run_trial, run_trials
+from robotgrid.learning.accelerate import WORTH_COMPILING, tell_once
 
 BREATH = 0.03  # seconds between chances to cancel
 PROBE = 0.25  # seconds of work done here, to learn how long the whole will take
 WORTH_PROCESSES = 1.5  # seconds; a shorter job is over before they have started
 BATCH = 0.15  # seconds of trials sent to a worker at once
 
-Pending = deque[Future[tuple[list[Outcome], float]]]
+Pending = deque[Future[Batch]]
 
 
 def run_comparison(
@@ -40,19 +40,20 @@ class _TooLongError(Exception):
 
 def _run_here(comparison: Comparison, for_good: bool) -> Generator[None, None, float]:
     """Run trials in this process while the job looks short. Return the seconds one takes."""
-    began = time.perf_counter()
+    began, compiled = time.perf_counter(), False
 
     def report(share: float) -> bool:
+        nonlocal compiled
         spent, done = time.perf_counter() - began, max(comparison.done + share, 1e-9)
         if spent > PROBE and spent / done * (comparison.total - done) > WORTH_PROCESSES:
             if not for_good:
                 raise _TooLongError(spent / done)
-            compile_loop(len(comparison.level.world.actions))
+            compiled = True
         return True
 
     try:
         while comparison.done < comparison.total:
-            comparison.add(run_trial(comparison.trial(comparison.done), report))
+            comparison.add(run_trial(comparison.trial(comparison.done), compiled, report))
             yield
     except _TooLongError as stop:
         return float(stop.args[0])
@@ -104,7 +105,9 @@ def _feed(
             pending.append(executor.submit(run_trials, trials, compiled))
             sent += size
         if wait([pending[0]], BREATH).done:
-            outcomes, seconds = pending.popleft().result()
+            outcomes, seconds, problems = pending.popleft().result()
+            for what, reason in list(problems.items()):
+                tell_once(what, reason)
             for outcome in outcomes:
                 comparison.add(outcome)
         yield

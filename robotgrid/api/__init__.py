@@ -10,12 +10,22 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from robotgrid.api.starting import LevelLike, load, plan, refuse_both, start_run
+from robotgrid.api.starting import (
+    LevelLike,
+    load,
+    plan,
+    refuse_both,
+    refuse_unused,
+    start_run,
+    usual_rivals,
+    with_algorithm,
+)
 from robotgrid.errors import InputError
-from robotgrid.learning.accelerate import run_job
 from robotgrid.learning.agents import AgentClass
+from robotgrid.learning.loading import load_agent
 from robotgrid.learning.run import Run
-from robotgrid.settings import STEPS
+from robotgrid.learning.slices import run_job
+from robotgrid.settings import STEPS, read_vary
 
 if TYPE_CHECKING:
     from robotgrid.api.answer import Answer
@@ -64,11 +74,12 @@ def solve(level: LevelLike = "way-home", **settings: Any) -> "Answer":
 
 def compare(
     level: LevelLike,
-    vary: Mapping[str, Sequence[object]],
+    vary: Mapping[str, Sequence[object]] | None = None,
     *,
     seeds: int = 20,
     seed: int = 0,
     steps: int | None = None,
+    agent: AgentClass | str | None = None,
     executor: Executor | None = None,
     workers: int | None = None,
     progress: Report = lambda done: True,
@@ -81,7 +92,12 @@ def compare(
 
     refuse_both(steps, settings)
     count = None if steps is None else STEPS.read(steps)
-    comparison = Comparison(load(level, **settings), vary, seeds, seed, count)
+    if agent is not None:
+        kind = load_agent(agent) if isinstance(agent, str) else agent
+        settings = with_algorithm(agent, kind, settings)
+    loaded = load(level, **settings)
+    comparison = Comparison(loaded, vary or read_vary([usual_rivals(loaded)]), seeds, seed, count)
+    refuse_unused([*settings, *comparison.vary], [variant.level for variant in comparison.variants])
     with closing(run_comparison(comparison, executor, workers)) as work:
         for _ in work:
             if progress(comparison.done / comparison.total) is False:

@@ -111,13 +111,14 @@ def _add_arguments(parser: Parser, command: str) -> None:
         add("--json", action="store_true", help="print one JSON object")
     if command in ("watch", "race", "deep"):
         add("--paused", action="store_true", help="start paused")
-    if command in ("watch", "train"):
+    if command in ("watch", "train", "race", "compare"):
         add(
             "--agent",
-            metavar="FILE:CLASS",
+            metavar="FILE[:CLASS]",
             type=_name,
             help="run your own agent; this runs the file's code",
         )
+    if command in ("watch", "train"):
         add("--resume", metavar="FILE", type=_name, help="go on with a saved run")
     if command in ("train", "compare"):
         add("--overwrite", action="store_true", help="replace output files, whatever they hold")

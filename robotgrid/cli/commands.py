@@ -16,12 +16,13 @@ from typing import TYPE_CHECKING, Any
 
 from robotgrid import api
 from robotgrid.api.pictures import columns
-from robotgrid.api.starting import plan, racing_levels, refuse_both, start_run
+from robotgrid.api.starting import plan, racing_levels, refuse_both, start_run, with_algorithm
 from robotgrid.cli.arguments import WORKERS
 from robotgrid.cli.terminal import Job, collector_off, complain, has_terminal, print_json
 from robotgrid.errors import InputError
 from robotgrid.files import check_export, check_writable, real, write_atomically, write_export
 from robotgrid.learning.history import SCREEN_POINTS
+from robotgrid.learning.loading import load_agent
 from robotgrid.learning.run import Run, fresh_seed
 from robotgrid.learning.trainer import Trainer
 from robotgrid.settings import SEED, STEPS, read_vary
@@ -80,8 +81,17 @@ def watch(given: Namespace) -> int:
     return _open_app(run, given.paused)
 
 
+def _with_agent(given: Namespace) -> dict[str, Any]:
+    """The settings, for a race or a comparison that a user's own algorithm may be in."""
+    if not given.agent:
+        return dict(given.settings)
+    with redirect_stdout(sys.stderr):
+        return with_algorithm(given.agent, load_agent(given.agent), given.settings)
+
+
 def race(given: Namespace) -> int:
-    run = start_run(given.level, given.seed, None, None, given.settings, SCREEN_POINTS)
+    level = api.load(given.level or "way-home", **_with_agent(given))
+    run = start_run(level, given.seed, None, None, {}, SCREEN_POINTS)
     if given.vary:
         racing_levels(run.level, given.vary)  # refused here, rather than on screen
     return _open_app(run, opening=lambda app: app.action_race(given.vary, given.paused))
@@ -106,14 +116,14 @@ def train(given: Namespace) -> int:
     names = [name for name in (given.save, given.q_csv, given.curves_csv) if name]
     if len({real(Path(name)) for name in names}) < len(names):
         raise InputError("two outputs name one file, which is already in use. Choose another name")
-    if given.save and given.agent:
-        raise InputError("your own agent cannot be saved, as only its Q-values can be seen")
     with Job("Training") as job:
         run = start_run(given.level, given.seed, given.agent, given.resume, given.settings)
         plan(run, given.steps, given.settings)
         tables = {given.q_csv: "q", given.curves_csv: "curves"}
         exports = {name: f"{kind} {run.level.fingerprint}" for name, kind in tables.items() if name}
         _check_outputs(given, exports)
+        if given.save and not isinstance(run, Trainer):
+            raise InputError("your own agent cannot be saved, as only its Q-values can be seen")
         if given.save and isinstance(run, Trainer):
             from robotgrid.learning.saving import check_target
 
@@ -155,12 +165,12 @@ def solve(given: Namespace) -> None:
 
 
 def compare(given: Namespace) -> int:
-    if not given.vary:
+    if not (given.vary or given.agent):
         raise InputError("say what to compare, as in --vary algorithm=q-learning,sarsa")
     if given.json and given.csv == "-":
         raise InputError("--json and --csv cannot both print. Give --csv a file name")
     refuse_both(given.steps, given.settings)
-    level = api.load(given.level or "way-home", **given.settings)
+    level = api.load(given.level or "way-home", **_with_agent(given))
     exports = {} if given.csv in (None, "-") else {given.csv: f"{given.vary} {level.fingerprint}"}
     _check_outputs(given, exports)
     with Job("Comparing") as job:

@@ -6,10 +6,14 @@ import numpy as np
 
 from robotgrid.deep.network import LEARNING_RATE, DeepQ
 from robotgrid.deep.table import BINS, MOST_ROWS, BinnedTable
+from robotgrid.learning.algorithm import Learner
+from robotgrid.learning.dice import first_position
+from robotgrid.learning.driver import Books, Progress, Until
+from robotgrid.learning.engines import interpreted
 from robotgrid.learning.history import History
+from robotgrid.learning.run import FOREVER
 from robotgrid.settings import Key
 from robotgrid.text import abbreviated
-from robotgrid.worlds.episode import Episode
 from robotgrid.worlds.level import Level, load_level
 from robotgrid.worlds.world import Floats, Ints
 
@@ -27,29 +31,38 @@ def observe(prices: Ints | int, count: int, noise: Floats) -> Floats:
     return noise
 
 
-class Trader:
-    """One agent in its own copy of the market."""
+class Trader(Learner):
+    """One agent in its own copy of the market. It shows the agent features in place of states."""
 
     def __init__(self, level: Level, agent: BinnedTable | DeepQ, features: int, seed: int) -> None:
         self.level, self.agent, self.features = level, agent, features
-        self.rng = np.random.default_rng(seed)
-        self._begin()
+        self.rng, self.books, rules = np.random.default_rng(seed), Books(0), level.settings
+        self.visits, self.rolls = np.zeros(level.world.shape, np.int64), first_position(seed)
+        self.epsilon = rules.epsilon
+        self.epsilon_decay, self.epsilon_min = rules.epsilon_decay, rules.epsilon_min
+        self.at = Progress(level.world.rules.start(self.rng.random()))
+        self.sight: Floats | None = None  # of the state that it is in
 
-    def _begin(self) -> None:
-        self.episode = Episode(self.level.world, self.level.settings.max_steps, self.rng)
-        self.state = self._look()
+    def _look(self, state: int) -> Floats:
+        return observe(state, self.level.places, self.rng.random(self.features))
 
-    def _look(self) -> Floats:
-        return observe(self.episode.state, self.level.places, self.rng.random(self.features))
+    def choose(self, state: int) -> int:
+        self.sight = self._look(state) if self.sight is None else self.sight
+        return self.agent.choose(self.sight)
 
-    def step(self) -> None:
-        state, agent, rules = self.state, self.agent, self.level.settings
-        move = self.episode.step(agent.choose(state))
-        self.state = self._look()
-        agent.learn(state, move.action, move.reward, self.state, move.ended)
-        if move.is_last:
-            agent.epsilon = max(agent.epsilon * rules.epsilon_decay, rules.epsilon_min)
-            self._begin()
+    def learn(self, state: int, action: int, reward: float, next_state: int, ended: bool) -> None:
+        before, self.sight = self.sight, self._look(next_state)
+        assert before is not None
+        self.agent.learn(before, action, reward, self.sight, ended)
+
+    def finish_episode(self) -> None:
+        self.sight, self.agent.epsilon, self.books.recorded = None, self.epsilon, 0
+
+    def advance(self, steps: int) -> None:
+        stop, cap = self.at.steps + steps, self.level.settings.max_steps
+        until = Until(stop, FOREVER, cap, FOREVER, rest_step=stop, rest_episode=FOREVER)
+        with interpreted(self.level.world, self, self.books) as engine:
+            self.at = engine.drive(self.at, until)
 
 
 class Contest:
@@ -69,10 +82,11 @@ class Contest:
         self.payoff, self.occupancy = _payoff_and_occupancy(level)
 
     def advance(self, steps: int) -> None:
-        for _ in range(steps):
+        stop = self.steps + steps
+        while count := min(stop - self.steps, TEST_EVERY - self.steps % TEST_EVERY):
             for trader in self.traders:
-                trader.step()
-            self.steps += 1
+                trader.advance(count)
+            self.steps += count
             if self.steps % TEST_EVERY == 0:
                 shares = [self.share_of_optimal(agent) for agent in (self.table, self.network)]
                 self.history.extend(np.array([[*shares, self.network.loss]]).T)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from robotgrid.errors import InputError
 from robotgrid.learning.history import RETURN
 from robotgrid.learning.run import Run
+from robotgrid.learning.slices import in_slices
 from robotgrid.learning.trainer import Trainer
 from robotgrid.settings import checked, find_key, read_number, written
 from robotgrid.text import counted, digest, short, starred
@@ -97,8 +98,7 @@ class Lesson:
         judge = Judge.of(level.world, rules)
         for seed in SEEDS:
             run = Trainer(level, seed)
-            while run.at.episodes < rules.episodes:
-                run.advance(run.brief_stride, rules.episodes - run.at.episodes)
+            for _ in in_slices(run, episodes=rules.episodes):
                 yield Grade(0, 0, marks)
             verdict = judge.verdict_on([run.snapshot()])
             marks.append(_mark(run, verdict))

@@ -23,6 +23,7 @@ EXPLANATIONS = {
 @dataclass(frozen=True)
 class Question:
     step: Step
+    gamma: float
     next_values: list[float]  # the next state's row, with minus infinity where not allowed
     tempting: list[float]  # values one might wrongly bootstrap from at an episode's end
 
@@ -33,29 +34,41 @@ class Question:
         twin.advance(1, trace=1)
         step = twin.recent(1)[0]
         best = row_best(run.q[[run.world.starts[0], step.move.state]]).tolist()
-        return cls(step, run.q[step.move.next_state].tolist(), [run.settings.initial_q, *best])
+        row = run.q[step.move.next_state].tolist()
+        return cls(step, run.settings.gamma, row, [run.settings.initial_q, *best])
+
+    @property
+    def is_one_step(self) -> bool:
+        """Is the target this step's reward, and then the next state's best value?"""
+        move, update = self.step.move, self.step.update
+        future = 0 if move.ended else self.gamma * max(self.next_values)
+        return update is not None and (*update[:2], update.target) == (
+            *move[:2],
+            move.reward + future,
+        )
 
     def mark(self, answer: float) -> str:
         """Return RIGHT, the name of the slip that gives this answer, or WRONG."""
         reward, update = self.step.move.reward, self.step.update
-        old, alpha = update.old, update.alpha
+        assert update
+        old, alpha, target = update.old, update.alpha, update.target or 0.0
 
         def towards(target: float) -> float:
             return old + alpha * (target - old)
 
         answers = [
             (RIGHT, update.new),
-            ("forgot-gamma", towards(reward + update.future)),
-            ("forgot-alpha", update.target),
+            ("forgot-gamma", towards(reward + (target - reward) / (self.gamma or 1))),
+            ("forgot-alpha", target),
             ("forgot-future", towards(reward)),
             ("td-error", update.td_error),
-            ("kept-old", old + alpha * update.target),
+            ("kept-old", old + alpha * target),
             ("lost-old", alpha * update.td_error),
         ]
         if self.step.move.ended:
-            answers += [("bootstrapped", towards(reward + update.gamma * v)) for v in self.tempting]
+            answers += [("bootstrapped", towards(reward + self.gamma * v)) for v in self.tempting]
         # The first of the nearest wins, so a slip that changes nothing here counts as right.
         name, value = min(answers, key=lambda item: round(abs(item[1] - answer), 12))
         # Room for working from four-digit figures, and for rounding to three digits.
-        allowance = 0.005 * abs(value) + 0.001 * max(abs(old), alpha * abs(update.target))
+        allowance = 0.005 * abs(value) + 0.001 * max(abs(old), alpha * abs(target))
         return name if abs(value - answer) <= allowance + 1e-12 else WRONG

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from robotgrid.game.play import DEATHS, Search
+from robotgrid.learning.slices import in_slices
 from robotgrid.learning.trainer import Trainer
+from robotgrid.settings import KEYS
 from robotgrid.worlds.episode import Episode, Move
 from robotgrid.worlds.level import Level
 from robotgrid.worlds.world import Event, Flags
@@ -40,18 +42,15 @@ class GreedyRun:
 
 def ghost_training(level: Level, seed: int, most_steps: int) -> Iterator[Trainer]:
     """Train a robot with the level's own settings, a few milliseconds at a time."""
-    run, episodes = Trainer(level, seed, most_points=512), level.settings.episodes
-    yield run
-    while run.at.episodes < episodes and run.at.steps < most_steps:
-        run.advance(run.brief_stride, episodes - run.at.episodes)
-        yield run
+    run = Trainer(level, seed, most_points=512)
+    yield from (run for _ in in_slices(run, most_steps, level.settings.episodes))
 
 
 def robot_search(level: Level) -> Search:
     """How an untrained robot fares up to its first arrival: the median of a few seeds."""
-    searches = []
+    searches, plain = [], level.changed({"algorithm": KEYS["algorithm"].default, "planning": 0})
     for seed in range(SEARCHES):
-        run, search = Trainer(level.changed({"planning": 0}), seed, most_points=512), Search()
+        run, search = Trainer(plain, seed, most_points=512), Search()
         while not search.arrived and run.at.steps < MOST_SEARCH_STEPS:
             if run.advance(MOST_SEARCH_STEPS - run.at.steps, stop_on=(Event.GOAL, *DEATHS)):
                 search.arrived = run.at.goals > 0

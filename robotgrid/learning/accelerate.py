@@ -1,68 +1,95 @@
-"""Getting the compiled loop ready, and running long jobs with it once that pays."""
+"""Switching to compiled code, once that pays and if it works. Nothing else depends on it."""
 
-import subprocess
+import ctypes
+import os
 import sys
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
 
-from robotgrid.learning import compiled
-from robotgrid.learning.run import FOREVER, Run
-from robotgrid.learning.tables import NOTHING, Orders
-from robotgrid.learning.trainer import Trainer
-from robotgrid.worlds.level import parse_level
+from robotgrid.learning.driver import Books, Progress, Until, drive
+from robotgrid.learning.engines import Engine
+from robotgrid.learning.layout import Layout, code_digest
+from robotgrid.text import digest, printable
+from robotgrid.worlds.world import World
 
-WORTH_COMPILING = 1.5  # seconds of work left; less is done before numba could even load
+WORTH_COMPILING = 1.0  # seconds of work left; less is done before numba could even load
+
+READY: dict[object, Any] = {}  # compiled drivers; None for one that could not be made
+PROBLEMS: dict[str, str] = {}  # those that have been told
 
 
-def compile_loop(actions: int) -> None:
-    """Compile the loop, or load it from numba's cache, for worlds with this many actions."""
-    if actions in compiled.READY or not compiled.is_available():
+def _to_stderr(problem: str) -> None:
+    print(problem, file=sys.stderr)
+
+
+tell: Callable[[str], object] = _to_stderr  # the app and the workers have their own ways
+
+
+def is_available() -> bool:
+    return os.environ.get("ROBOTGRID_FAST") != "0" and find_spec("numba") is not None
+
+
+def key_of(world: World, learner: Any) -> object:
+    """Each of these gets its own machine code."""
+    return type(learner), len(world.actions), world.is_random, len(world.bonus_reward) > 0
+
+
+def _parts(world: World, learner: Any, books: Books) -> SimpleNamespace:
+    return SimpleNamespace(books=books, learner=learner, rules=world.rules_as_arrays)
+
+
+def compile_driver(world: World, learner: Any, books: Books) -> None:
+    """Compile the driver for this kind of run, or load it from numba's cache."""
+    key = key_of(world, learner)
+    if key in READY or not is_available():
         return
-    rows = "".join(f"s,a{action},s,1,1\n" for action in range(actions))
-    tiny = Trainer(parse_level(f"state,action,next,probability,reward\n{rows}"), seed=0)
-    orders, dice = Orders(0, 0, 0, 0, NOTHING, False), tiny.dice.read(0, 1)
-    compiled.jitted()(tiny.rules, tiny.brain, tiny.knobs, tiny.at, orders, dice, tiny.notes)
-    compiled.READY[actions] = compiled.jitted()
+    layout = Layout.of(_parts(world, learner, books))
+    try:
+        import numba
+
+        from robotgrid.learning import compiling
+
+        name, helpers = code_digest(layout, [drive, compiling._draw])  # type: ignore[list-item]
+        name = digest([name, numba.__version__], Path(compiling.__file__).read_bytes())
+        READY[key] = layout, compiling.compiled(layout, helpers, name, learner.is_ours)
+    except Exception as error:  # a broken numba fails in any way at all, and none may cost a run
+        READY[key] = None
+        lines = [
+            line for line in str(error).splitlines() if line.strip() and "Failed in" not in line
+        ]
+        reason = f"{type(error).__name__}: {''.join(lines[:1])[:200]}"
+        what = "numba is not working" if learner.is_ours else f"numba cannot compile {learner.name}"
+        tell_once(what, reason)
 
 
-def compile_elsewhere(actions: int) -> "subprocess.Popen[bytes]":
-    """Fill numba's cache from another process, as compiling here would hold Python's lock."""
-    command = [sys.executable, "-P", "-m", __name__, str(actions)]
-    quiet = subprocess.DEVNULL
-    return subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet)
+def tell_once(what: str, reason: str) -> None:
+    if what not in PROBLEMS:
+        PROBLEMS[what] = reason
+        tell(printable(f"{what}, so learning goes on in plain Python, more slowly. ({reason})"))
 
 
-def run_job(
-    run: Run,
-    steps: int = FOREVER,
-    episodes: int = FOREVER,
-    report: Callable[[float], bool] = lambda done: True,
-) -> None:
-    """Advance by this many steps or episodes, in slices of about 50 ms.
-
-    After each slice `report` hears the share done, and returns whether to go on.
-    """
-    began, start, size = time.perf_counter(), run.at, run.brief_stride
-    while True:
-        tick = time.perf_counter()
-        run.advance(
-            min(size, start.steps + steps - run.at.steps),
-            start.episodes + episodes - run.at.episodes,
-        )
-        now = time.perf_counter()
-        done = max(
-            (run.at.steps - start.steps) / steps if steps else 1,
-            (run.at.episodes - start.episodes) / episodes if episodes else 1,
-        )
-        if not report(done) or done >= 1:
-            return
-        size = max(1, min(8 * size, int(size * 0.05 / max(now - tick, 1e-6))))
-        # Episodes shorten as the robot learns, so an early guess from them runs far too high.
-        is_telling = now - began > (0.5 if steps == FOREVER else 0.02)
-        is_long = (now - began) * (1 - done) > WORTH_COMPILING * done
-        if is_telling and is_long and isinstance(run, Trainer):
-            compile_loop(len(run.world.actions))
+def is_ready(world: World, learner: Any, books: Books) -> bool:
+    ready = READY.get(key_of(world, learner))
+    # A user's algorithm may since have gained an attribute, or turned a whole number into a float.
+    return bool(ready) and (learner.is_ours or ready[0] == Layout.of(_parts(world, learner, books)))  # type: ignore[index]
 
 
-if __name__ == "__main__":
-    compile_loop(int(sys.argv[1]))
+@contextmanager
+def compiled(world: World, learner: Any, books: Books) -> Iterator[Engine]:
+    (layout, fast), parts = READY[key_of(world, learner)], _parts(world, learner, books)
+    block = bytearray(8 * layout.size)
+    address = ctypes.addressof(ctypes.c_char.from_buffer(block))
+
+    def run(at: Progress, until: Until) -> Progress:
+        layout.pack(parts, block)  # afresh, as a memory may have grown and moved
+        try:
+            result: Progress = fast(address, tuple(at), tuple(map(int, until)))
+        finally:
+            layout.unpack(parts, block)
+        return result
+
+    yield Engine(run)

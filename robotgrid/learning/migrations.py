@@ -5,22 +5,44 @@ from typing import Any
 
 import numpy as np
 
+from robotgrid.learning.driver import NOTHING
 from robotgrid.learning.history import LENGTH
+from robotgrid.learning.steps import COACHED
+from robotgrid.learning.trainer import Trainer
 from robotgrid.worlds.records import HEADING, NOTES
 
-Arrays = dict[str, Any]
 
+def restore_format_1(run: Trainer, document: dict[str, Any], arrays: dict[str, Any]) -> None:
+    """Fill in the learner, and bring the document's `progress` up to date."""
+    learner, world, at = run.learner, run.world, document["progress"]
+    tables = {"q": arrays["q"], "visits": arrays["visits"]}
+    if arrays["halves"].size:
+        tables["q1"], tables["q2"] = np.split(arrays["halves"], 2)
+    for name, flat in tables.items():
+        np.copyto(vars(learner)[name], flat.reshape(world.shape), casting="equiv")
+    learner.epsilon, learner.rolls = float(at["epsilon"]), learner.rolls + int(at["rolls"])
+    run.is_coached = at["action"] != NOTHING and at["how"] == COACHED
+    if at["state"] == NOTHING:  # between two episodes, the next start was not yet drawn
+        at["state"] = run.at.state
 
-def from_format_1(document: dict[str, Any], arrays: Arrays) -> None:
-    document["level"] = _table_as_it_was_read(document["level"])
+    # Dyna's model counted the world's own outcomes, and kept what each had last paid.
+    for entry in arrays["tried"][: at["tried"]].tolist() if hasattr(learner, "model") else ():
+        for outcome in range(world.first[entry], world.first[entry + 1]):
+            if times := int(arrays["seen_times"][outcome]):
+                result = float(arrays["seen_reward"][outcome]), world.next_state.item(outcome)
+                learner.model.make_room()
+                step = *divmod(entry, len(world.actions)), *result, world.ends.item(outcome)
+                seen = learner.model.add(*step)
+                learner.model.times[seen] += times - 1
+                learner.model.tries[entry] += times - 1
+
     # Cut episodes were not counted. Only one of the full length can have been cut.
     width = document["episodes_per_point"]
-    is_full = arrays["history"][LENGTH] == document["settings"]["max-steps"] * width
-    document["progress"]["cuts"] = int(np.sum(is_full)) * width
+    at["cuts"] = int(np.sum(arrays["history"][LENGTH] == run.settings.max_steps * width)) * width
 
 
-def _table_as_it_was_read(text: str) -> str:
-    """Its states were in the order written, and lines that now get an error were let through."""
+def level_of_format_1(text: str) -> str:
+    """A table's states were in the order written, and some doubtful lines were let through."""
     header, _, body = text.partition("\n\n")
     if not HEADING.match(body):
         return text

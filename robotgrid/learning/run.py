@@ -2,21 +2,25 @@
 
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from functools import reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from robotgrid.learning.blame import AgentError
+from robotgrid.learning.dice import Dice, first_position
+from robotgrid.learning.driver import LOG_COLUMNS, LOG_ROWS, RECORD_ROWS, Books, Progress, Until
+from robotgrid.learning.engines import FEW_ENTRIES, Engine
 from robotgrid.learning.history import History
 from robotgrid.learning.steps import Step
-from robotgrid.learning.tables import Progress
 from robotgrid.settings import Settings
+from robotgrid.worlds.episode import Move
 from robotgrid.worlds.level import Level
 from robotgrid.worlds.world import Event, Flags, Floats, Ints
 
 FOREVER = 2**62
-FEW_ENTRIES = 3000
 
 
 def fresh_seed() -> int:
@@ -25,7 +29,7 @@ def fresh_seed() -> int:
 
 def row_best(q: Floats) -> Floats:
     """The largest value in each row. Far quicker than q.max(axis=1) on narrow rows."""
-    best: Floats = reduce(np.maximum, q.T)
+    best: Floats = reduce(np.maximum, q.T) if len(q) > 40 else q.max(axis=1)
     return best
 
 
@@ -47,13 +51,21 @@ class Conduct(NamedTuple):
 
 
 class Run(ABC):
+    learner: Any
+    safe_stride = 1  # steps that are sure to take only a moment
+
     def __init__(self, level: Level, seed: int, most_points: int | None = None) -> None:
         self.level, self.world, self.seed = level, level.world, seed
         self.settings: Settings = level.settings
-        self.at = Progress(epsilon=level.settings.epsilon)
+        dice = Dice(first_position(seed))
+        self.at = Progress(self.world.rules.start(dice.random()))
+        self.first_roll = dice.position
+        self.books = Books(len(self.world.bonus_reward))
         self.planned_steps: int | None = None  # set by `train --steps`, so a resumed run finishes
         self.history = History(most_points)
         self.files: dict[str, int] = {}  # what it was opened from or saved as: digest → steps
+        self.failure: AgentError | None = None
+        self.explained: Step | None = None  # the latest step whose updates are known
         # Judging a policy costs far more than a step, so it is only noted, on a thinning schedule.
         self.snapshots: list[Snapshot] = []
         self.past_tables: dict[int, Floats] = {}  # by episode, for a small world with no map
@@ -64,30 +76,53 @@ class Run(ABC):
         """States by actions, with minus infinity where an action is not allowed."""
 
     @property
-    @abstractmethod
     def visits(self) -> Ints:
         """States by actions: how often each was really tried."""
+        visits: Ints = self.learner.visits
+        return visits
 
     @property
-    @abstractmethod
-    def upcoming_state(self) -> int:
-        """Where the next step will be taken from, even if its episode has not begun."""
+    def uses_epsilon(self) -> bool:
+        return True
+
+    @property
+    def epsilon(self) -> float:
+        return float(self.learner.epsilon)
 
     @abstractmethod
     def conduct(self) -> Conduct:
         """How it has lately behaved, whatever its table says."""
 
     @abstractmethod
-    def recent(self, most: int) -> list[Step]:
-        """The latest traced steps, oldest first."""
+    def frozen(self) -> "Run":
+        """A copy of the table and the curves as they are now."""
 
     @abstractmethod
-    def gone(self, episode: int) -> frozenset[int]:
-        """The bonuses taken in the episode under way, or in the one that just ended."""
+    def _work(self, until: Until) -> None:
+        """Take the steps, explaining the last if it is logged."""
 
-    @abstractmethod
-    def _work(self, steps: int, episodes: int, trace_from: int, stop_on: Collection[Event]) -> bool:
-        """Go on, no further than these totals. Return whether an event stopped it."""
+    def compile(self) -> None:  # noqa: B027
+        """Go faster from now on, if that can be done."""
+
+    def _blame(self, error: BaseException) -> AgentError | None:
+        """The error in terms of the user's own code, if that is what ran."""
+        return None
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        if self.failure:
+            raise self.failure
+        try:
+            yield
+        except (Exception, SystemExit) as error:
+            self.failure = self._blame(error)  # half a step may have happened, so it cannot go on
+            if self.failure:
+                raise self.failure from error
+            raise
+
+    def _room(self) -> int:
+        """How many more steps the learner's memories are sure to hold."""
+        return FOREVER
 
     def advance(
         self,
@@ -97,21 +132,73 @@ class Run(ABC):
         trace: int = 0,
         stop_on: Collection[Event] = (),
     ) -> bool:
-        """Learn for this many more steps or episodes, tracing the last `trace` steps.
+        """Learn for this many more steps or episodes. Return whether one of the events stopped it.
 
-        Return whether it stopped early, on one of the events.
+        The last `trace` moves are logged, and then the very last is explained.
         """
-        last_step, last_episode = self.at.steps + steps, self.at.episodes + episodes
-        trace_from = 0 if stop_on else last_step - trace
-        stopped = False
-        while self.at.steps < last_step and self.at.episodes < last_episode and not stopped:
-            due = self.next_snapshot
-            stopped = self._work(last_step, min(last_episode, due), trace_from, stop_on)
-            if self.at.episodes == due:
-                self.snapshots.append(self.snapshot())
-                if not self.level.grid and self.q.size <= FEW_ENTRIES:
-                    self.past_tables[due] = self.q.copy()
-        return stopped
+        start, events = self.at, sum(1 << event for event in stop_on)
+        last_step = min(start.steps + steps, FOREVER)
+        log_from = 0 if stop_on else last_step - trace
+        if steps > 0 and episodes > 0:
+            last_episode = min(start.episodes + episodes, FOREVER)
+            until = Until(last_step, last_episode, self.settings.max_steps, log_from, events)
+            with self._guarded():
+                self._work(until)
+        return self.at.steps > start.steps and self._has_met(events)
+
+    def _has_met(self, events: int) -> bool:
+        return bool(events) and any(events >> step.move.event & 1 for step in self.recent(1))
+
+    def _drive(self, opening: AbstractContextManager[Engine], until: Until) -> None:
+        """Run the driver, stopping it whenever the books are full or a snapshot is due."""
+        books = self.books
+        books.has_paused = False
+        with opening as engine:
+            while True:
+                at, due = self.at, self.next_snapshot
+                step = min(until.steps, at.steps + self._room())
+                episode = min(until.episodes, due, at.episodes + RECORD_ROWS - books.recorded)
+                self.at = engine.drive(at, Until(*until[:-2], step, episode))
+                if self.at.episodes == due:
+                    engine.catch_up()
+                    self._note_policy()
+                is_done = self.at.steps >= until.steps or self.at.episodes >= until.episodes
+                is_done = is_done or books.has_paused or self._has_met(until.events)
+                if books.recorded == RECORD_ROWS or (is_done and books.recorded):
+                    self.history.extend(
+                        np.frombuffer(books.records, count=3 * books.recorded).reshape(-1, 3).T
+                    )
+                    books.recorded = 0
+                if is_done:
+                    return
+
+    def _note_policy(self) -> None:
+        self.snapshots.append(self.snapshot())
+        if not self.level.grid and self.q.size <= FEW_ENTRIES:
+            self.past_tables[self.at.episodes] = self.q.copy()
+
+    def recent(self, most: int) -> list[Step]:
+        """The latest logged steps, oldest first."""
+        steps: list[Step] = []
+        for number in range(self.at.steps, max(0, self.at.steps - most), -1):
+            start = number % LOG_ROWS * LOG_COLUMNS
+            *counts, reward, score = self.books.log[start : start + LOG_COLUMNS]
+            logged, episode, state, action, outcome, event, length = map(int, counts)
+            if logged != number:
+                break
+            is_last = steps[-1].episode > episode if steps else self.at.episodes > episode
+            next_state, went = self.world.next_state.item(outcome), self.world.went.item(outcome)
+            cut_off = is_last and event < Event.MINE
+            move = Move(
+                state, action, next_state, reward, Event(event), went, cut_off, length, score
+            )
+            known = self.explained
+            steps.append(known if known and known.number == number else Step(number, episode, move))
+        return steps[::-1]
+
+    def gone(self, episode: int) -> frozenset[int]:
+        """The bonuses taken in the episode under way, or in the one that just ended."""
+        return frozenset(np.flatnonzero(np.asarray(self.books.taken_in) == episode).tolist())
 
     def relabel(self, level: Level) -> None:
         """Go on in the same world, as another text describes it."""
@@ -127,19 +214,10 @@ class Run(ABC):
         return self.level.changed(changes)
 
     @property
-    def brief_stride(self) -> int:
-        """Steps that take a few milliseconds, even interpreted."""
-        return max(1, 2000 // (1 + self.settings.planning))
-
-    @property
     def next_snapshot(self) -> int:
         """After every episode at first, and then after each eighth more."""
         noted = self.snapshots[-1].episode if self.snapshots else 0
         return noted + 1 + noted // 8
-
-    @abstractmethod
-    def frozen(self) -> "Run":
-        """A copy of the table and the curves as they are now."""
 
     def greedy(self) -> Flags:
         """States by actions: is this one of the state's best?"""

@@ -4,6 +4,7 @@ import io
 import json
 import zipfile
 import zlib
+from array import array
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,18 +14,20 @@ import numpy as np
 
 from robotgrid.errors import InputError
 from robotgrid.files import content_of, write_atomically
+from robotgrid.learning import migrations
+from robotgrid.learning.algorithms import ALGORITHMS
+from robotgrid.learning.driver import NOTHING, Progress
+from robotgrid.learning.engines import tables_of
 from robotgrid.learning.history import History
-from robotgrid.learning.migrations import from_format_1
-from robotgrid.learning.run import Snapshot, row_best
-from robotgrid.learning.tables import NOTHING, PLANNED, Progress
+from robotgrid.learning.learners import learned
+from robotgrid.learning.run import Snapshot
 from robotgrid.learning.trainer import Trainer
-from robotgrid.text import counted, digest
+from robotgrid.text import counted, digest, quoted
 from robotgrid.worlds.level import parse_level
 
 FORMAT = 2
 SUFFIX = ".rgrun"
 MOST_BYTES = 4_000_000_000
-LEARNED = ("q", "visits", "halves", "tried", "tried_times", "seen_times", "seen_reward", "taken_in")
 
 
 def check_target(path: Path, run: Trainer, early: bool = False) -> None:
@@ -72,6 +75,19 @@ def save_run(run: Trainer, path: Path, overwrite: bool = False) -> None:
 
 def packed(run: Trainer) -> bytes:
     level, history = run.level, run.history
+    arrays: dict[str, Any] = {
+        "history": history.sums[:, : history.points],
+        "policies": np.frombuffer(b"".join(item.bits for item in run.snapshots), np.uint8),
+        "taken_in": np.asarray(run.books.taken_in),
+    }
+    numbers = {}
+    for name, holder, part in learned(run.learner):
+        if isinstance(value := getattr(holder, part), array | np.ndarray):
+            arrays[f"learner.{name}"] = np.asarray(value)
+        elif type(value) in (bool, int, float):
+            numbers[name] = value
+        else:
+            raise InputError(f"this run cannot be saved: its {name} is not a number or a table")
     document = {
         "format": FORMAT,
         "name": level.name,
@@ -79,26 +95,26 @@ def packed(run: Trainer) -> bytes:
         "settings": run.settings.group("learning") | {"title": level.title},
         "seed": run.seed,
         "progress": run.at._asdict(),
+        "coached": run.is_coached,
+        "learner": numbers,
         "planned_steps": run.planned_steps,
         "episodes_per_point": history.width,
         "snapshots": [snapshot.episode for snapshot in run.snapshots],
     }
-    arrays: dict[str, Any] = {name: getattr(run.brain, name) for name in LEARNED} | {
-        "run": np.frombuffer(json.dumps(document).encode(), np.uint8),
-        "history": history.sums[:, : history.points],
-        "policies": np.frombuffer(b"".join(item.bits for item in run.snapshots), np.uint8),
-    }
     content = io.BytesIO()
-    np.savez_compressed(content, **arrays)
+    np.savez_compressed(
+        content, run=np.frombuffer(json.dumps(document).encode(), np.uint8), **arrays
+    )
     return content.getvalue()
 
 
 def load_run(path: Path, most_points: int | None = None) -> Trainer:
     with _opened(path) as (document, file):
-        arrays = dict(file)
-        if document["format"] == 1:
-            from_format_1(document, arrays)
-        run = _restored(document, arrays, most_points)
+        if (algorithm := document["settings"]["algorithm"]) not in ALGORITHMS:
+            raise InputError(
+                f"{path} was trained by your own {quoted(str(algorithm))}. Add its --agent"
+            )
+        run = _restored(document, dict(file), most_points)
         run.files[digest("", path.read_bytes())] = run.at.steps
     return run
 
@@ -135,17 +151,20 @@ def _opened(path: Path) -> Iterator[tuple[dict[str, Any], Any]]:
 
 
 def _restored(document: dict[str, Any], arrays: Any, most_points: int | None) -> Trainer:
-    level = parse_level(document["level"], str(document["name"]), document["settings"])
-    run = Trainer(level, document["seed"])
-    if arrays["tried"].size:  # the model outlives a change back to no planning
-        run.tune({"planning": 1, "algorithm": "q-learning"})
-        run.tune(level.settings.group("learning"))
-    for name in LEARNED:
-        own, saved = getattr(run.brain, name), arrays[name]
-        _require(saved.shape == own.shape)
-        np.copyto(own, saved, casting="equiv")
+    is_old = document["format"] == 1
+    text = migrations.level_of_format_1(document["level"]) if is_old else document["level"]
+    run = Trainer(parse_level(text, str(document["name"]), document["settings"]), document["seed"])
+    if arrays["tried"].size if is_old else "model.size" in document["learner"]:
+        run.keep_a_model()
+    if is_old:
+        migrations.restore_format_1(run, document, arrays)
+    else:
+        _restore_learner(run.learner, document["learner"], arrays)
+        run.is_coached = bool(document["coached"])
     values = document["progress"]
-    run.at = Progress(*(type(zero)(values[name]) for name, zero in Progress()._asdict().items()))
+    run.at = Progress(*(type(zero)(values[name]) for name, zero in Progress(0)._asdict().items()))
+    _require(len(arrays["taken_in"]) == len(run.books.taken_in))
+    run.books.taken_in = array("q", arrays["taken_in"].tolist())
     run.planned_steps = document["planned_steps"] and int(document["planned_steps"])
 
     sums, width = arrays["history"].astype(float), int(document["episodes_per_point"])
@@ -160,10 +179,21 @@ def _restored(document: dict[str, Any], arrays: Any, most_points: int | None) ->
     run.snapshots = [Snapshot(int(e), p.tobytes()) for e, p in zip(episodes, policies, strict=True)]
 
     _check_consistent(run)
-    run.brain.best_value[:] = row_best(run.q)
-    run.brain.best_action[:] = run.q.argmax(axis=1)
-    run.brain.ties[:] = run.greedy().sum(axis=1)
     return run
+
+
+def _restore_learner(learner: Any, numbers: dict[str, Any], arrays: dict[str, Any]) -> None:
+    for name, holder, part in learned(learner):
+        own = getattr(holder, part)
+        if isinstance(own, np.ndarray):
+            _require(arrays[f"learner.{name}"].shape == own.shape)
+            np.copyto(own, arrays[f"learner.{name}"], casting="equiv")
+        elif isinstance(own, array):  # one that starts empty grows as it fills
+            _require(len(own) in (0, len(arrays[f"learner.{name}"])))
+            setattr(holder, part, array(own.typecode, arrays[f"learner.{name}"].tolist()))
+        else:
+            _require(part != "actions" or numbers[name] == own)
+            setattr(holder, part, type(own)(numbers[name]))
 
 
 def _require(condition: object) -> None:
@@ -172,20 +202,13 @@ def _require(condition: object) -> None:
 
 
 def _check_consistent(run: Trainer) -> None:
-    """The compiled loop checks no index, so nothing out of range may get that far."""
-    at, brain, world = run.at, run.brain, run.world
-    allowed = world.allowed.ravel()
-    for table in (brain.q, *brain.halves.reshape(-1, len(allowed))):
-        _require((abs(table[allowed]) < 1e200).all() and (table[~allowed] == -np.inf).all())
-    counts = (at.steps, at.episodes, at.rolls, at.length, at.goals, at.tried)
-    _require(all(0 <= count < 2**60 for count in counts) and (brain.visits >= 0).all())
-    _require(0 <= at.epsilon <= 1 and 0 <= at.how < PLANNED and np.isfinite(at.score))
-    _require(at.state >= NOTHING and at.action >= NOTHING)
-    choices = world.allowed[run.upcoming_state]
-    _require(choices.any() if at.action == NOTHING else choices[at.action])
+    """Compiled code checks the indexes of memories alone, so no other may be out of range."""
+    at, learner, allowed = run.at, run.learner, run.world.allowed
+    for table in tables_of(learner).values():
+        if table.dtype == float and (table is run.q or learner.is_ours):
+            _require((abs(table[allowed]) < 1e200).all() and (table[~allowed] == -np.inf).all())
+    counts = (at.steps, at.episodes, at.length, at.goals, at.cuts, at.state, at.action + 1)
+    _require(all(0 <= count < 2**60 for count in counts) and (run.visits >= 0).all())
+    _require(0 <= learner.epsilon <= 1 and 0 <= learner.rolls < 2**63 and np.isfinite(at.score))
+    _require(allowed[at.state].any() if at.action == NOTHING else allowed[at.state, at.action])
     _require(at.episodes < run.next_snapshot)
-    if brain.tried.size or at.tried:
-        seen = np.bincount(world.entries(), brain.seen_times, len(allowed))
-        _require((brain.seen_times >= 0).all() and (seen == brain.tried_times).all())
-        _require(np.array_equal(np.sort(brain.tried[: at.tried]), np.flatnonzero(seen)))
-        _require(np.isfinite(brain.seen_reward).all() and (brain.visits >= seen).all())

@@ -1,49 +1,42 @@
-"""One step as the screen tells it: what happened, and the arithmetic of the update."""
+"""One step as the screen tells it: what happened, and every update that it led to."""
 
 from typing import NamedTuple
 
-from robotgrid.settings import ALGORITHMS
+from robotgrid.learning.terms import Term
 from robotgrid.worlds.episode import Move
-from robotgrid.worlds.world import Event, World
+
+EXPLOITED, BROKE_TIE, EXPLORED, COACHED = range(4)  # how an action came to be taken
 
 
 class Update(NamedTuple):
-    algorithm: str
-    gamma: float
-    epsilon: float
-    future: float  # what the algorithm took the next state to be worth
-    target: float
+    """new = old + alpha × (target − estimate) × trace, if `target` is known."""
+
+    state: int
+    action: int
     old: float
-    alpha: float
     new: float
-    next_action: int = -1  # SARSA's
-    table: str = "A"  # which of Double Q's two tables learned
+    table: str = "q"
+    target: float | None = None
+    estimate: float = 0.0  # the entry's own old value, unless a trace shares another's error
+    alpha: float = 0.0
+    trace: float | None = None
+    sum: Term | None = None  # the target as it was worked out, or else the new value
 
     @property
     def td_error(self) -> float:
-        return self.target - self.old
+        return (self.target or 0) - self.estimate
 
 
 class Step(NamedTuple):
     number: int
     episode: int  # counted from 0
     move: Move
-    how: int
-    update: Update
+    # Known only for a step that was explained, which is the last of a batch:
+    how: int | None = None
+    updates: tuple[Update, ...] = ()
 
-
-def read_step(row: list[float], world: World) -> Step:
-    """Read what `loop.write_down` wrote."""
-    number, episode, entry, outcome, event, how, next_action, length, half, algorithm, is_last = (
-        map(int, row[:11])
-    )
-    reward, score, epsilon, gamma, future, target, old, alpha, new = row[11:]
-    state, action = divmod(entry, len(world.actions))
-    next_state, went = world.next_state.item(outcome), world.went.item(outcome)
-    cut_off = bool(is_last) and event < Event.MINE
-    move = Move(state, action, next_state, reward, Event(event), went, cut_off, length, score)
-    update = Update(
-        ALGORITHMS[algorithm], gamma, epsilon, future, target, old, alpha, new, next_action,
-        "B" if half else "A",
-    )  # fmt: skip
-    return Step(number, episode, move, how, update)
+    @property
+    def update(self) -> Update | None:
+        """The one to show: that of the step's own entry if it has one, or else the first."""
+        own = (one for one in self.updates if one[:2] == self.move[:2])
+        return next(own, self.updates[0] if self.updates else None)

@@ -1,12 +1,16 @@
 """Rewinding a run: checkpoints, plus a list of what the user did, replayed exactly."""
 
+import copy
+import math
 import time
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from robotgrid.learning.driver import LOG_ROWS
+from robotgrid.learning.learners import size_of
 from robotgrid.learning.run import FOREVER
+from robotgrid.learning.slices import Stride
 from robotgrid.learning.steps import Step
-from robotgrid.learning.tables import TRACE_ROWS
 from robotgrid.learning.trainer import Trainer
 from robotgrid.worlds.level import Level
 from robotgrid.worlds.world import Event
@@ -85,7 +89,7 @@ class Timeline:
         """Take a checkpoint, and thin the old ones so that gaps grow with their age."""
         began = time.perf_counter()
         self.checkpoints.append(Checkpoint(self.trainer.copy(), self.applied))
-        size = sum(array.nbytes for array in self.trainer.brain) + self.trainer.history.sums.nbytes
+        size = size_of(self.trainer.learner) + self.trainer.history.sums.nbytes
         if len(self.checkpoints) > min(MOST_CHECKPOINTS, max(4, MEMORY // size)):
             steps = [checkpoint.trainer.at.steps for checkpoint in self.checkpoints]
             gaps = [
@@ -97,10 +101,8 @@ class Timeline:
 
     def _restore(self, index: int) -> None:
         del self.checkpoints[index + 1 :]
-        watched, (trainer, self.applied) = self.trainer.watched, self.checkpoints[index]
+        trainer, self.applied = self.checkpoints[index]
         self.trainer, self._patience = trainer.copy(), SPACING
-        if watched != trainer.watched:
-            self.trainer.watch(watched)
         self.advance(0)
 
     def seek(self, step: int = FOREVER, episode: int = FOREVER) -> Iterator[float]:
@@ -113,39 +115,50 @@ class Timeline:
         now = self.trainer.at
         if now.steps > step or (now.episodes, now.length) > (episode, 0):
             self._restore(behind[-1] if behind else 0)
-        start, size = self.trainer.at, max(1, 500 // (1 + self.trainer.settings.planning))
+        start, stride = self.trainer.at, Stride(SLICE)
+        stride.steps = self.trainer.safe_stride
         while (at := self.trainer.at).steps < step and at.episodes < episode:
             if at != start:
                 yield max(
                     (at.steps - start.steps) / (step - start.steps),
                     (at.episodes - start.episodes) / (episode - start.episodes),
                 )
-            began, is_last = time.perf_counter(), at.episodes == episode - 1
-            count = min(size, step - at.steps)
-            trace = count if is_last else TRACE_ROWS // 2
-            self.advance(count, max(1, episode - 1 - at.episodes), trace=trace)
-            took = max(time.perf_counter() - began, 1e-6)
-            size = max(1, min(4 * size, int(count * SLICE / took)))
+            with stride.timing(lambda: self.trainer.at.steps) as size:
+                count = min(size, step - at.steps)
+                trace = count if at.episodes == episode - 1 else LOG_ROWS // 2
+                self.advance(count, max(1, episode - 1 - at.episodes), trace=trace)
 
-    def past_updates(self, entry: int, most: int) -> Iterator[list[Step]]:
+    def _replay_from(self, checkpoint: Checkpoint) -> "Timeline":
+        replay = copy.copy(self)
+        replay.changes, replay.checkpoints = list(self.changes), [checkpoint]
+        replay._restore(0)
+        replay._patience = math.inf  # it needs no checkpoints of its own
+        return replay
+
+    def past_updates(self, state: int, action: int, most: int) -> Iterator[list[Step]]:
         """Find an entry's latest updates by replaying the past on a copy, newest stretch first.
 
-        Yields what is found so far after every few milliseconds of work.
+        Each step that is found holds one update. Yields those so far after every few milliseconds.
         """
         found: list[Step] = []
-        stop, visits = self.trainer.at.steps, self.trainer.brain.visits[entry]
-        changes = list(self.changes)
+        after, entry = self.trainer, state * self.trainer.q.shape[1] + action
+        stop, facts = after.at.steps, (after.visits[state, action], after.q[state, action])
         for checkpoint in self.checkpoints[::-1]:
             before = checkpoint.trainer
-            if before.brain.visits[entry] < visits:
-                replay = Timeline(before)
-                replay.changes, replay.applied = changes, checkpoint.applied
-                replay.checkpoints, replay.trainer = [checkpoint], before.copy()
-                replay.trainer.watch(entry)
-                for _ in replay.seek(stop):
+            if facts != (facts := (before.visits[state, action], before.q[state, action])):
+                replay = self._replay_from(checkpoint)  # once, at full speed, to find the steps
+                replay.trainer.watched, replay.trainer.books.watched_value = entry, float(facts[1])
+                yield from (found for _ in replay.seek(stop))
+                numbers = sorted({*replay.trainer.books.sightings, stop} - {0})
+                replay, steps = self._replay_from(checkpoint), list[Step]()
+                for number in numbers:  # and again, to have each explained
+                    yield from (found for _ in replay.seek(number))
+                    for step in replay.trainer.recent(number > before.at.steps):
+                        own = (one for one in step.updates if one[:2] == (state, action))
+                        steps += [step._replace(updates=(update,)) for update in own]
                     yield found
-                found = replay.trainer.watched_updates(most - len(found)) + found
+                found = (steps + found)[-most:]
             if len(found) >= most:
                 break
-            stop, visits = before.at.steps, before.brain.visits[entry]
+            stop = before.at.steps
         yield found

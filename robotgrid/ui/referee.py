@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from robotgrid.learning.agents import AgentError
+from robotgrid.learning.blame import AgentError
 from robotgrid.learning.run import Run
 from robotgrid.settings import Settings
 from robotgrid.ui.background import cancellable, in_background

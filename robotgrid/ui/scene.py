@@ -1,7 +1,7 @@
 """What there is to draw. The grid and the Q-table both read one Scene, so they always agree."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple
 
@@ -124,7 +124,8 @@ class Scene:
     moves: Sequence[Move] = ()  # the latest last; those of earlier episodes may come first
     gone: Collection[int] = ()  # bonuses taken
     sheet: Sheet | None = None
-    changed: tuple[int, int] | None = None  # the state and action just updated
+    updated: tuple[int, int] | None = None  # the state and action whose update is on show
+    changes: dict[tuple[int, int], float] = field(default_factory=dict)  # all that the step moved
     selected: int | None = None  # a place
     selected_action: int | None = None
     route: Sequence[Move] = ()

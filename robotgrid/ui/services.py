@@ -6,7 +6,7 @@ from pathlib import Path
 
 from textual.app import App
 
-from robotgrid.learning import compiled
+from robotgrid.learning import accelerate
 from robotgrid.learning.run import Run
 from robotgrid.learning.trainer import Trainer
 from robotgrid.ui.background import in_background
@@ -17,28 +17,34 @@ from robotgrid.worlds.source import read_text
 class Accelerator:
     def __init__(self, app: App[None]) -> None:
         self.app = app
-        self.asked: set[int] = set()
+        self.asked: set[object] = set()
 
     def want_speed(self, run: Run) -> None:
-        """Training goes on interpreted meanwhile, and switches over when the loop is ready."""
-        actions = len(run.world.actions)
-        if actions not in self.asked and isinstance(run, Trainer):
-            self.asked.add(actions)
-            if actions not in compiled.READY and compiled.is_available():
-                self.app.run_worker(self._compile(actions), group="compile", exit_on_error=False)
+        """Training goes on interpreted meanwhile, and switches over when the code is ready."""
+        if (
+            isinstance(run, Trainer)
+            and (key := accelerate.key_of(run.world, run.learner)) not in self.asked
+        ):
+            self.asked.add(key)
+            if key not in accelerate.READY and accelerate.is_available():
+                self.app.run_worker(self._compile(run), group="compile", exit_on_error=False)
 
-    async def _compile(self, actions: int) -> None:
-        from robotgrid.learning.accelerate import compile_elsewhere, compile_loop
+    async def _compile(self, run: Trainer) -> None:
+        from robotgrid.learning.warming import compile_elsewhere, recipe_of, stand_in
 
-        process = compile_elsewhere(actions)
+        twin = stand_in(recipe := recipe_of(run))
+        process = compile_elsewhere(recipe)
         try:
             while process.poll() is None:
                 await asyncio.sleep(0.05)
         finally:
             process.kill()
             process.wait()
-        if process.returncode == 0:
-            await in_background(compile_loop, actions)
+        problems: list[str] = []
+        accelerate.tell = problems.append
+        await in_background(twin.compile)
+        for problem in problems:
+            self.app.notify(problem, severity="warning", timeout=10, markup=False)
 
 
 class FileWatcher:

@@ -12,7 +12,7 @@ from robotgrid.learning.history import SCREEN_POINTS
 from robotgrid.learning.run import FOREVER, Run
 from robotgrid.learning.timeline import Timeline
 from robotgrid.learning.trainer import Trainer
-from robotgrid.settings import LIVE_KEYS
+from robotgrid.settings import is_live
 from robotgrid.ui.referee import Referee
 from robotgrid.ui.scene import Scene, Sheet, View
 from robotgrid.worlds.episode import Move
@@ -70,9 +70,9 @@ class Session:
         old = self.level
         before, after = (one.settings.group("learning") for one in (old, level))
         changes = {name: value for name, value in after.items() if value != before[name]}
-        can_tune = isinstance(self._source, Timeline) and changes.keys() <= LIVE_KEYS - {
-            "max-steps"
-        }
+        can_tune = isinstance(self._source, Timeline) and all(
+            is_live(name) and name != "max-steps" for name in changes
+        )
         if not old.is_same_world(level) or (changes and not can_tune):
             return False
         if changes:
@@ -92,14 +92,17 @@ class Session:
 
     def scene(self) -> Scene:
         run, verdict = self.run, self.referee.verdict
-        scene = Scene(run.level, run.upcoming_state, cycle=self.cycle)
+        scene = Scene(run.level, run.at.state, cycle=self.cycle)
         scene.selected, scene.selected_action = self.selected, self.selected_action
         if self.demo:
             episode = self.demo.episode
             scene.robot, scene.moves, scene.gone = episode.state, self.demo.moves, episode.gone
         elif steps := run.recent(TRAIL):
             last = steps[-1]
-            scene.changed = last.move.state, last.move.action
+            scene.updated = last.update[:2] if last.update else None
+            for update in last.updates:
+                size = scene.changes.get(update[:2], 0.0) + abs(update.new - update.old)
+                scene.changes[update[:2]] = size
             scene.robot, scene.moves = last.move.next_state, [step.move for step in steps]
             scene.gone = run.gone(last.episode)
         else:

@@ -1,12 +1,13 @@
 """One episode, a move at a time, for whoever chooses their own actions."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from robotgrid.worlds.chance import roll_outcome
-from robotgrid.worlds.world import DIE, NO_BONUS, Event, World
+from robotgrid.worlds.rules import NEVER
+from robotgrid.worlds.world import Event, World
 
 
 class Move(NamedTuple):
@@ -38,29 +39,20 @@ class Episode:
     rng: "np.random.Generator"  # quoted, as loading numpy.random would delay the first frame
 
     def __post_init__(self) -> None:
-        world = self.world
-        start = roll_outcome(world.start_threshold.data, 0, len(world.starts), self._roll())
-        self.state = int(world.starts[start])
+        self.state = self.world.rules.start(self.rng.random())
         self.length = 0
         self.score = 0.0
         self.gone: frozenset[int] = frozenset()
 
-    def _roll(self) -> int:
-        return int(self.rng.random() * DIE)
-
     def step(self, action: int) -> Move:
         world, state = self.world, self.state
-        entry = state * len(world.actions) + action
-        first, stop = world.first.item(entry), world.first.item(entry + 1)
-        if first == stop:
+        if not world.allowed.item(state, action):
             raise ValueError(f"{world.actions[action]} cannot be chosen in {world.states[state]}")
-        outcome = roll_outcome(world.threshold.data, first, stop, self._roll())
-        reward, event = world.reward.item(outcome), Event(world.event.item(outcome))
-        bonus = world.bonus.item(outcome)
-        if bonus != NO_BONUS and bonus not in self.gone:
-            self.gone |= {bonus}
-            reward, event = world.bonus_reward.item(bonus), Event.LIGHTNING
-        self.state = world.next_state.item(outcome)
+        taken_in = defaultdict(lambda: NEVER, dict.fromkeys(self.gone, 0))
+        outcome, self.state, reward, code = world.rules.step(
+            state, action, self.rng.random(), taken_in, 0
+        )
+        event, self.gone = Event(code), frozenset(taken_in)
         self.length += 1
         self.score += reward
         cut_off = self.length >= self.max_steps and event < Event.MINE

@@ -7,8 +7,9 @@ import numpy as np
 
 from robotgrid.errors import InputError
 from robotgrid.settings import Settings
+from robotgrid.worlds.rules import NO_BONUS
 from robotgrid.worlds.tiles import Kind, Legend, Tile
-from robotgrid.worlds.world import NO_BONUS, Event, Floats, Ints, World, offsets
+from robotgrid.worlds.world import Event, Floats, Ints, World, offsets
 
 ACTIONS = ("up", "down", "left", "right")
 UP, DOWN, LEFT, RIGHT = range(4)

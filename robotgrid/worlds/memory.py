@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from robotgrid.errors import InputError
-from robotgrid.worlds.world import NO_BONUS, Event, World, offsets
+from robotgrid.worlds.rules import NO_BONUS
+from robotgrid.worlds.world import Event, World, offsets
 
 MOST_STATES = 2_000_000
 

@@ -14,8 +14,9 @@ from robotgrid.errors import InputError, did_you_mean
 from robotgrid.settings import Settings, read_number, read_reward, read_yes_no
 from robotgrid.text import quoted
 from robotgrid.worlds.records import read_records
+from robotgrid.worlds.rules import NO_BONUS
 from robotgrid.worlds.source import Line, refuse_thousands
-from robotgrid.worlds.world import NO_BONUS, Event, Flags, World, offsets
+from robotgrid.worlds.world import Event, Flags, World, offsets
 
 MOST_ACTIONS = 100
 MOST_ENTRIES = 8_000_000

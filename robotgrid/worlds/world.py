@@ -1,5 +1,6 @@
 """The World: what can happen, as arrays. Learners, the solver and manual play know nothing else."""
 
+from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
@@ -9,12 +10,13 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from robotgrid.worlds.rules import Rules
+
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Flags: TypeAlias = NDArray[np.bool_]
 
-DIE = 2**32  # a random roll is a whole number from 0 up to this
-NO_BONUS = -1
+FEW_OUTCOMES = 50_000
 
 
 class Event(IntEnum):
@@ -87,16 +89,20 @@ class World:
         return bool((self.event == Event.GOAL).any())
 
     @cached_property
-    def threshold(self) -> Ints:
-        """Per outcome: a roll at or above this passes on to the entry's next outcome."""
-        # Whole numbers add up without rounding, however many outcomes the world has.
-        running = np.cumsum(np.rint(self.probability * DIE).astype(np.int64))
-        running -= np.repeat(np.append(0, running)[self.first[:-1]], np.diff(self.first))
-        return running
+    def rules(self) -> Rules:
+        """Python reads an array slowly, a memoryview faster, and a list fastest."""
+        return Rules(self, np.ndarray.tolist if len(self.reward) <= FEW_OUTCOMES else memoryview)
 
     @cached_property
-    def start_threshold(self) -> Ints:
-        return np.rint(np.cumsum(self.start_probability) * DIE).astype(np.int64)
+    def rules_as_arrays(self) -> Rules:
+        return Rules(self, np.ascontiguousarray)
+
+    @cached_property
+    def choice_table(self) -> tuple[Ints, "array[int]"]:
+        """Per state: a row that begins with the actions allowed there, and how many those are."""
+        choices = np.argsort(~self.allowed, axis=1, kind="stable").astype(np.uint8)
+        choices.flags.writeable = False
+        return choices, array("B", self.allowed.sum(axis=1, dtype=np.uint8).tobytes())
 
     def entries(self) -> Ints:
         """Per outcome: the entry it belongs to."""

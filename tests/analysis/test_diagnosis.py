@@ -2,7 +2,6 @@ import pytest
 
 import robotgrid
 from robotgrid.api.training import Training
-from robotgrid.learning.accelerate import compile_loop
 from tests.helpers import TABLE, level, trained
 
 CASES = {
@@ -33,7 +32,6 @@ def cured(result):
 
 @pytest.mark.parametrize("code", CASES)
 def test_each_fault_is_named_and_its_remedy_cures_it(code):
-    compile_loop(4)
     name, flags = CASES[code]
     results = [Training(trained(name, seed, **flags)) for seed in range(8)]
     named = [result for result in results if result.diagnosis.code == code]

@@ -10,10 +10,13 @@ import resource
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 
-from robotgrid.settings import ALGORITHMS
+from robotgrid.learning.algorithms import ALGORITHMS
+from robotgrid.learning.slices import run_job
 from tests.benchmarks import peers
+from tests.helpers import trainer
 from tests.terminal import ROBOTGRID
 
 FLAGS = [
@@ -62,19 +65,52 @@ def peer_rate(peer, name):
     print(statistics.median(rates))
 
 
+COMPILE = """
+import time; from tests.helpers import trainer
+run = trainer("frozen-lake-8x8"); began = time.perf_counter(); run.compile()
+print(time.perf_counter() - began)
+"""
+
+
+def traces():
+    """A step of a trace method should cost the same, however large the table."""
+    for size in (8, 512):
+        text = (
+            "slip: 0.2\nS"
+            + "." * (size - 1)
+            + f"\n{'.' * size}" * (size - 2)
+            + f"\n{'.' * (size - 1)}G"
+        )
+        for algorithm in ("sarsa-lambda", "q-lambda"):
+            run, rates = trainer(text, algorithm=algorithm), []
+            for steps in (10**5, 10**7):
+                began = time.process_time()
+                run_job(run, steps) if rates else run.advance(steps)
+                rates.append(steps / (time.process_time() - began) / 1e6)
+                run.compile()
+            print(f"{algorithm} at {size}x{size}: base {rates[0]:.2f}, fast {rates[1]:.1f}")
+
+
 def main():
-    timed("train", "--steps", 10**7)  # fills numba's cache
+    with tempfile.TemporaryDirectory() as empty:
+        environment = os.environ | {"NUMBA_CACHE_DIR": empty}
+        for what in ("first compile", "from the cache"):
+            seconds = subprocess.check_output([sys.executable, "-c", COMPILE], env=environment)
+            print(f"{what}: {float(seconds):.2f} s, with loading numba")
+    traces()
     for name in peers.ENVIRONMENTS:
         print(f"{name}: million steps per CPU second")
         for peer in PEERS:
             rate = subprocess.check_output([sys.executable, "-m", __spec__.name, peer, name])
             print(f"  {peer:28}{float(rate) / 1e6:8.3f}", flush=True)
         for label, fast, steps in (("base", False, 3 * 10**6), ("fast", True, 3 * 10**8)):
-            for algorithm in ALGORITHMS:
-                cpu, _ = timed(
-                    "train", name, *FLAGS, "--algorithm", algorithm, "--steps", steps, fast=fast
-                )
-                print(f"  {label + ', ' + algorithm:28}{steps / cpu / 1e6:8.3f}", flush=True)
+            for algorithm, kind in [*ALGORITHMS.items(), ("planning 10", None)]:
+                flags = ["--algorithm", algorithm] if kind else ["--planning", 10]
+                count = steps // (1 if kind and kind.section[0] == 6 else 10)
+                count //= 10 if kind and kind.section == (8, 4) else 1
+                timed("train", name, *FLAGS, *flags, "--steps", count // 20, fast=fast)  # compiles
+                cpu, _ = timed("train", name, *FLAGS, *flags, "--steps", count, fast=fast)
+                print(f"  {label + ', ' + algorithm:28}{count / cpu / 1e6:8.3f}", flush=True)
         cpu, wall = timed(
             "compare",
             name,

@@ -8,7 +8,6 @@ import sys
 from collections import Counter
 
 import robotgrid
-from robotgrid.learning.accelerate import compile_loop
 from robotgrid.worlds.generate import generate
 from robotgrid.worlds.level import parse_level
 from tests.analysis.test_diagnosis import cured
@@ -38,7 +37,6 @@ def random_level(seed):
 
 
 def main(first=0):
-    compile_loop(4)
     count, helped, healed, false_alarms = Counter(), Counter(), Counter(), 0
     for seed in range(first, first + 200):
         before = robotgrid.train(random_level(seed), seed=seed)

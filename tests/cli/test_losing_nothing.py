@@ -137,6 +137,7 @@ def test_a_loop_of_links_gets_one_message(capsys, words):
     assert (code, error.count("\n")) == (2, 1) and status(capsys, "levels") == 0
 
 
+@needs_posix
 @pytest.mark.skipif(not Path("/dev/full").is_char_device(), reason="needs /dev/full")
 @pytest.mark.parametrize(
     ("redirect", "code", "error"),

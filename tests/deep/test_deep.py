@@ -1,11 +1,13 @@
 import json
+from functools import partial
 
 import numpy as np
 import pytest
 
 from robotgrid.deep import table
 from robotgrid.deep.contest import Contest
-from robotgrid.deep.network import Network
+from robotgrid.deep.network import SYNC_EVERY, DeepQ, Network
+from tests.helpers import level
 
 
 def test_gradients_match_finite_differences():
@@ -54,3 +56,30 @@ def test_divergence_is_reported_in_finite_numbers():
 def test_the_tables_memory_is_capped(monkeypatch):
     monkeypatch.setattr(table, "MOST_ROWS", 100)
     assert after(27, 0, 500)["table"]["rows_seen"] == 100
+
+
+def taught(make):
+    """Two states: the first pays nothing and leads to the second, which pays 1 and ends."""
+    agent = make(level("market", gamma=0.5, alpha_decay=0.6).settings, np.random.default_rng(0))
+    near, far = np.array([0.85]), np.array([0.15])
+    for _ in range(4000):
+        agent.learn(far, 0, 0.0, near, False)
+        agent.learn(near, 0, 1.0, far, True)
+    return [agent.q_values(state)[0] for state in (far, near)]
+
+
+@pytest.mark.parametrize(
+    "make", [partial(table.BinnedTable, 1), partial(DeepQ, 1, 1)], ids=["table", "network"]
+)
+def test_the_future_counts_until_the_episode_ends(make):
+    assert taught(make) == pytest.approx([0.5, 1], abs=0.05)
+
+
+def test_the_target_network_holds_still_between_syncs():
+    agent, state = DeepQ(1, 1, level("market").settings, np.random.default_rng(0)), np.ones(1)
+    for step in range(1, 2 * SYNC_EVERY + 1):
+        before = agent.target.weights.copy()
+        agent.learn(state, 0, 1.0, state, False)
+        expected = before if step % SYNC_EVERY else agent.network.weights
+        assert (agent.target.weights == expected).all()
+    assert agent.target.weights.any()

@@ -5,20 +5,20 @@ import pytest
 
 import robotgrid
 from robotgrid.analysis.judge import Judge
-from robotgrid.learning.accelerate import compile_loop
 from robotgrid.learning.history import LENGTH, RETURN
 from robotgrid.learning.trainer import Trainer
 from robotgrid.worlds.catalogue import shipped
 from robotgrid.worlds.generate import generate
-from tests.helpers import level
-from tests.learning.textbook import as_array, q_learning
+from tests.helpers import level, needs_numba
+
+pytestmark = needs_numba  # these take thousands of runs
 
 
 def runs(name, seeds, **flags):
     loaded = level(name, **flags)
-    compile_loop(len(loaded.world.actions))
     for seed in range(seeds):
         run = Trainer(loaded, seed)
+        run.compile()
         run.advance(episodes=loaded.settings.episodes)
         yield run
 
@@ -36,6 +36,8 @@ def test_way_home_is_optimal_as_often_as_in_a_reference_run_of_1000_seeds(episod
 
 
 def test_many_seeds_agree_closely_with_an_independent_learner():
+    from tests.learning.textbook import as_array, q_learning
+
     home, cliff = level("way-home"), level("cliff")
     judge, wins = Judge(home.world, 0.95, 200), 0
     for seed in range(4000):

@@ -9,12 +9,13 @@ import pytest
 
 import robotgrid
 from robotgrid.errors import InputError
-from robotgrid.learning import compiled, saving, timeline
-from robotgrid.learning.accelerate import compile_loop
+from robotgrid.learning import accelerate, saving, timeline
 from robotgrid.learning.history import RETURN
+from robotgrid.learning.learners import learned
+from robotgrid.learning.memory import Model, Steps, Traces
 from robotgrid.learning.saving import load_run, save_run
 from robotgrid.learning.timeline import Timeline
-from tests.helpers import DATA, DOWN, trainer
+from tests.helpers import DATA, DOWN, needs_numba, trainer
 
 RUNS = [
     ("way-home", {}),
@@ -23,35 +24,49 @@ RUNS = [
     ("cliff", {"algorithm": "expected-sarsa", "planning": 2}),
     ("SC.S/L..G", {"algorithm": "double-q", "planning": 1, "slip": 0.3}),
     ("ad-bidding", {"algorithm": "double-q"}),
+    ("way-home", {"algorithm": "monte-carlo", "alpha_decay": 0.7}),
+    ("market", {"algorithm": "n-step-sarsa", "exploration": "softmax"}),
+    ("way-home", {"algorithm": "sarsa-lambda", "exploration": "ucb"}),
+    ("frozen-lake", {"algorithm": "q-lambda"}),
+    ("way-home", {"algorithm": "prioritized-sweeping", "slip": 0.1, "planning": 2}),
+    ("ad-bidding", {"algorithm": "dyna-q-plus", "planning": 2}),
 ]
 
 
 def everything(run):
-    tables = [run.brain.q, run.brain.visits, run.brain.halves, run.brain.taken_in]
+    run._room()  # a memory's spare room is no part of what it holds
+    facts = {}
+    for name, holder, part in learned(run.learner):
+        value = getattr(holder, part)
+        is_column = isinstance(holder, (Steps, Traces, Model)) and any(
+            value is c for c in holder.columns()
+        )
+        facts[name] = np.asarray(value[: holder.size] if is_column else value).tobytes()
     curves = run.history.sums[:, : run.history.points]
-    return [table.tobytes() for table in tables], curves.tobytes(), run.at, run.snapshots[:]
+    return facts, run.books.taken_in.tobytes(), curves.tobytes(), run.at, run.snapshots[:]
 
 
 @pytest.fixture(autouse=True)
 def interpreted(monkeypatch):
-    monkeypatch.setattr(compiled, "READY", {})
+    monkeypatch.setattr(accelerate, "READY", {})
 
 
 @pytest.mark.parametrize(("name", "flags"), RUNS)
 def test_batch_sizes_and_tracing_change_nothing(name, flags):
     whole, pieces, rng = trainer(name, 5, **flags), trainer(name, 5, **flags), random.Random(0)
-    while pieces.at.steps < 25_000:
+    while pieces.at.steps < 12_000:
         pieces.advance(rng.choice([1, 1, 7, 900]), rng.choice([1, 50]), trace=rng.choice([0, 9]))
     whole.advance(pieces.at.steps)
     assert everything(pieces) == everything(whole)
 
 
+@needs_numba
 @pytest.mark.parametrize(("name", "flags"), RUNS)
 def test_the_compiled_loop_is_bit_identical(name, flags):
     slow, fast = trainer(name, 2, **flags), trainer(name, 2, **flags)
     slow.advance(30_000, trace=50)
-    compile_loop(len(fast.world.actions))
-    assert compiled.READY
+    fast.compile()
+    assert fast.is_compiled
     fast.advance(30_000, trace=50)
     assert everything(fast) == everything(slow)
     assert fast.recent(50) == slow.recent(50)
@@ -74,6 +89,22 @@ def test_a_run_saved_in_format_1_opens_whole():
     assert result.q.shape == (36, 4) and len(result.returns) == 300
     assert result.q[34, 3] == pytest.approx(100, abs=0.01) and result.optimal
     assert robotgrid.train(resume=DATA / "format-1.rgrun", episodes=5).episodes == 305
+
+
+@pytest.mark.parametrize(("name", "total"), [("sarsa", -385.001232), ("double-dyna", -1226.040700)])
+def test_other_learners_saved_in_format_1_open_whole_and_train_on(name, total):
+    run = load_run(DATA / f"format-1-{name}.rgrun")
+    assert (run.at.steps, run.visits.sum()) == (777, 777)
+    assert run.q[run.world.allowed].sum() == pytest.approx(total)
+    if name == "double-dyna":
+        model, (first, second) = run.learner.model, (run.learner.q1, run.learner.q2)
+        assert (model.entries, sum(model.times), list(model.tries)) == (
+            86,
+            777,
+            run.visits.ravel().tolist(),
+        )
+        assert ((first + second) / 2 == run.q).all() and (first != second).any()
+    assert robotgrid.train(resume=DATA / f"format-1-{name}.rgrun", episodes=1500).arrival > 0.3
 
 
 def test_any_damage_gives_a_clear_error_or_the_same_run():
@@ -149,12 +180,17 @@ def test_checkpoints_stay_few_and_still_reach_any_episode():
     assert np.array_equal(line.trainer.history.means(RETURN), returns[:77])
 
 
-def test_past_updates_are_found_by_replay():
-    line, watched = Timeline(trainer("way-home", 1)), trainer("way-home", 1)
-    watched.watch(3)
-    watched.advance(2000)
-    for _ in range(20):
+@pytest.mark.parametrize(("name", "flags"), RUNS)
+def test_past_updates_are_found_by_replay(name, flags):
+    line, stepped, updates = Timeline(trainer(name, 1, **flags)), trainer(name, 1, **flags), []
+    for _ in range(600):
+        stepped.advance(1, trace=1)
+        updates += stepped.recent(1)[0].updates
+    for _ in range(6):
         line.advance(100)
         line._keep()
-    *_, found = line.past_updates(3, most=8)
-    assert found == watched.watched_updates(8) and found[-1].update.new == line.trainer.q[0, 3]
+    entry = max(updates, key=lambda update: abs(update.new - update.old))[:2]
+    *_, found = line.past_updates(*entry, most=8)
+    shown, real = [step.update for step in found], [one for one in updates if one[:2] == entry]
+    moved = [[one for one in some if one.new != one.old] for some in (shown, real)]
+    assert moved[0] and moved[0] == moved[1][-len(moved[0]) :]

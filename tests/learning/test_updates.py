@@ -1,20 +1,14 @@
 """The update rules, on numbers that can be checked on paper."""
 
-from collections import Counter
-
 import numpy as np
 import pytest
 
 from robotgrid.learning.history import EPSILON, RETURN, History
-from robotgrid.learning.loop import rank
-from robotgrid.learning.tables import EXPLORED
 from tests.helpers import DOWN, LEFT, RIGHT, TABLE, UP, coach, trainer
 
 
 def set_row(run, state, values):
     run.q[state] = values
-    brain = run.brain
-    rank(brain.q, brain.best_value, brain.best_action, brain.ties, state, run.rules.actions)
 
 
 def test_the_three_worked_updates():
@@ -62,14 +56,14 @@ def test_double_q_has_one_table_pick_and_the_other_judge():
     seen = set()
     for seed in range(12):
         run = trainer("S.G", seed, algorithm="double-q", gamma=1, alpha=1)
-        a, b = run.brain.halves.reshape(2, 3, 4)
+        a, b = run.learner.q1, run.learner.q2
         a[1], b[1] = [9, 3, 0, 0], [5, 7, 0, 0]
         table = coach(run, RIGHT).update.table
         # A picks up, which B values at 5. B picks down, which A values at 3.
-        assert (a[0, RIGHT], b[0, RIGHT]) == {"A": (4, 0), "B": (0, 2)}[table]
-        assert run.q[0, RIGHT] == {"A": 2, "B": 1}[table]
+        assert (a[0, RIGHT], b[0, RIGHT]) == {"q1": (4, 0), "q2": (0, 2)}[table]
+        assert run.q[0, RIGHT] == {"q1": 2, "q2": 1}[table]
         seen.add(table)
-    assert seen == {"A", "B"}
+    assert seen == {"q1", "q2"}
 
 
 def test_planning_replays_a_remembered_step():
@@ -110,9 +104,9 @@ def test_ties_break_evenly_and_exploring_is_even(row, epsilon, shares):
 
 def test_a_forbidden_action_is_never_chosen_or_bootstrapped_from():
     run = trainer("end: z\n" + TABLE + "a,x,b,1,0\nb,y,z,1,-5", epsilon=1, alpha=1, gamma=1)
-    run.advance(100, trace=100)
+    run.advance(100)
     assert run.q[:2].tolist() == [[-5, -np.inf], [-np.inf, -5]]
-    assert Counter(step.how for step in run.recent(100))[EXPLORED] > 50
+    assert run.visits[:2].tolist() == [[50, 0], [0, 50]]
 
 
 @pytest.mark.parametrize(("start", "expected"), [(0.8, [0.8, 0.4, 0.3, 0.3]), (0.1, [0.1] * 4)])

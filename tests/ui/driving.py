@@ -33,11 +33,14 @@ class Driver:
             )
             await asyncio.sleep(0.002)
             await self.pilot.pause(0)
+            while self.app.is_running and not self.app.screen.is_mounted:  # a dialog is opening
+                await asyncio.sleep(0.01)
+            await self.pilot.pause(0)
 
-    async def see(self, *texts, seconds=60):
+    async def see(self, *texts, seconds=25):
         await self.until(lambda: all(text in self.text for text in texts), seconds)
 
-    async def until(self, condition, seconds=60):
+    async def until(self, condition, seconds=25):
         deadline = time.monotonic() + seconds
         while not condition():
             assert time.monotonic() < deadline and not self.app._exception, self.text

@@ -103,7 +103,10 @@ def test_one_key_means_one_thing():
     def family(cls):
         return [cls, *(found for child in cls.__subclasses__() for found in family(child))]
 
-    assert all((compare, deep, editor, lesson, lessons, levels, play, sweeps))
+    names = {screen.__module__ for screen in family(BaseScreen)}
+    assert {
+        one.__name__ for one in (compare, deep, editor, lesson, lessons, levels, play, sweeps)
+    } <= names
     same = {"undo": "back", "retry": "reset", "run": "reset", "ghost": "greedy", "reveal": "view"}
     meanings = {}
     for screen in family(BaseScreen)[1:]:

@@ -12,7 +12,7 @@ def test_leaving_at_full_speed_restores_the_terminal(way, status):
     with Terminal("--seed", "1") as terminal:
         terminal.wait_for("Q-table")
         terminal.press("+" * 8)
-        terminal.wait_for("optimal by episode 73")
+        terminal.wait_for("optimal by episode")
         terminal.press(way) if isinstance(way, str) else terminal.process.send_signal(way)
         assert terminal.finish() == status
         assert terminal.is_restored

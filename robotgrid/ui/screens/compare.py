@@ -13,13 +13,13 @@ from textual_plot import HiResMode, PlotWidget
 from robotgrid.analysis.comparison import Comparison
 from robotgrid.analysis.workers import run_comparison
 from robotgrid.api.compared import Compared
+from robotgrid.api.starting import refuse_unused, usual_rivals
 from robotgrid.errors import InputError
 from robotgrid.settings import read_vary
 from robotgrid.ui import keys
 from robotgrid.ui.background import in_background
 from robotgrid.ui.palette import blend, palette
 from robotgrid.ui.screens.base import BaseScreen
-from robotgrid.ui.screens.race import usual_rivals
 from robotgrid.ui.widgets.bars import StatusBar
 from robotgrid.ui.widgets.results import HeatMap, Results, ResultsTable
 from robotgrid.worlds.level import Level
@@ -106,6 +106,7 @@ class CompareScreen(BaseScreen):
             raise InputError("say what to vary, such as algorithm=q-learning,sarsa")
         level = self.level.changed({"episodes": self._typed("episodes")})
         comparison = await in_background(Comparison, level, vary, self._typed("seeds"))
+        refuse_unused(vary, [variant.level for variant in comparison.variants])
         self.cancel, self.stopped = cancel, stopped = threading.Event(), threading.Event()
         self.is_comparing, self.latest = True, Results.of(Compared(comparison))
         self.timer.resume()

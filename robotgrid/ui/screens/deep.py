@@ -49,6 +49,9 @@ class DeepScreen(LiveScreen):
         if self.contest.steps == self.stop_at:
             self.pause()
 
+    def steps_taken(self) -> int:
+        return self.contest.steps
+
     def paint(self) -> None:
         contest = self.contest
         facts = [("seed", str(contest.seed)), ("step", f"{contest.steps:,}")]
@@ -66,7 +69,7 @@ class DeepScreen(LiveScreen):
             sheet = Sheet(contest.fresh_q(trader.agent).mean(axis=1), contest.level.world.allowed)
             table = lane.query_one(QTable)
             table.title = "Q on fresh states"
-            table.show(Scene(contest.level, trader.episode.state, sheet=sheet))
+            table.show(Scene(contest.level, trader.at.state, sheet=sheet))
             share = Curve(
                 "Share of optimal", partial(contest.history.means, series), "good", 3, "", -0.5, 1
             )

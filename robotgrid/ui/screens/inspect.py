@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from robotgrid.analysis.remedies import Remedy
+from robotgrid.learning.algorithms import ALGORITHMS
 from robotgrid.learning.history import History
-from robotgrid.settings import LIVE_KEYS, SEED, Key
+from robotgrid.settings import FIELDS, KEYS, SEED, Key, is_live
 from robotgrid.text import short
 from robotgrid.ui.background import in_background
 from robotgrid.ui.keys import key
@@ -23,11 +24,6 @@ from robotgrid.ui.widgets.why import WhyPanel
 from robotgrid.ui.widgets.world_panel import Picked
 from robotgrid.worlds.world import Floats
 
-TUNABLE = (
-    "alpha", "gamma", "epsilon", "epsilon-decay", "epsilon-min", "alpha-decay", "algorithm",
-    "planning", "initial-q",
-)  # fmt: skip
-
 
 class InspectScreen(TrainingScreen):
     """Selecting, tuning, the answer key and the two "why" questions. Lessons have these too."""
@@ -36,6 +32,7 @@ class InspectScreen(TrainingScreen):
         key("t", "tune", "Tune", "Change α, γ, ε and more while it runs"),
         key("v", "view", "Answer key", "Show learned values, optimal values, the error, or visits"),
         key("y", "why", "Why this number?", "The updates behind the selected entry"),
+        key("C", "source", "The code", "Read the running algorithm's real source"),
         key("tab", "next_action", "Next action", "Select the next action of the selected state"),
     ]
 
@@ -85,7 +82,11 @@ class InspectScreen(TrainingScreen):
             )
 
         error = Curve("|Q−Q*|", evenly, "gold", 4, short(errors[-1], 2), low=0)
-        return [curves[0]._replace(title="Reward", weight=4), curves[1]._replace(weight=3), error]
+        return [
+            curves[0]._replace(title="Reward", weight=4),
+            *(c._replace(weight=3) for c in curves[1:]),
+            error,
+        ]
 
     # Selecting
 
@@ -106,7 +107,7 @@ class InspectScreen(TrainingScreen):
         scene = self.session.scene()
         if scene.selected is not None:
             return scene.selected
-        return (scene.changed[0] if scene.changed else scene.robot or 0) % scene.level.places
+        return (scene.updated[0] if scene.updated else scene.robot or 0) % scene.level.places
 
     def action_point(self, way: int) -> None:
         level, here = self.session.level, self._here()
@@ -129,11 +130,16 @@ class InspectScreen(TrainingScreen):
             return self.open_drawer("")
         scene = self.session.scene()
         action = (
-            scene.changed[1] if scene.selected is None and scene.changed else scene.selected_action
+            scene.updated[1] if scene.selected is None and scene.updated else scene.selected_action
         )
         self.drawer = "why"
         self.on_picked(Picked(self._here(), action))
         self.open_drawer("why")
+
+    def action_source(self) -> None:
+        from robotgrid.ui.screens.source import SourceScreen
+
+        self.app.push_screen(SourceScreen(self.session.run))
 
     def action_view(self) -> None:
         views, judge = list(View), self.session.referee.judge
@@ -161,8 +167,26 @@ class InspectScreen(TrainingScreen):
     def tunable(self) -> tuple[Mapping[str, Any], str]:
         """The values to offer, and a footnote."""
         run = self.session.run
-        values = {name: run.settings[name] for name in TUNABLE}
-        return values | {"epsilon": float(f"{run.at.epsilon:.3g}"), "seed": run.seed}, ""
+        first = (
+            "alpha",
+            "gamma",
+            "epsilon",
+            "epsilon-decay",
+            "epsilon-min",
+            "alpha-decay",
+            "algorithm",
+        )
+        names = [
+            *first,
+            *(n for n in KEYS if n not in FIELDS),
+            "exploration",
+            "planning",
+            "initial-q",
+        ]
+        values = run.settings.group("learning") | {"epsilon": float(f"{run.epsilon:.3g}")}
+        return {name: values[name] for name in names if run.settings.in_use(name)} | {
+            "seed": run.seed
+        }, ""
 
     def action_tune(self) -> None:
         self.session.timeline("Tuning")
@@ -184,8 +208,10 @@ class InspectScreen(TrainingScreen):
 
     def set_value(self, setting: Key, value: Any) -> None:
         session = self.session
-        if setting.name in LIVE_KEYS:
-            session.tune({setting.name: value})
+        if is_live(setting.name):
+            # Stepping through the algorithms must not stop at one that cannot plan.
+            stops_planning = setting.name == "algorithm" and not ALGORITHMS[value].plans
+            session.tune({setting.name: value} | ({"planning": 0} if stops_planning else {}))
         elif setting is SEED:
             self.load(session.afresh(session.run.tuned_level, value))
         else:

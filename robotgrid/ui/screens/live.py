@@ -13,6 +13,7 @@ from typing import Any
 from textual.worker import Worker
 
 from robotgrid.errors import REFUSALS, InputError, explained
+from robotgrid.learning.slices import Stride
 from robotgrid.ui.background import SLICE
 from robotgrid.ui.keys import key
 from robotgrid.ui.pace import Pace
@@ -36,7 +37,7 @@ class LiveScreen(BaseScreen):
     def __init__(self, paused: bool = False, gear: int | None = None) -> None:
         super().__init__()
         self.playing, self.pace = not paused, Pace(gear)
-        self.stride = 1  # the steps that fit in a slice of time, learned as it goes
+        self.stride = Stride(SLICE)
         self.is_stale = False
         self._errand: Worker[None] | None = None
         self._awake = asyncio.Event()
@@ -44,6 +45,9 @@ class LiveScreen(BaseScreen):
 
     def advance(self, steps: int) -> None:
         """Take up to this many steps."""
+        raise NotImplementedError
+
+    def steps_taken(self) -> int:
         raise NotImplementedError
 
     def paint(self) -> None:
@@ -96,21 +100,16 @@ class LiveScreen(BaseScreen):
             before = time.perf_counter()
             while self._awake.is_set():
                 now = time.perf_counter()
-                if steps := self.pace.take(now - before, self.stride):
+                if steps := self.pace.take(now - before, self.stride.steps):
                     try:
-                        self.advance(steps)
+                        with self.stride.timing(self.steps_taken):
+                            self.advance(steps)
                     except REFUSALS as error:
                         self.pause()
                         self.complain(explained(error))
-                    self.timed(steps, now)
+                    self.is_stale = True
                 before = now
                 await asyncio.sleep(self.pace.wait)
-
-    def timed(self, steps: int, began: float) -> None:
-        """Note that steps were taken, and fit the next batch to a slice of time."""
-        took = max(time.perf_counter() - began, 1e-6)
-        self.stride = max(1, min(2 * self.stride, 10**6, int(steps * SLICE / took)))
-        self.is_stale = True
 
     def pause(self) -> None:
         self.playing = False

@@ -13,7 +13,12 @@ from robotgrid.text import short, signed
 from robotgrid.ui.screens.dialogs import Dialog
 from robotgrid.ui.session import Session
 from robotgrid.ui.widgets.note import Note, Paragraph
-from robotgrid.ui.widgets.update_panel import choice_in_words, future_in_words, result_in_words
+from robotgrid.ui.widgets.update_panel import (
+    choice_in_words,
+    entry_in_words,
+    in_one_line,
+    result_in_words,
+)
 
 
 class PredictScreen(Dialog):
@@ -38,35 +43,44 @@ class PredictScreen(Dialog):
     def _facts(self, question: Question) -> list[str]:
         level, step = self.session.level, question.step
         world, move, update = level.world, step.move, step.update
+        story = (
+            f"At {world.states[move.state]} it {choice_in_words(move, world)} "
+            f"{result_in_words(move, level)}. Reward {signed(move.reward)}."
+        )
+        if update is None:
+            return [story, "This algorithm changes no number on this step."]
         values = zip(world.actions, question.next_values, strict=True)
         ahead = ", ".join(f"{name} {short(value)}" for name, value in values if value > -1e300)
-        if update.algorithm != "q-learning":
-            ahead = f"{update.algorithm} takes {future_in_words(step, world)}"
+        facts = "The episode ends." if move.ended else f"Next state: {ahead}."
+        if not question.is_one_step and update.sum is not None:
+            entry = entry_in_words(update, world)
+            facts = f"It updates {entry} with {update.sum.written(45)}."
         return [
-            f"At {world.states[move.state]} it {choice_in_words(move, world)} "
-            f"{result_in_words(move, level)}. Reward {signed(move.reward)}.",
-            "The episode ends." if move.ended else f"Next state: {ahead}.",
-            f"Old value {short(update.old)}, α {short(update.alpha)}, γ {short(update.gamma)}.",
+            story,
+            facts,
+            f"Old value {short(update.old)}, α {short(update.alpha)}, γ {short(question.gamma)}.",
         ]
 
     def _ask(self) -> None:
         self.question = Question.about_next_step(self.session.timeline("Predicting").trainer)
         self._say(*self._facts(self.question))
-        self.query_one(Input).placeholder = "What is the new value?"
+        self.query_one(Input).placeholder = (
+            "What is the new value?" if self.question.step.update else "enter takes the step"
+        )
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         question, event.input.value = self.question, ""
         if question is None:
+            return self._ask()
+        if (update := question.step.update) is None:
+            self.step()
             return self._ask()
         try:
             mark = question.mark(read_number(event.value))
         except InputError as error:
             return self._say(*self._facts(question), Paragraph(str(error), "bad"))
         self.question, self.asked, self.right = None, self.asked + 1, self.right + (mark == RIGHT)
-        update, move = question.step.update, question.step.move
-        future = "" if move.ended else f" + {short(update.gamma)} × {short(update.future)}"
-        old = short(update.old)
-        working = f"{old} + {short(update.alpha)} × ({short(move.reward)}{future} − {old})"
+        working = in_one_line(update, 40)
         verdict = Paragraph(EXPLANATIONS[mark], "good" if mark == RIGHT else "bad", True)
         self._say(verdict, f"{working} = {short(update.new)}; you said {event.value.strip()}.")
         event.input.placeholder = "enter asks the next one"

@@ -7,7 +7,7 @@ from textual.containers import Horizontal, Vertical
 from textual.widgets import Footer
 
 from robotgrid.analysis.race import telling_series, who_leads
-from robotgrid.api.starting import racing_levels
+from robotgrid.api.starting import racing_levels, usual_rivals
 from robotgrid.learning.history import RETURN, SCREEN_POINTS
 from robotgrid.learning.trainer import Trainer
 from robotgrid.text import short
@@ -20,14 +20,6 @@ from robotgrid.ui.widgets.curves import Curve, CurvesPanel
 from robotgrid.ui.widgets.note import Note, Paragraph
 from robotgrid.ui.widgets.world_panel import WorldPanel
 from robotgrid.worlds.level import Level
-
-
-def usual_rivals(level: Level) -> str:
-    return (
-        f"planning=0,{level.settings.planning}"
-        if level.settings.planning
-        else "algorithm=q-learning,sarsa"
-    )
 
 
 class RaceScreen(LiveScreen):
@@ -50,7 +42,7 @@ class RaceScreen(LiveScreen):
         self.sessions = [
             Session(Trainer(level, self.seed, SCREEN_POINTS)) for level in sides.values()
         ]
-        self.rivals, self.pace.running_time, self.stride = rivals, 0, 1
+        self.rivals, self.pace.running_time, self.stride.steps = rivals, 0, 1
 
     def compose(self) -> ComposeResult:
         yield StatusBar()
@@ -80,6 +72,9 @@ class RaceScreen(LiveScreen):
         if is_unattended and max(left) <= 0:
             self.pace.shift(0)
             self.pause()
+
+    def steps_taken(self) -> int:
+        return max(session.run.at.steps for session in self.sessions)
 
     def paint(self) -> None:
         self.query_one(StatusBar).show(

@@ -49,6 +49,9 @@ class SweepsScreen(LiveScreen):
         if self.playing and self.sweeps.has_settled:
             self.pause()
 
+    def steps_taken(self) -> int:
+        return self.sweeps.count
+
     def action_back(self) -> None:
         self.sweeps.back()
         for _ in self.session.timeline("").seek(self.sweeps.count * self.steps):

@@ -73,7 +73,7 @@ class TrainingScreen(LiveScreen):
         self.show(session)
 
     def show(self, session: Session) -> None:
-        self.session, self.stride = session, 1
+        self.session, self.stride.steps = session, 1
         self.stop_at, self.pace.running_time = session.run.settings.episodes, 0
         was_playing = self.playing
         self.pause()
@@ -98,7 +98,7 @@ class TrainingScreen(LiveScreen):
         self.query_one(QTable).show(scene)
         self.query_one(VerdictBar).show(self.ruling(), self.remark(scene))
         if self.query_one("#bottom").display:
-            self.query_one(UpdatePanel).show(last, run.level)
+            self.query_one(UpdatePanel).show(last, run)
             self.query_one(CurvesPanel).show(*self.curves(run.history))
         controls = self.transport(
             Control("b", "Back", "back"), Control("e", "Episode", "finish_episode")
@@ -107,11 +107,11 @@ class TrainingScreen(LiveScreen):
         self.query_one(ControlBar).show([*controls, greedy, Control("t", "Tune", "tune")])
 
     def curves(self, history: History) -> list[Curve]:
-        epsilon = short(self.session.run.at.epsilon, 2)
+        epsilon = short(self.session.run.epsilon, 2)
         return [
             Curve("Reward/episode", partial(history.means, RETURN), "good", 2),
             Curve("ε", partial(history.means, EPSILON), "violet", 1, epsilon, low=0),
-        ]
+        ][: 1 + self.session.run.uses_epsilon]
 
     def mode(self) -> str:
         if self.session.demo:
@@ -127,6 +127,9 @@ class TrainingScreen(LiveScreen):
 
     # Forwards
 
+    def steps_taken(self) -> int:
+        return self.session.run.at.steps
+
     def advance(self, steps: int) -> None:
         left = self.stop_at - self.session.run.at.episodes
         is_unattended = self.playing and self.pace.chosen is None and left > 0
@@ -140,17 +143,17 @@ class TrainingScreen(LiveScreen):
         """Run flat out to the end of an episode, or until an event."""
         started = time.perf_counter()
         while (left := episode - self.session.run.at.episodes) > 0:
-            began, before = time.perf_counter(), self.session.run.at.steps
-            stopped = self.session.advance(self.stride, max(1, left - 1), stop_on)
-            self.timed(self.session.run.at.steps - before, began)
+            with self.stride.timing(self.steps_taken) as steps:
+                stopped = self.session.advance(steps, max(1, left - 1), stop_on)
+            self.is_stale = True
             if stopped:
                 return
-            if began - started > 1:
+            if time.perf_counter() - started > 1:
                 self.robotgrid.accelerator.want_speed(self.session.run)
             await breathe()
 
     def action_finish_episode(self) -> None:
-        self.activity, self.stride = "finishing", 200
+        self.activity, self.stride.steps = "finishing", self.session.run.safe_stride
         self.errand(self.hurry(self.session.run.at.episodes + 1))
 
     def action_until(self) -> None:

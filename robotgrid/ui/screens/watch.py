@@ -8,7 +8,8 @@ from pathlib import Path
 from robotgrid.analysis.remedies import Remedy
 from robotgrid.errors import InputError
 from robotgrid.files import typed_path, unused_name
-from robotgrid.learning.agents import AgentError, AgentRun
+from robotgrid.learning.agents import AgentRun
+from robotgrid.learning.blame import AgentError
 from robotgrid.learning.history import SCREEN_POINTS
 from robotgrid.text import printable
 from robotgrid.ui import keys
@@ -144,7 +145,7 @@ class WatchScreen(InspectScreen):
 
     def _choices(self) -> list[int]:
         run = self.session.run
-        return run.world.choices(run.upcoming_state)
+        return run.world.choices(run.at.state)
 
     def action_predict(self) -> None:
         from robotgrid.ui.screens.predict import PredictScreen

@@ -34,7 +34,7 @@ class QTable(Panel):
             return []
         colours, world, places = self.colours, scene.level.world, scene.level.places
         robot = None if scene.robot is None else scene.robot % places
-        changed = scene.changed and (scene.changed[0] % places, scene.changed[1])
+        changed = scene.updated and (scene.updated[0] % places, scene.updated[1])
         # Follow the row that just changed, since that is where the eye should be.
         self._focus = next(
             at for at in (scene.selected, changed and changed[0], robot, 0) if at is not None

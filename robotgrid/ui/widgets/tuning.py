@@ -15,6 +15,7 @@ from robotgrid.ui.widgets.world_panel import scrolled
 SHARES = (0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1)
 NEAR_ONE = (0, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999, 0.9998, 1)
 REWARDS = (-1000, -200, -100, -50, -20, -10, -5, -1, 0, 1, 5, 10, 20, 50, 100, 200, 1000)
+SIZES = (0, 0.0001, 0.001, 0.01, 0.1, 0.5, 1, 2, 4, 8, 16, 32, 64)
 COUNTS = (10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000, 100_000)
 NOTCHES: dict[str, Sequence[Any]] = {
     "gamma": NEAR_ONE,
@@ -30,7 +31,14 @@ NAME_WIDTH, VALUE_WIDTH = 17, 7
 def notches(key: Key) -> Sequence[Any]:
     if isinstance(key.default, bool):
         return (False, True)
-    return key.choices or NOTCHES.get(key.name) or (SHARES if key.high == 1 else REWARDS)
+    if key.choices or key.name in NOTCHES:
+        return tuple(key.choices) or NOTCHES[key.name]
+    sizes = SHARES if key.high == 1 else SIZES if key.low >= 0 else REWARDS
+    return [
+        size
+        for size in sizes
+        if key.low <= size <= key.high and (size % 1 == 0 or type(key.default) is float)
+    ]
 
 
 def nudged(key: Key, value: Any, way: int) -> Any:
@@ -38,7 +46,7 @@ def nudged(key: Key, value: Any, way: int) -> Any:
     if key is SEED:
         return max(0, value + way)
     if key.choices:
-        return key.choices[(key.choices.index(value) + way) % len(key.choices)]
+        return notches(key)[(notches(key).index(value) + way) % len(key.choices)]
     beyond = [notch for notch in notches(key)[::way] if (notch - value) * way > 0]
     return beyond[0] if beyond else value
 
@@ -73,8 +81,11 @@ class TuningPanel(Panel, can_focus=True):
         return KEYS.get(list(self.values)[self.row], SEED)
 
     def show(self, values: Mapping[str, Any], footnote: str = "") -> None:
+        picked = list(self.values)[self.row] if self.values else ""  # rows come and go
         self.values, self.footnote = values, footnote
-        self.row = min(self.row, len(values) - 1)
+        self.row = (
+            list(values).index(picked) if picked in values else min(self.row, len(values) - 1)
+        )
         self.redraw()
 
     def draw(self, width: int, height: int) -> list[Line]:
@@ -89,9 +100,12 @@ class TuningPanel(Panel, can_focus=True):
             title = f"{'▸' if row == self.row else ' '}{name} {LETTERS.get(name, '')}"
             line = [pen(clipped(title, NAME_WIDTH), row == self.row)]
             if key.choices or key is SEED or isinstance(value, bool):
-                line.append(
-                    colours.text(f"‹{written(value)}›".rjust(self._track + VALUE_WIDTH), True)
-                )
+                text = f"‹{written(value)}›"
+                room = max(1, min(NAME_WIDTH, width - len(text)))
+                line = [
+                    pen(clipped(title, room), row == self.row),
+                    colours.text(text.rjust(width - room), True),
+                ]
             else:
                 stops = notches(key)
                 share = max(0, sum(stop <= value for stop in stops) - 1) / (len(stops) - 1)

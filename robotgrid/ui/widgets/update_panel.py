@@ -1,7 +1,7 @@
 """The last update, with its real numbers."""
 
-from robotgrid.learning.steps import Step
-from robotgrid.learning.tables import BROKE_TIE, COACHED, EXPLOITED, EXPLORED, PLANNED
+from robotgrid.learning.run import Run
+from robotgrid.learning.steps import BROKE_TIE, COACHED, EXPLOITED, EXPLORED, Step, Update
 from robotgrid.text import short, signed
 from robotgrid.ui.widgets.panel import Line, Panel, padded, width_of, wrapped
 from robotgrid.worlds.episode import Move
@@ -13,7 +13,7 @@ HOW = {
     BROKE_TIE: "exploited",
     EXPLORED: "explored",
     COACHED: "coached",
-    PLANNED: "replayed",
+    None: "moved",
 }
 EVENTS = {
     Event.BUMP: "bumped",
@@ -22,12 +22,6 @@ EVENTS = {
     Event.CLIFF: "fell off the cliff",
     Event.MINE: "crashed",
     Event.GOAL: "arrived",
-}
-TARGETS = {
-    "q-learning": "r + γ·max Q(s′)",
-    "sarsa": "r + γ·Q(s′, next action)",
-    "expected-sarsa": "r + γ·mean Q(s′) under ε",
-    "double-q": "r + γ·other table's Q(s′)",
 }
 
 
@@ -42,99 +36,117 @@ def result_in_words(move: Move, level: Level) -> str:
     return ", ".join(filter(None, [f"→ {place}", event, "out of steps" * move.cut_off]))
 
 
-def future_in_words(step: Step, world: World, digits: int = 4) -> str:
-    """Says where this algorithm's figure for the next state came from."""
-    update = step.update
-    source = {
-        "q-learning": "max",
-        "sarsa": world.actions[update.next_action][:8],
-        "expected-sarsa": "mean",
-        "double-q": "table " + ("A" if update.table == "B" else "B"),
-    }[update.algorithm]
-    return f"{source} {short(update.future, digits)}"
+def entry_in_words(update: Update, world: World) -> str:
+    return f"{update.table.upper()}({world.states[update.state]}, {world.actions[update.action]})"
+
+
+def in_one_line(update: Update, room: int) -> str:
+    """The working of an update, with `room` for its target."""
+    old, table = short(update.old, 3), "" if update.table == "q" else f"{update.table}: "
+    if update.sum is None or update.target is None:
+        return table + (update.sum.written(room + 16, 3) if update.sum is not None else f"{old} →")
+    trace = "" if update.trace is None else f"×{short(update.trace, 2)}"
+    target = update.sum.written(room, 3).replace(" × ", "×")
+    return (
+        f"{table}{old} + {short(update.alpha, 2)}×({target} − {short(update.estimate, 3)}){trace}"
+    )
+
+
+Row = tuple[str, Line, str]  # a label, the figures, and the rule that they follow
 
 
 class UpdatePanel(Panel):
     step: Step | None = None
-    level: Level | None = None
+    run: Run | None = None
 
-    def show(self, step: Step | None, level: Level) -> None:
-        if step != self.step or level is not self.level:
-            self.step, self.level = step, level
+    def show(self, step: Step | None, run: Run) -> None:
+        if step != self.step or run is not self.run:
+            self.step, self.run = step, run
             self.redraw()
 
     def draw(self, width: int, height: int) -> list[Line]:
         colours, step = self.colours, self.step
-        if step is None or self.level is None:
-            waiting = "Each step changes one number in the table. Its arithmetic will appear here."
+        if step is None or self.run is None:
+            waiting = "Each step changes the table a little. Its arithmetic will appear here."
             return [self.heading("Last update", width), *wrapped(waiting, width, colours.dim)]
-        move, update, world = step.move, step.update, self.level.world
-        entry = f"Q({world.states[move.state]}, {world.actions[move.action]})"
-        entry += f" in {update.table}" * (update.algorithm == "double-q")
-        how = colours.violet if step.how in (EXPLORED, COACHED) else colours.robot
+        move, update, level = step.move, step.update, self.run.level
+        world, others = level.world, len({one[:2] for one in step.updates}) - 1
+        entry = ""
+        if update:
+            entry = entry_in_words(update, world)
+            entry += f" and {others:,} more" if others else ""
         choice = choice_in_words(move, world)
-        tie = " in a tie" * (step.how == BROKE_TIE and len(choice) + 19 <= width)
-        reward = [colours.by_sign(move.reward)(signed(move.reward), True)]
-        rows: list[tuple[Line, Line, str]] = [
-            ([how(HOW[step.how], True)], [colours.text(choice), colours.dim(tie)], ""),
-            (
-                [colours.dim("reward")],
-                [*reward, colours.dim(f" {result_in_words(move, self.level)}")],
-                "",
-            ),
-            *(self._fitting(step, world, width - 10) if update.algorithm else self._observed(step)),
+        tie = " in a tie" if step.how == BROKE_TIE and len(choice) + 19 <= width else ""
+        reward = colours.by_sign(move.reward)(signed(move.reward), True)
+        rows: list[Row] = [
+            (HOW[step.how], [colours.text(choice), colours.dim(tie)], ""),
+            ("reward", [reward, colours.dim(f" {result_in_words(move, level)}")], ""),
         ]
-        lines = [padded(label, 10, colours.text) + sums for label, sums, _ in rows]
-        for line, (_, _, rule) in zip(lines, rows, strict=True):
-            if rule and width >= 72 and width_of(line) < 47:
-                line += [colours.faint(" " * (47 - width_of(line)) + rule)]
+        for digits in (4, 3, 2):  # drop digits rather than the end of a line, where the result is
+            working = self._working(step, min(width, 47) - 10, digits)
+            if all(width_of(figures) <= width - 10 for _, figures, _ in working):
+                break
+        how = colours.violet if step.how in (EXPLORED, COACHED) else colours.robot
+        lines: list[Line] = []
+        for label, figures, rule in rows + working:
+            line = (
+                padded([colours.dim(label) if lines else how(label, True)], 10, colours.text)
+                + figures
+            )
+            if rule and width >= 47 + len(rule) and width_of(line) < 47:
+                line.append(colours.faint(" " * (47 - width_of(line)) + rule))
+            lines.append(line)
         return [self.heading("Last update", width, entry), *[[]] * (height > 7), *lines]
 
-    def _fitting(self, step: Step, world: World, width: int) -> list[tuple[Line, Line, str]]:
-        """Drop digits rather than the end of a line, where the result is."""
-        for digits in (4, 3, 2):
-            rows = self._arithmetic(step, world, digits)
-            if all(width_of(sums) <= width for _, sums, _ in rows):
-                break
-        return rows
-
-    def _arithmetic(self, step: Step, world: World, digits: int) -> list[tuple[Line, Line, str]]:
-        colours, move, update = self.colours, step.move, step.update
+    def _working(self, step: Step, room: int, digits: int) -> list[Row]:
+        assert self.run
+        colours, update = self.colours, step.update
         dim, text = colours.dim, colours.text
-        is_dust = abs(update.td_error) < 1e-9 * abs(update.old)  # rounding, not a surprise
-        figures = update.target, update.old, 0 if is_dust else update.td_error, update.new
-        target, old, error, new = (short(figure, digits) for figure in figures)
-        future = future_in_words(step, world, digits)
-        sums = [text(f"{short(move.reward)} + {short(update.gamma)} × {future}")]
-        sums += [dim(" = "), text(target, True)]
-        if move.ended:
-            sums = [text(target, True), dim(" (nothing follows the end)")]
+        if update is None:
+            return [("update", [dim("none on this step")], "")] if step.how is not None else []
+        old, new = short(update.old, digits), colours.gold(short(update.new, digits), True)
+        if update.sum is None or update.target is None:
+            how = (
+                dim("known only to your agent")
+                if update.sum is None
+                else text(update.sum.written(room))
+            )
+            return [
+                ("old value", [text(old)], ""),
+                ("working", [how], ""),
+                ("new value", [new], ""),
+            ]
+        is_dust = abs(update.td_error) < 1e-9 * abs(update.estimate)  # rounding, not a surprise
+        target, error = (
+            short(x, digits) for x in (update.target, 0 if is_dust else update.td_error)
+        )
+        sums = [
+            text(update.sum.written(room - len(target) - 3, digits)),
+            dim(" = "),
+            text(target, True),
+        ]
+        rule = self.run.learner.formula
+        if not update.sum.sign:
+            sums = [
+                text(target, True),
+                dim(" (nothing follows the end)" if step.move.ended else ""),
+            ]
+        trace = "" if update.trace is None else f" × {short(update.trace, 2)}"
+        surprise = colours.by_sign(update.td_error)(error, True)
         return [
-            ([dim("target")], sums, "r alone" if move.ended else TARGETS[update.algorithm]),
+            ("target", sums, rule),
             (
-                [dim("TD error")],
-                [
-                    text(f"{target} − old {old}"),
-                    dim(" = "),
-                    colours.by_sign(update.td_error)(error, True),
-                ],
+                "TD error",
+                [text(f"{target} − old {short(update.estimate, digits)}"), dim(" = "), surprise],
                 "target − Q(s, a)",
             ),
             (
-                [dim("new value")],
+                "new value",
                 [
-                    text(f"{old} + {short(update.alpha, max(2, digits - 1))} × {error}"),
+                    text(f"{old} + {short(update.alpha, max(2, digits - 1))} × {error}{trace}"),
                     dim(" = "),
-                    colours.gold(new, True),
+                    new,
                 ],
-                "Q(s, a) + α·TD error",
+                "Q(s, a) + α·TD error" + ("·trace" if trace else ""),
             ),
-        ]
-
-    def _observed(self, step: Step) -> list[tuple[Line, Line, str]]:
-        dim, update = self.colours.dim, step.update
-        return [
-            ([dim("old value")], [self.colours.text(short(update.old))], ""),
-            ([dim("new value")], [self.colours.gold(short(update.new), True)], ""),
-            ([dim("target")], [dim("known only to your agent")], ""),
         ]

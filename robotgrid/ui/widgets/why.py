@@ -1,16 +1,19 @@
 """Why this number? One entry's visits, latest updates, value over time, and Q*."""
 
+import asyncio
+
 import numpy as np
 
+from robotgrid.learning.driver import NOTHING
 from robotgrid.learning.history import History
 from robotgrid.learning.steps import Step
-from robotgrid.learning.tables import NOTHING, PLANNED
 from robotgrid.text import counted, short
 from robotgrid.ui.background import drain
 from robotgrid.ui.scene import Scene
 from robotgrid.ui.session import Session
 from robotgrid.ui.widgets.curves import Curve, sparkline
 from robotgrid.ui.widgets.panel import Line, Panel, padded, width_of
+from robotgrid.ui.widgets.update_panel import in_one_line
 
 MOST_UPDATES = 8
 
@@ -21,32 +24,30 @@ class WhyPanel(Panel):
 
     def show(self, session: Session, scene: Scene) -> None:
         run, place, action = session.run, scene.selected or 0, scene.selected_action or 0
-        trainer = session.timeline("Why this number").trainer
         self.state, self.action = scene.layer * run.level.places + place, action
         entry = self.state * len(run.world.actions) + action
-        if (session, entry, trainer.watched) != (self.session, self.entry, entry) or (
-            run.at.steps < self._steps
-        ):
+        if (session, entry) != (self.session, self.entry) or run.at.steps < self._steps:
             self.session, self.entry, self._steps = session, entry, -1
-            self._values, self._past = History(most_points=512), list[Step]()
-            trainer.watch(entry)
-            self.run_worker(self._look_back(session, entry), exclusive=True)
+            self._values, self._updates = History(most_points=512), list[Step]()
+            self.run_worker(self._look_back(session), exclusive=True)
         if run.at.steps != self._steps:
             self._steps = run.at.steps
             self._values.extend(np.full((3, 1), run.q.item(entry)))
         judge = session.referee.judge
         key = judge and judge.solution
         self._optimal = key.q[session.key_rows(scene)].item(place, action) if key else None
-        self._updates = (self._past + trainer.watched_updates(MOST_UPDATES))[-MOST_UPDATES:]
         self.redraw()
 
-    async def _look_back(self, session: Session, entry: int) -> None:
-        """Updates from before it was selected were not kept, so replay them."""
-        now = self._steps
-        found = await drain(session.timeline("").past_updates(entry, MOST_UPDATES))
-        self._past = [step for step in found or [] if step.number <= now]
-        self._updates = (self._past + [s for s in self._updates if s.number > now])[-MOST_UPDATES:]
-        self.redraw()
+    async def _look_back(self, session: Session) -> None:
+        """Past updates are not kept, so replay them, and again whenever the run has moved on."""
+        known = -1
+        while self.display:
+            if known != (known := session.run.at.steps):
+                search = session.timeline("").past_updates(self.state, self.action, MOST_UPDATES)
+                self._updates = await drain(search) or []
+                self.redraw()
+            await asyncio.sleep(0.15)
+        self.session = None
 
     def draw(self, width: int, height: int) -> list[Line]:
         if self.session is None:
@@ -64,11 +65,20 @@ class WhyPanel(Panel):
         facts.append(colours.text(f" after {counted(visits, 'visit')}"))
         if self._optimal is not None:
             facts += [colours.dim("   Q* "), colours.good(short(self._optimal), True)]
-        lines = [self.heading(name, room, "tab: next action"), facts]
+        lines = [
+            self.heading(
+                name,
+                room,
+                "* from elsewhere"
+                if any(s.updates[0][:2] != s.move[:2] for s in self._updates)
+                else "tab: next action",
+            ),
+            facts,
+        ]
         sums = [self._line(step) for step in self._updates[::-1]]
         too_wide = any(width_of(line) > room for line in sums)  # then the episode gives way
         lines += [line[too_wide:] for line in sums]
-        if not visits:
+        if not visits and not sums:
             lines.append([colours.dim("Never tried, so it still holds its initial value.")])
         curve = Curve("since selected", lambda most: self._values.means(0, most), "gold")
         lines += [[]] * height
@@ -80,15 +90,11 @@ class WhyPanel(Panel):
         ]
 
     def _line(self, step: Step) -> Line:
-        update, move, dim = step.update, step.move, self.colours.dim
-        when = "replay" if step.how == PLANNED else f"ep {step.episode + 1}"
-        table = f"{update.table} " * (update.algorithm == "double-q")
-        old, future = short(update.old, 3), f" + {short(update.gamma)}×{short(update.future, 3)}"
-        target = short(move.reward, 3) + ("" if move.ended else future)
-        sums = f"{table}{old} + {short(update.alpha, 2)}×({target} − {old})"
+        (update,), dim = step.updates, self.colours.dim
+        when = f"ep {step.episode + 1}" + ("" if update[:2] == step.move[:2] else "*")
         return [
             dim(f"{when:7} "),
-            self.colours.text(sums),
+            self.colours.text(in_one_line(update, 26)),
             dim(" = "),
             self.colours.gold(short(update.new)),
         ]

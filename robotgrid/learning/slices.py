@@ -1,0 +1,61 @@
+"""Cutting a long job into batches that each take about so long."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from robotgrid.learning.accelerate import WORTH_COMPILING
+from robotgrid.learning.run import FOREVER, Run
+
+
+class Stride:
+    """How many steps fit in a slice of time. It learns that as it goes."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds, self.steps = seconds, 1
+
+    @contextmanager
+    def timing(self, count: Callable[[], int]) -> Iterator[int]:
+        """Time one batch of at most the steps yielded. `count` gives the steps taken so far."""
+        began, before = time.perf_counter(), count()
+        yield self.steps
+        if taken := count() - before:
+            fits = int(taken * self.seconds / max(time.perf_counter() - began, 1e-6))
+            # A batch that was cut short is mostly overhead, and says little unless it was slow.
+            if taken == self.steps or fits < taken:
+                self.steps = max(1, min(8 * self.steps, fits))
+
+
+def in_slices(
+    run: Run, steps: int = FOREVER, episodes: int = FOREVER, seconds: float = 0.004
+) -> Iterator[float]:
+    """Advance by this many steps or episodes, yielding the share done after each slice."""
+    start, stride, done = run.at, Stride(seconds), 0.0
+    stride.steps = run.safe_stride
+    while done < 1:
+        with stride.timing(lambda: run.at.steps) as size:
+            left = start.steps + steps - run.at.steps
+            run.advance(min(size, left), start.episodes + episodes - run.at.episodes)
+        done = max(
+            (run.at.steps - start.steps) / steps if steps else 1,
+            (run.at.episodes - start.episodes) / episodes if episodes else 1,
+        )
+        yield done
+
+
+def run_job(
+    run: Run,
+    steps: int = FOREVER,
+    episodes: int = FOREVER,
+    report: Callable[[float], bool] = lambda done: True,
+) -> None:
+    """The same, compiling if the job is long. `report` returns whether to go on."""
+    began = time.perf_counter()
+    for done in in_slices(run, steps, episodes, 0.05):
+        if not report(done):
+            return
+        spent = time.perf_counter() - began
+        # Episodes shorten as the robot learns, so an early guess from them runs far too high.
+        is_telling = spent > (0.4 if steps == FOREVER else 0.02)
+        if is_telling and spent * (1 - done) > WORTH_COMPILING * done:
+            run.compile()

@@ -1,0 +1,49 @@
+"""Filling numba's cache from another process, as compiling in the app would hold up its screen."""
+
+import json
+import subprocess
+import sys
+from typing import Any
+
+from robotgrid.learning.loading import enrol, load_agent
+from robotgrid.learning.trainer import Trainer
+from robotgrid.worlds.level import parse_level
+
+
+def recipe_of(run: Trainer) -> dict[str, Any]:
+    """All that the machine code depends on."""
+    world, source = run.world, run.learner.algorithm.source
+    return {
+        "agent": source if isinstance(source, str) else None,
+        "settings": {name: run.settings[name] for name in ("algorithm", "exploration", "planning")},
+        "has_model": hasattr(run.learner, "model"),
+        "actions": len(world.actions),
+        "is_random": world.is_random,
+        "has_bonuses": len(world.bonus_reward) > 0,
+    }
+
+
+def stand_in(recipe: dict[str, Any]) -> Trainer:
+    """A tiny run that compiles to the same code."""
+    ways = 1 + recipe["is_random"]
+    rows = [f"s,a{action},s,1/{ways},1" for action in range(recipe["actions"])] * ways
+    text = "\n".join(["state,action,next,probability,reward", *rows])
+    if recipe["has_bonuses"]:
+        text = f"slip: {0.5 * recipe['is_random']}\nSLG"
+    run = Trainer(parse_level(text, "level", recipe["settings"]), seed=0)
+    if recipe["has_model"]:
+        run.keep_a_model()
+    return run
+
+
+def compile_elsewhere(recipe: dict[str, Any]) -> "subprocess.Popen[bytes]":
+    command = [sys.executable, "-P", "-m", __name__, json.dumps(recipe)]
+    quiet = subprocess.DEVNULL
+    return subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet)
+
+
+if __name__ == "__main__":
+    given = json.loads(sys.argv[1])
+    if given["agent"]:
+        enrol(given["agent"], load_agent(given["agent"]))
+    stand_in(given).compile()

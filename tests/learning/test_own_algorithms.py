@@ -1,0 +1,201 @@
+"""A copy of one of our files with a line changed; and compiling, which must never cost a run."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import robotgrid
+from robotgrid.analysis import workers
+from robotgrid.errors import InputError
+from robotgrid.learning import accelerate, slices
+from robotgrid.learning.algorithms import ALGORITHMS
+from robotgrid.learning.timeline import Timeline
+from tests.helpers import ROOT, command, level, needs_numba
+from tests.terminal import ROBOTGRID
+from tests.ui.driving import opened
+
+FILES = sorted((ROOT / "robotgrid/learning/algorithms").glob("[a-z]*.py"))
+
+
+@pytest.fixture(autouse=True)
+def forgetting(monkeypatch):
+    monkeypatch.setattr(accelerate, "READY", {})
+    monkeypatch.setattr(accelerate, "PROBLEMS", {})
+    monkeypatch.setattr(accelerate, "tell", accelerate._to_stderr)
+
+
+def copied(name="q_learning", old="", new=""):
+    text = (ROOT / f"robotgrid/learning/algorithms/{name}.py").read_text("utf-8")
+    assert old in text
+    Path("mine.py").write_text(text.replace(old, new), "utf-8")
+    return "mine.py"
+
+
+@pytest.mark.parametrize("file", FILES, ids=lambda file: file.stem)
+def test_an_unchanged_copy_learns_what_ours_does(file):
+    ours = {"planning": 10} if file.stem == "dyna" else {"algorithm": file.stem.replace("_", "-")}
+    theirs = robotgrid.train(agent=copied(file.stem), seed=1, steps=500)
+    assert (theirs.q == robotgrid.train(seed=1, steps=500, **ours).q).all()
+    assert "mine" in str(theirs)
+
+
+def test_a_changed_line_or_default_takes_effect():
+    agent = copied(old="max(self.q", new="min(self.q")
+    assert not robotgrid.train(agent=agent, seed=1).optimal
+    shorter = robotgrid.train(
+        agent=copied("n_step_sarsa", "setting(4", "setting(1"), seed=1, steps=300
+    )
+    assert (shorter.q == robotgrid.train(algorithm="sarsa", seed=1, steps=300).q).all()
+
+
+COUNTING = """
+    boost = setting(1.0, "its own", 0, 9)
+
+    def prepare(self) -> None:
+        self.steps = 0
+
+    def learn(self, state, action, reward, next_state, ended):
+        self.steps += 1
+        reward += self.boost * bonus(self.steps)
+"""
+
+
+def counting(size=3.0):
+    text = (ROOT / "robotgrid/learning/algorithms/q_learning.py").read_text("utf-8")
+    start, stop = text.index("\n    def learn"), text.index("        target =")
+    helper = f"\nSIZE = {size}\n\n\ndef bonus(steps):\n    return SIZE / steps\n"
+    head = text[:start].replace("import Algorithm", "import Algorithm, setting")
+    Path("mine.py").write_text(head + COUNTING + text[stop:] + helper, "utf-8")
+    return "mine.py"
+
+
+def test_it_rewinds_and_saves_with_its_own_memory():
+    line = Timeline(robotgrid.train(agent=counting(), seed=1, steps=0).run)
+    line.advance(300)
+    q = line.trainer.q.copy()
+    line.advance(300)
+    list(line.seek(300))
+    assert line.trainer.learner.steps == 300 and (line.trainer.q == q).all()
+    robotgrid.train(agent="mine.py", seed=1, steps=100).save("mine.rgrun")
+    assert (robotgrid.train(agent="mine.py", resume="mine.rgrun", steps=200).run.q == q).all()
+    del ALGORITHMS["mine"]
+    with pytest.raises(InputError, match="Add its --agent"):
+        robotgrid.train(resume="mine.rgrun")
+
+
+@needs_numba
+def test_it_is_compiled_and_no_edit_leaves_a_stale_copy():
+    tables = []
+    for size in (3.0, 50.0, 3.0):  # only a constant that a helper reads is edited
+        slow, fast = (robotgrid.train(agent=counting(size), seed=1, steps=0).run for _ in range(2))
+        slow.advance(3000)
+        fast.compile()
+        fast.advance(3000)
+        assert fast.is_compiled and (fast.q == slow.q).all() and fast.learner.steps == 3000
+        tables.append(fast.q.tolist())
+    assert tables[0] == tables[2] != tables[1]
+
+
+@needs_numba
+def test_one_that_cannot_be_compiled_runs_anyway_and_says_so_once(capsys):
+    agent = copied(old="        target =", new="        import fractions\n        target =")
+    run = robotgrid.train(agent=agent, seed=1, steps=0).run
+    for _ in range(2):
+        run.compile()
+        run.advance(100)
+    assert not run.is_compiled and capsys.readouterr().err.count("cannot compile mine") == 1
+
+
+@pytest.mark.parametrize(
+    ("new", "message"),
+    [("self.q[999]", r"mine.py:\d+: in learn: .*IndexError"), ("[1e308 * 10]", "NaN or infinity")],
+)
+def test_a_mistake_in_it_is_named(new, message):
+    with pytest.raises(InputError, match=message):
+        robotgrid.train(agent=copied(old="self.q[next_state]", new=new), seed=1, steps=20)
+
+
+def test_it_is_compared_with_ours_in_other_processes_too(capsys, monkeypatch):
+    agent = copied(old="max(self.q", new="min(self.q")
+    here = robotgrid.compare("way-home", agent=agent, seeds=6, episodes=150, workers=1).to_dict()
+    monkeypatch.setattr(workers, "PROBE", 0)
+    monkeypatch.setattr(workers, "WORTH_PROCESSES", 0)
+    assert robotgrid.compare("way-home", agent=agent, seeds=6, episodes=150).to_dict() == here
+    assert [variant["settings"]["algorithm"] for variant in here["variants"]] == [
+        "q-learning",
+        "mine",
+    ]
+    assert "q-learning earns most" in command(capsys, "compare", "--agent", agent, "--seeds", 6)[1]
+
+
+def test_a_level_cannot_name_it():
+    with pytest.raises(InputError, match="is unknown"):
+        level(f"algorithm: {copied()}\nS.G")
+
+
+async def test_it_rewinds_races_and_shows_its_own_working_and_source_in_the_app():
+    agent = copied(old="reward + self.gamma", new="reward + 0.25 * self.gamma")
+    async with opened(agent=agent, size=(120, 40), initial_q=8) as app:
+        await app.press("n", "n", "b")
+        await app.see("-1 + 0.25 × 0.95 × up 8")
+        await app.press("C")
+        await app.see("mine.py", "reward + 0.25 * self.gamma")
+        await app.press("escape", "R")
+        await app.see("q-learning · episode", "mine · episode")
+
+
+@needs_numba
+def test_a_long_job_switches_to_compiled_code(monkeypatch):
+    monkeypatch.setattr(slices, "WORTH_COMPILING", 0)
+    monkeypatch.delenv("ROBOTGRID_FAST", raising=False)
+    used, real = [], accelerate.compiled
+    monkeypatch.setattr(accelerate, "compiled", lambda *parts: used.append(1) or real(*parts))
+    robotgrid.train(steps=10**12, progress=lambda done: not used and done < 5e-6)
+    assert used
+
+
+@needs_numba
+async def test_the_app_switches_to_compiled_code_at_speed():
+    async with opened(paused=False) as app:
+        await app.press(*"+" * 8)
+        await app.until(lambda: app.run.is_compiled)
+        steps = app.run.at.steps
+        await app.until(lambda: app.run.at.steps > steps)
+
+
+TRAIN = """
+import robotgrid
+from robotgrid.learning import slices
+slices.WORTH_COMPILING = 0
+print(robotgrid.train(seed=1, steps=300_000).q.sum())
+"""
+
+
+@needs_numba
+@pytest.mark.parametrize("fault", ["import", "no cache", "damaged cache"])
+def test_a_broken_numba_costs_only_speed_and_is_mentioned_once(fault):
+    def train(before=""):
+        environment = os.environ | {"NUMBA_CACHE_DIR": "cache"}
+        command = [sys.executable, "-c", before + TRAIN]
+        return subprocess.run(command, capture_output=True, text=True, env=environment, check=True)
+
+    before = ""
+    if fault == "import":
+        Path("numba.py").write_text("raise ImportError('Numba needs NumPy 1.0 or less')")
+    elif fault == "no cache":
+        before = "import numba.core.caching as c; c.CacheImpl._locator_classes = []"
+    else:
+        assert train().stderr == ""
+        for file in Path("cache").rglob("*.nb?"):
+            file.write_bytes(file.read_bytes()[:50])
+    done = train(before)
+    assert float(done.stdout) == robotgrid.train(seed=1, steps=300_000).q.sum()
+    assert done.stderr.count("\n") == 1 and "goes on in plain Python" in done.stderr
+
+
+def test_help_lists_the_settings_that_algorithms_declare():
+    text = subprocess.check_output([*ROBOTGRID, "train", "--help"], text=True, errors="replace")
+    assert all(flag in text for flag in ("--n ", "--trace-decay", "--kappa", "--temperature"))
