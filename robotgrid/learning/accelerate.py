@@ -13,6 +13,7 @@ from typing import Any
 from robotgrid.learning.driver import Books, Progress, Until, drive
 from robotgrid.learning.engines import Engine
 from robotgrid.learning.layout import Layout, code_digest
+from robotgrid.learning.learners import memories
 from robotgrid.text import digest, printable
 from robotgrid.worlds.world import World
 
@@ -84,12 +85,22 @@ def compiled(world: World, learner: Any, books: Books) -> Iterator[Engine]:
     block = bytearray(8 * layout.size)
     address = ctypes.addressof(ctypes.c_char.from_buffer(block))
 
+    # Between two calls, only the books and the memories are touched from outside.
+    touched = "learner" if memories(learner) else "books"
+    slots = {name: layout.slots[name] for name in ("books", touched)}
+    between = layout._replace(slots=slots)
+
     def run(at: Progress, until: Until) -> Progress:
-        layout.pack(parts, block)  # afresh, as a memory may have grown and moved
+        between.pack(parts, block)
         try:
             result: Progress = fast(address, tuple(at), tuple(map(int, until)))
         finally:
-            layout.unpack(parts, block)
+            between.unpack(parts, block)
         return result
 
-    yield Engine(run)
+    layout.pack(parts, block)
+    try:
+        yield Engine(run)
+    finally:
+        between.pack(parts, block)
+        layout.unpack(parts, block)

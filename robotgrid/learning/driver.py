@@ -62,6 +62,7 @@ def drive(rules: Rules, learner: Learner, books: Books, at: Progress, until: Unt
     last_step, last_episode = until.rest_step, until.rest_episode
     max_steps, log_from = until.max_steps, until.log_from
     visits, taken_in, is_random = learner.visits, books.taken_in, rules.is_random
+    decays = learner.alpha_decay > 0
 
     while steps < last_step:
         action = learner.choose(state) if decided < 0 else decided
@@ -89,7 +90,7 @@ def drive(rules: Rules, learner: Learner, books: Books, at: Progress, until: Unt
         length += 1
         score += reward
         visits[state][action] += 1
-        if learner.alpha_decay:
+        if decays:
             learner.alpha = learner.step_size(state, action)
         next_action = learner.learn(state, action, reward, next_state, ended)
         state, decided = next_state, NOTHING

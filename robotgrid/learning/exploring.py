@@ -13,7 +13,10 @@ class EpsilonGreedy(Algorithm):
     def choose(self, state: int) -> int:
         if self.random() < self.epsilon:
             return self.any_action(state)
-        return self.best_action(self.q[state])
+        values = self.q[state]
+        best = max(values)
+        action: int = values.index(best) if values.count(best) == 1 else self.best_action(values)
+        return action
 
     def expected_value(self, state: int) -> float:
         total = 0.0

@@ -1,6 +1,7 @@
 """Loading a user's agent or algorithm. Only `--agent` leads here: a level never names code."""
 
 import inspect
+import linecache
 import runpy
 import sys
 from pathlib import Path
@@ -25,6 +26,7 @@ def load_agent(name: str) -> Any:
     except OSError:
         raise InputError(f"there is no file {file}") from None
     sys.path.append(str(Path(file).resolve().parent))  # it may import its neighbours
+    linecache.updatecache(file)  # so that its source is shown as it was when it ran
     try:
         names = runpy.run_path(file, run_name=MODULE)
     except (Exception, SystemExit) as error:

@@ -5,6 +5,7 @@
 robotgrid's figures cover the whole process: start-up, episode records, verdict and report.
 """
 
+import itertools
 import os
 import resource
 import statistics
@@ -14,7 +15,6 @@ import tempfile
 import time
 
 from robotgrid.learning.algorithms import ALGORITHMS
-from robotgrid.learning.slices import run_job
 from tests.benchmarks import peers
 from tests.helpers import trainer
 from tests.terminal import ROBOTGRID
@@ -74,21 +74,20 @@ print(time.perf_counter() - began)
 
 def traces():
     """A step of a trace method should cost the same, however large the table."""
-    for size in (8, 512):
-        text = (
-            "slip: 0.2\nS"
-            + "." * (size - 1)
-            + f"\n{'.' * size}" * (size - 2)
-            + f"\n{'.' * (size - 1)}G"
-        )
-        for algorithm in ("sarsa-lambda", "q-lambda"):
-            run, rates = trainer(text, algorithm=algorithm), []
-            for steps in (10**5, 10**7):
-                began = time.process_time()
-                run_job(run, steps) if rates else run.advance(steps)
-                rates.append(steps / (time.process_time() - began) / 1e6)
+    for is_fast in (False, True):
+        for size, algorithm in itertools.product((32, 512), ("sarsa-lambda", "q-lambda")):
+            rows = ["S".ljust(size, "."), *["." * size] * (size - 2), "G".rjust(size, ".")]
+            run = trainer("\n".join(rows), algorithm=algorithm, slip=0.2)
+            if is_fast:
                 run.compile()
-            print(f"{algorithm} at {size}x{size}: base {rates[0]:.2f}, fast {rates[1]:.1f}")
+            run.advance(1000)
+            began, steps, live = time.process_time(), 10**6 if is_fast else 10**4, []
+            for _ in range(10):
+                run.advance(steps)
+                live.append(run.learner.traces.size)
+            each = (time.process_time() - began) / (10 * steps) * 1e9
+            label = f"{'fast' if is_fast else 'base'}, {algorithm}, {size}x{size}"
+            print(f"{label}: {each:.0f} ns a step, with {statistics.mean(live):.0f} live traces")
 
 
 def main():

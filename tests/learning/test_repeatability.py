@@ -193,4 +193,5 @@ def test_past_updates_are_found_by_replay(name, flags):
     *_, found = line.past_updates(*entry, most=8)
     shown, real = [step.update for step in found], [one for one in updates if one[:2] == entry]
     moved = [[one for one in some if one.new != one.old] for some in (shown, real)]
-    assert moved[0] and moved[0] == moved[1][-len(moved[0]) :]
+    assert len(shown) == min(8, len(real)) and all(one in real for one in shown)
+    assert moved[0] == moved[1][len(moved[1]) - len(moved[0]) :] and shown[-1].new == real[-1].new
