@@ -6,8 +6,8 @@ import numpy as np
 
 from robotgrid.text import fitted, short
 from robotgrid.worlds.episode import Move
+from robotgrid.worlds.kinds import Kind
 from robotgrid.worlds.level import Level
-from robotgrid.worlds.tiles import SYMBOLS, Kind
 from robotgrid.worlds.world import Flags, Floats
 
 ARROWS, ROUTE_ARROWS = "↑↓←→", "▲▼◄►"
@@ -41,7 +41,7 @@ def columns(rows: Sequence[Sequence[str]]) -> list[str]:
 
 def _tile_marks(level: Level) -> list[str]:
     assert level.grid
-    marks = {kind: symbols[0] for kind, symbols in SYMBOLS.items()} | {Kind.PORTAL: "O"}
+    marks = {kind: kind.spec.symbols[:1] for kind in Kind} | {Kind.PORTAL: "O"}
     return [marks.get(tile.kind) or f"{tile.reward:+g}" for tile in level.grid.tiles]
 
 
@@ -67,7 +67,7 @@ def draw_policy(level: Level, q: Floats, chosen: Flags, route: Sequence[Move]) -
 
     def cell(index: int) -> str:
         actions, mark = np.flatnonzero(chosen[index]), marks[index]
-        if not actions.size or grid.kinds[index] == Kind.PORTAL:
+        if not actions.size or index in grid.portals:
             return mark
         if len(actions) == 4 and index not in on_route:
             return mark.strip(".") + "·"

@@ -58,7 +58,7 @@ def _open_app(run: Run, paused: bool = False, opening: "Opening | None" = None) 
     try:
         app.run()
     finally:
-        for problem in app.keeper.keep_all():
+        for problem in app.desk.keeper.keep_all():
             complain(problem)
     return app.return_code or 0
 
@@ -77,7 +77,7 @@ def watch(given: Namespace) -> int:
         from robotgrid.game.lessons import Lesson
 
         lesson = Lesson.of(run.level)
-        return _open_app(run, given.paused, lambda app: app.open_lesson(lesson))
+        return _open_app(run, given.paused, lambda desk: desk.go("lesson", lesson))
     return _open_app(run, given.paused)
 
 
@@ -94,14 +94,14 @@ def race(given: Namespace) -> int:
     run = start_run(level, given.seed, None, None, {}, SCREEN_POINTS)
     if given.vary:
         racing_levels(run.level, given.vary)  # refused here, rather than on screen
-    return _open_app(run, opening=lambda app: app.action_race(given.vary, given.paused))
+    return _open_app(run, opening=lambda desk: desk.go("race", given.vary, given.paused))
 
 
 def play(given: Namespace) -> int:
     run = start_run(given.level, given.seed, None, None, given.settings, SCREEN_POINTS)
     if given.fog and not run.level.grid:
         raise InputError("--fog hides a map, and this level is a table")
-    return _open_app(run, opening=lambda app: app.action_play(given.fog))
+    return _open_app(run, opening=lambda desk: desk.go("play", given.fog))
 
 
 def _check_outputs(given: Namespace, exports: dict[str, str]) -> None:
@@ -299,7 +299,7 @@ def deep(given: Namespace) -> int:
     steps = STEPS.read(given.steps or contest.STEPS)
     if has_terminal() and not given.json:
         run = start_run("market", match.seed, None, None, {}, SCREEN_POINTS)
-        return _open_app(run, opening=lambda app: app.action_deep(match, steps, given.paused))
+        return _open_app(run, opening=lambda desk: desk.go("deep", match, steps, given.paused))
     with Job("Training") as job:
         while match.steps < steps and job.report(match.steps / steps):
             match.advance(min(1000, steps - match.steps))

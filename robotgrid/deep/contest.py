@@ -76,7 +76,7 @@ class Contest:
         self.traders = [
             Trader(level, agent, features, seed) for agent in (self.table, self.network)
         ]
-        self.history = History(most_points=1024)
+        self.history = History.of(3, most_points=1024)
         noise = test_rng.random((prices, TEST_STATES, features))
         self.fresh = observe(np.arange(prices)[:, None], prices, noise).reshape(-1, features)
         self.payoff, self.occupancy = _payoff_and_occupancy(level)

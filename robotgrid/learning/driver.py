@@ -8,6 +8,7 @@ from array import array
 from typing import Any, NamedTuple
 
 from robotgrid.learning.algorithm import Learner
+from robotgrid.learning.history import SERIES
 from robotgrid.worlds.rules import LIGHTNING, NEVER, NO_BONUS, Rules
 from robotgrid.worlds.world import Event
 
@@ -48,7 +49,7 @@ class Until(NamedTuple):
 class Books:
     def __init__(self, bonuses: int) -> None:
         self.taken_in = array("q", [NEVER]) * bonuses
-        self.records = array("d", [0]) * (3 * RECORD_ROWS)  # return, length and ε of each episode
+        self.records = array("d", [0]) * (SERIES * RECORD_ROWS)  # of each episode, for the History
         self.recorded = 0
         self.log = array("d", [0]) * (LOG_ROWS * LOG_COLUMNS)  # a ring of the latest moves
         self.has_paused = False
@@ -68,7 +69,7 @@ def drive(rules: Rules, learner: Learner, books: Books, at: Progress, until: Unt
         action = learner.choose(state) if decided < 0 else decided
         luck = learner.random() if is_random else 0.0
         outcome, next_state, reward, event = rules.step(state, action, luck, taken_in, episodes)
-        ended = event >= MINE
+        ended = event in (MINE, GOAL)
         is_last = ended or length + 1 >= max_steps
 
         if steps >= log_from:  # the screen is looking
@@ -98,7 +99,7 @@ def drive(rules: Rules, learner: Learner, books: Books, at: Progress, until: Unt
             decided = next_action
 
         if is_last:
-            close_episode(learner, books, score, length)
+            close_episode(learner, books, score, length, int(event == GOAL) - int(event == MINE))
             episodes += 1
             goals += event == GOAL
             cuts += not ended
@@ -110,10 +111,11 @@ def drive(rules: Rules, learner: Learner, books: Books, at: Progress, until: Unt
     return Progress(state, decided, steps, episodes, length, score, goals, cuts)
 
 
-def close_episode(learner: Learner, books: Books, score: float, length: int) -> None:
+def close_episode(learner: Learner, books: Books, score: float, length: int, ending: int) -> None:
     """Note the episode, and explore a little less."""
-    row, epsilon = 3 * books.recorded, learner.epsilon
+    row, epsilon = SERIES * books.recorded, learner.epsilon
     books.records[row], books.records[row + 1], books.records[row + 2] = score, length, epsilon
+    books.records[row + 3] = ending
     books.recorded += 1
     learner.epsilon = max(epsilon * learner.epsilon_decay, min(learner.epsilon_min, epsilon))
     learner.finish_episode()

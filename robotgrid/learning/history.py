@@ -1,4 +1,4 @@
-"""The return, length and ε of each episode, in bounded memory if need be."""
+"""The return, length, ε and ending of each episode, in bounded memory if need be."""
 
 from dataclasses import dataclass, field, replace
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from robotgrid.worlds.world import Floats
 
-RETURN, LENGTH, EPSILON = range(3)
+RETURN, LENGTH, EPSILON, ENDING = range(SERIES := 4)  # an ending is 1 at a goal and -1 in a loss
 SCREEN_POINTS = 8192  # what the app keeps, however long it runs
 
 
@@ -17,7 +17,11 @@ class History:
     most_points: int | None = None
     episodes: int = 0
     width: int = 1  # episodes to a point
-    sums: Floats = field(default_factory=lambda: np.zeros((3, 0)))
+    sums: Floats = field(default_factory=lambda: np.zeros((SERIES, 0)))
+
+    @classmethod
+    def of(cls, series: int, most_points: int) -> "History":
+        return cls(most_points, sums=np.zeros((series, 0)))
 
     @property
     def points(self) -> int:
@@ -46,7 +50,9 @@ class History:
             self.width *= 2
         else:
             size = max(512, 2 * size)
-        self.sums = np.concatenate([self.sums, np.zeros((3, size - self.sums.shape[1]))], axis=1)
+        self.sums = np.concatenate(
+            [self.sums, np.zeros((len(self.sums), size - self.sums.shape[1]))], axis=1
+        )
 
     def means(self, series: int, most: int | None = None) -> Floats:
         """One series, as at most `most` means over equal runs of episodes."""

@@ -36,6 +36,7 @@ def restore_format_1(run: Trainer, document: dict[str, Any], arrays: dict[str, A
                 learner.model.times[seen] += times - 1
                 learner.model.tries[entry] += times - 1
 
+    arrays["history"] = np.pad(arrays["history"], ((0, 1), (0, 0)))  # endings were not kept
     # Cut episodes were not counted. Only one of the full length can have been cut.
     width = document["episodes_per_point"]
     at["cuts"] = int(np.sum(arrays["history"][LENGTH] == run.settings.max_steps * width)) * width

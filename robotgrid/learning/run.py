@@ -13,12 +13,12 @@ from robotgrid.learning.blame import AgentError
 from robotgrid.learning.dice import Dice, first_position
 from robotgrid.learning.driver import LOG_COLUMNS, LOG_ROWS, RECORD_ROWS, Books, Progress, Until
 from robotgrid.learning.engines import FEW_ENTRIES, Engine
-from robotgrid.learning.history import History
+from robotgrid.learning.history import SERIES, History
 from robotgrid.learning.steps import Step
 from robotgrid.settings import Settings
 from robotgrid.worlds.episode import Move
 from robotgrid.worlds.level import Level
-from robotgrid.worlds.world import Event, Flags, Floats, Ints
+from robotgrid.worlds.world import ENDINGS, Event, Flags, Floats, Ints
 
 FOREVER = 2**62
 
@@ -166,7 +166,9 @@ class Run(ABC):
                 is_done = is_done or books.has_paused or self._has_met(until.events)
                 if books.recorded == RECORD_ROWS or (is_done and books.recorded):
                     self.history.extend(
-                        np.frombuffer(books.records, count=3 * books.recorded).reshape(-1, 3).T
+                        np.frombuffer(books.records, count=SERIES * books.recorded)
+                        .reshape(-1, SERIES)
+                        .T
                     )
                     books.recorded = 0
                 if is_done:
@@ -188,7 +190,7 @@ class Run(ABC):
                 break
             is_last = steps[-1].episode > episode if steps else self.at.episodes > episode
             next_state, went = self.world.next_state.item(outcome), self.world.went.item(outcome)
-            cut_off = is_last and event < Event.MINE
+            cut_off = is_last and event not in ENDINGS
             move = Move(
                 state, action, next_state, reward, Event(event), went, cut_off, length, score
             )

@@ -18,7 +18,7 @@ from robotgrid.learning import migrations
 from robotgrid.learning.algorithms import ALGORITHMS
 from robotgrid.learning.driver import NOTHING, Progress
 from robotgrid.learning.engines import tables_of
-from robotgrid.learning.history import History
+from robotgrid.learning.history import SERIES, History
 from robotgrid.learning.learners import learned
 from robotgrid.learning.run import Snapshot
 from robotgrid.learning.trainer import Trainer
@@ -168,7 +168,7 @@ def _restored(document: dict[str, Any], arrays: Any, most_points: int | None) ->
     run.planned_steps = document["planned_steps"] and int(document["planned_steps"])
 
     sums, width = arrays["history"].astype(float), int(document["episodes_per_point"])
-    _require(width > 0 and sums.shape == (3, -(-run.at.episodes // width)))
+    _require(width > 0 and sums.shape == (SERIES, -(-run.at.episodes // width)))
     _require(np.isfinite(sums).all())
     if most_points:  # room enough that opening a run never coarsens its curves
         most_points = max(most_points, 2 * sums.shape[1])

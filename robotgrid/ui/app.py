@@ -1,109 +1,100 @@
-"""The app: which screen is open, and on what level.
+"""The app: it holds the desk, hands keys to the screen, and sees to themes, signals and files."""
 
-Screens other than the first are imported when opened, so that the first frame is quick.
-"""
+import asyncio
+import os
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 
-from collections.abc import Callable
-from functools import partial
-from importlib import import_module
-from pathlib import Path
-from typing import TYPE_CHECKING
-
+from rich.segment import Segment
+from rich.style import Style
+from textual import events
+from textual.app import App
+from textual.binding import Binding
+from textual.color import Color
+from textual.filter import LineFilter
 from textual.screen import Screen
 
 from robotgrid.errors import InputError
-from robotgrid.learning.run import Run, fresh_seed
-from robotgrid.text import printable
-from robotgrid.ui.background import in_background
-from robotgrid.ui.keeper import EVERY, Keeper
+from robotgrid.learning.run import Run
+from robotgrid.signals import stop_signals
+from robotgrid.ui.desk import Desk
+from robotgrid.ui.dialogs.asking import ToolsMenu
+from robotgrid.ui.keeper import EVERY
+from robotgrid.ui.palette import DARK, LIGHT
 from robotgrid.ui.screens.base import BaseScreen
-from robotgrid.ui.screens.dialogs import Menu
-from robotgrid.ui.screens.inspect import InspectScreen
-from robotgrid.ui.screens.watch import WatchScreen
-from robotgrid.ui.services import Accelerator, FileWatcher
-from robotgrid.ui.session import Session
-from robotgrid.ui.shell import Shell
-from robotgrid.worlds.drafts import Draft, kept_drafts
-from robotgrid.worlds.level import Level
+from robotgrid.ui.screens.run import RunScreen
+from robotgrid.ui.screens.watch import watch_screen
+from robotgrid.ui.services import FileWatcher
 
-if TYPE_CHECKING:
-    from robotgrid.deep.contest import Contest
-    from robotgrid.game.lessons import Lesson
-
-Opening = Callable[["RobotGridApp"], object]
+Opening = Callable[[Desk], object]
 
 
-class RobotGridApp(Shell):
+class Styled(LineFilter):
+    """Under NO_COLOR, Textual crashes on a segment with no style, and the plot draws those."""
+
+    def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
+        return [item if item.style else item._replace(style=Style.null()) for item in segments]
+
+
+STYLED = Styled()
+
+
+class RobotGridApp(App[None]):
+    CSS_PATH = "robotgrid.tcss"
+    TITLE = "robotgrid"
+    ALLOW_SELECT = False  # a drag paints or points; it does not select text
+    ENABLE_COMMAND_PALETTE = False  # the tools menu does its job
+    BINDINGS = [Binding("ctrl+c", "quit", priority=True)]
+
     def __init__(self, run: Run, paused: bool = False, opening: Opening | None = None) -> None:
         """`opening` opens some other screen over the watch screen, before the first frame."""
         super().__init__()
-        self.home, self.opening = WatchScreen(Session(run), paused), opening
-        self.accelerator = Accelerator(self)
-        self.keeper = Keeper(lambda: self.home.session)
-        self.files = FileWatcher(lambda: self._training_screen.session.level)
+        self.register_theme(DARK)
+        self.register_theme(LIGHT)
+        if "TEXTUAL_THEME" in os.environ and not self.current_theme.dark:
+            self.theme = LIGHT.name
+        else:  # plain assignment would have the stylesheet parsed twice before the first frame
+            self.set_reactive(App.theme, DARK.name)
+            self.stylesheet.set_variables(self.get_css_variables())
+        self.desk, self.opening = Desk(self, run, paused), opening
+        self.home = watch_screen(self.desk)
+        self.files = FileWatcher(lambda: self._run_screen.bench.session.level)
 
     def get_default_screen(self) -> Screen[None]:
         return self.home
 
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        filters = super().get_line_filters()
+        return [STYLED, *filters] if self.no_color else filters
+
     def on_mount(self) -> None:
+        if not self.is_headless:
+            sys.setswitchinterval(0.001)  # a background thread must hand back the lock quickly
+            loop = asyncio.get_running_loop()
+            for number in stop_signals():
+                with suppress(NotImplementedError):  # Windows has no such handlers
+                    loop.add_signal_handler(number, self.exit, None, 128 + number)
         if self.opening:
-            self.opening(self)
+            self.opening(self.desk)
         self.set_interval(1, self._reload_if_edited)
-        self.set_interval(EVERY, self.keeper.keep_meanwhile)
-        self.home.call_after_refresh(lambda: self.home.start(self._offer_kept_work(), "kept"))
+        self.set_interval(EVERY, self.desk.keeper.keep_meanwhile)
 
-    async def _offer_kept_work(self) -> None:
-        def look() -> tuple[list[Draft], list[str]]:
-            from robotgrid.learning.keeping import kept_folder, runs_in
+    def on_key(self, event: events.Key) -> None:
+        """Here, a key typed ahead reaches the screen that the key before it opened."""
+        if isinstance(self.screen, BaseScreen) and self.screen.press(event.key):
+            event.prevent_default()
 
-            return kept_drafts(), [str(found) for found in runs_in(kept_folder())[:1]]
-
-        drafts, runs = await in_background(look)
-        if drafts:
-            choices: dict[str, Callable[[], object]] = {
-                "Go on editing it": partial(self.edit, drafts[0]),
-                "Ask me next time": lambda: None,
-                "Throw it away": partial(drafts[0].keep, None),
-            }
-            name = printable(drafts[0].name)
-            self.push_screen(Menu(f"Your changes to {name} were never saved", choices))
-        elif runs and self.home.is_active:
-            self.notify(f"O opens your last run: {runs[0]}.", markup=False)
+    async def action_quit(self) -> None:
+        """Unsaved work is asked about first. A second ctrl+c, over that question, quits."""
+        if isinstance(self.screen, ToolsMenu):
+            await self.pop_screen()
+        getattr(self.screen, "confirm", lambda leave: leave())(self.exit)
 
     @property
-    def _training_screen(self) -> InspectScreen:
+    def _run_screen(self) -> RunScreen:
         """The open lesson, or else the watch screen."""
-        return next((s for s in self.screen_stack[::-1] if isinstance(s, InspectScreen)), self.home)
-
-    @property
-    def level(self) -> Level:
-        return self.home.session.run.tuned_level
-
-    @property
-    def seed(self) -> int:
-        return self.home.session.run.seed
-
-    def _open(self, screen: BaseScreen) -> None:
-        """A screen that is already open, further down, is replaced rather than stacked."""
-        while any(type(other) is type(screen) for other in self.screen_stack[1:]):
-            self.pop_screen()
-        self.push_screen(screen)
-
-    def open_level(self, level: Level) -> None:
-        """Go on with whatever the user was doing, watching, playing or racing, on another level."""
-        from robotgrid.game.lessons import Lesson
-
-        kinds = {type(screen).__name__ for screen in self.screen_stack}
-        while len(self.screen_stack) > 1:
-            self.pop_screen()
-        self.home.playing = True
-        self.attempt(lambda: self.home.load(self.home.session.afresh(level)))
-        if level.settings.may_change:
-            self.attempt(lambda: self.open_lesson(Lesson.of(level)))
-        elif "PlayScreen" in kinds:
-            self.action_play()
-        elif "RaceScreen" in kinds:
-            self.attempt(self.action_race)
+        return next((s for s in self.screen_stack[::-1] if isinstance(s, RunScreen)), self.home)
 
     async def _reload_if_edited(self) -> None:
         try:
@@ -113,85 +104,7 @@ class RobotGridApp(Shell):
                         screen.level_reloaded(level)
         except InputError as error:
             if self.home.is_active:
-                self.home.show_file_error(error)
+                advice = "The level as it was keeps running until the file is mended."
+                self.home.drawer.fail("The edited file is broken", str(error), advice)
             else:
-                self.complain(error)
-
-    def action_play(self, fog: bool = False) -> None:
-        from robotgrid.ui.scene import View
-        from robotgrid.ui.screens.play import PlayScreen
-
-        revealed = self.home.session.view in (View.OPTIMAL, View.ERROR)
-        self._open(PlayScreen(self.home.session.level, self.seed, fog, revealed))
-
-    def action_levels(self) -> None:
-        from robotgrid.ui.screens.levels import LevelsScreen
-
-        self._open(LevelsScreen())
-
-    def action_lessons(self) -> None:
-        from robotgrid.ui.screens.lessons import LessonsScreen
-
-        self._open(LessonsScreen())
-
-    def open_lesson(self, lesson: "Lesson") -> None:
-        from robotgrid.ui.screens.lesson import LessonScreen
-
-        if type(self.screen).__name__ != "LessonsScreen":
-            self.action_lessons()  # so that leaving the lesson leads to the next
-        self._open(LessonScreen(lesson))
-
-    def action_race(self, rivals: str = "", paused: bool = False) -> None:
-        from robotgrid.ui.screens.race import RaceScreen
-
-        self.home.session.timeline("Racing")
-        self._open(RaceScreen(self.level, self.seed, rivals, paused))
-
-    def action_compare(self) -> None:
-        self.home.session.timeline("Comparing")
-
-        async def load() -> None:  # it brings SciPy and the plotting library
-            module = await in_background(import_module, "robotgrid.ui.screens.compare")
-            if self.home.is_active:
-                self._open(module.CompareScreen(self.level))
-
-        self.home.start(load(), "open")
-
-    def action_sweeps(self) -> None:
-        async def load(level: Level) -> None:
-            module = await in_background(import_module, "robotgrid.ui.screens.sweeps")
-            sweeps = await in_background(module.Sweeps, level.world, level.settings.gamma)
-            if self.home.is_active:
-                self._open(module.SweepsScreen(level, self.seed, sweeps))
-
-        self.home.start(load(self.level), "open")
-
-    def action_deep(
-        self, contest: "Contest | None" = None, steps: int | None = None, paused: bool = False
-    ) -> None:
-        from robotgrid.deep.contest import STEPS, Contest
-        from robotgrid.ui.screens.deep import DeepScreen
-
-        self._open(DeepScreen(contest or Contest(27, self.seed), steps or STEPS, paused))
-
-    def edit(self, draft: Draft) -> None:
-        from robotgrid.ui.screens.editor import EditorScreen
-
-        self._open(EditorScreen(draft))
-
-    def edit_file(self, path: Path) -> None:
-        from robotgrid.worlds.source import read_text
-
-        self.edit(Draft(path, read_text(path), path.stem))
-
-    def action_edit(self) -> None:
-        level = self.home.session.level
-        if level.path:
-            self.edit_file(level.path)
-        else:
-            self.edit(Draft(None, level.text, level.file_stem))
-
-    def action_new_level(self) -> None:
-        from robotgrid.worlds.generate import generate
-
-        self.edit(Draft(None, generate("maze", 9, 11, fresh_seed()), "maze"))
+                self.home.complain(error)

@@ -1,29 +1,36 @@
-"""Keys that several screens share. One key means one thing everywhere."""
+"""A key and what it does. Dispatch, the help and the tools menu all read the same list."""
 
-from textual.binding import Binding, BindingType
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
 from robotgrid.worlds.grid import ACTIONS
 
+PASS = object()  # returned by a key that has nothing to do just now, so the next one is tried
+SIGNS = {"plus": "+", "minus": "-", "colon": ":", "question_mark": "?", "number_sign": "#"}
+SIGNS |= {"escape": "esc", "f2": "F2", "f4": "F4"} | dict(zip(ACTIONS, "↑↓←→", strict=True))
 
-def key(keys: str, action: str, name: str, tooltip: str, show: bool = False) -> Binding:
-    """`name` goes in the footer if `show`, and with `tooltip` in the help and the palette."""
-    return Binding(keys, action, name, show=show, tooltip=tooltip)
+
+class Key(NamedTuple):
+    names: str  # as Textual spells them, with commas between
+    do: Callable[[], object]
+    title: str = ""  # with none, it is not listed
+    tip: str = ""
+    beats_focus: bool = False  # over a text box that has a use for the same key
+
+    @property
+    def sign(self) -> str:
+        first = self.names.split(",")[0]
+        return SIGNS.get(first, first)
 
 
-def arrows(verb: str, letters: bool = False) -> list[BindingType]:
+def arrows(do: Callable[[int], object], letters: bool = False) -> list[Key]:
     return [
-        Binding(f"{way},{letter}" if letters else way, f"{verb}({index})", show=False)
+        Key(f"{way},{letter}" if letters else way, partial(do, index))
         for index, (way, letter) in enumerate(zip(ACTIONS, "wsad", strict=True))
     ]
 
 
-def digits(verb: str) -> list[BindingType]:
+def digits(do: Callable[[int], object]) -> list[Key]:
     """In a table world, 1 to 9 choose an action."""
-    return [Binding(str(index + 1), f"{verb}({index})", show=False) for index in range(9)]
-
-
-BACK = key("escape", "leave", "Back", "Close this, and go back", show=True)
-LESSONS = key("k", "app.lessons", "Lessons", "Mend broken robots, one idea at a time", show=True)
-LEVELS = key("l", "app.levels", "Levels", "Browse, search and edit levels", show=True)
-HELP = key("question_mark", "app.help", "Help", "Every symbol and key", show=True)
-QUIT = key("q", "app.quit", "Quit", "Leave robotgrid", show=True)
+    return [Key(str(index + 1), partial(do, index)) for index in range(9)]

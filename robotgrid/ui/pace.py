@@ -6,19 +6,25 @@ from bisect import bisect
 from robotgrid.text import abbreviated
 
 SPEEDS = (1, 3, 10, 30, 100, 300, 1000, 10_000, math.inf)  # steps a second
-GEAR_CHANGES = (5, 9, 13, 17, 20, 23, 28, 32)  # seconds of running, when left alone
+GEAR_CHANGES = (4, 7, 10, 13, 18, 26, 32, 36)  # seconds of running, when left alone
 
 
 class Pace:
     def __init__(self, gear: int | None = None) -> None:
         self.chosen = gear  # None until a speed key takes over
-        self.running_time = 0.0
         self.haste = 1  # how much sooner than usual it picks up
-        self.owed = 0.0
+        self.restart()
+
+    def restart(self) -> None:
+        self.running_time = self.owed = self.rest = 0.0
+        self.is_slowed = False  # something worth seeing is near
 
     @property
     def gear(self) -> int:
-        return bisect(GEAR_CHANGES, self.running_time) if self.chosen is None else self.chosen
+        if self.chosen is not None:
+            return self.chosen
+        gear = bisect(GEAR_CHANGES, self.running_time)
+        return min(gear, 1) if self.is_slowed or self.rest else gear
 
     @property
     def speed(self) -> float:
@@ -31,10 +37,19 @@ class Pace:
 
     def shift(self, change: int) -> None:
         self.chosen = min(max(self.gear + change, 0), len(SPEEDS) - 1)
-        self.owed = min(self.owed, 1)
+        self.owed, self.rest = min(self.owed, 1), 0
+
+    def linger(self, seconds: float) -> None:
+        self.rest, self.owed, self.is_slowed = seconds, 0, False
+
+    def ease(self) -> None:
+        self.running_time = min(self.running_time, GEAR_CHANGES[2])
 
     def take(self, seconds: float, most: int) -> int:
         """Let time pass, and return the steps to take now. A backlog is dropped, not chased."""
+        if self.rest:
+            self.rest = max(0, self.rest - seconds)
+            return 0
         self.running_time += seconds * self.haste
         if self.speed == math.inf:
             return most

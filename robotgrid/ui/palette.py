@@ -9,7 +9,8 @@ from textual.app import App
 from textual.color import Color
 from textual.theme import Theme
 
-SHADES = 8  # steps of red below neutral, and of green above it
+from robotgrid.art import colours
+from robotgrid.art.scene import Sheet, View
 
 DARK = Theme(
     "robotgrid-dark",
@@ -20,10 +21,9 @@ DARK = Theme(
     error="#ff7079",
     success="#56e39a",
     foreground="#e2e9f7",
-    background="#090d18",
-    surface="#121929",
+    background="#05070d",
+    surface=colours.DARK.gap,
     panel="#1e2840",
-    variables={"footer-background": "#090d18", "footer-key-foreground": "#52d8ff"},
 )
 LIGHT = Theme(
     "robotgrid-light",
@@ -38,7 +38,6 @@ LIGHT = Theme(
     surface="#ffffff",
     panel="#eef1f7",
     dark=False,
-    variables={"footer-background": "#e3e8f1", "footer-key-foreground": "#006fb3"},
 )
 
 
@@ -50,6 +49,11 @@ def style(ink: str, paper: str, bold: bool = False, reverse: bool = False) -> St
 @cache
 def blend(start: str, end: str, share: float) -> str:
     return Color.parse(start).blend(Color.parse(end), share).hex6
+
+
+@cache
+def ink_on(paper: str) -> str:
+    return "#0a0f1c" if Color.parse(paper).brightness > 0.46 else "#f4f7ff"
 
 
 class Pen:
@@ -67,10 +71,16 @@ class Pen:
 
 
 class Palette:
-    def __init__(self, dark: bool, on_card: bool, has_few_colours: bool) -> None:
+    def __init__(self, dark: bool, on_card: bool, count: int) -> None:
+        """`count` is how many colours the terminal has."""
         theme = DARK if dark else LIGHT
-        self.paper = paper = str(theme.surface if on_card else theme.background)
-        self.floor = str(theme.panel)
+        arts = (
+            (colours.LIGHT_256, colours.DARK_256) if count == 256 else (colours.LIGHT, colours.DARK)
+        )
+        art = arts[dark]
+        self.art = art if count > 16 else None
+        self.paper = paper = art.gap if on_card else str(theme.background)
+        self.floor = art.floor if self.art else paper
         self.text, self.robot, self.violet, self.gold, self.good, self.bad = (
             Pen(str(ink), paper)
             for ink in (
@@ -80,30 +90,28 @@ class Palette:
         )  # fmt: skip
         self.dim = Pen("#93a1bf" if dark else "#566079", paper)
         self.faint = Pen("#5a6785" if dark else "#8d96ab", paper)
-        self.wall = "#59657f" if dark else "#7d879c"
-        self.mine = "#2c0c15" if dark else "#ffe9ec"
+        self.mine = art.danger if self.art else paper
         self.series = (self.robot, self.gold, self.violet, self.good, self.bad, self.text)
-        red, green, blue = (
-            ("#a3202f", "#0c7a4a", "#2456b8") if dark else ("#ff8f8f", "#5fd697", "#86b6ff")
-        )
-        # Index with a shade: 0 is neutral, above it good, and below it (from the end) bad.
-        self.heat = [blend(self.floor, green, step / SHADES) for step in range(SHADES + 1)]
-        self.heat += [blend(self.floor, red, step / SHADES) for step in range(SHADES, 0, -1)]
-        self.busy = [blend(self.floor, blue, step / SHADES) for step in range(SHADES + 1)]
-        self.fade = 0 if has_few_colours else 0.35  # how far lesser numbers sink into their cell
-        if has_few_colours and dark:  # every gentle tint would come out as the same grey
-            self.floor, half = "#000000", SHADES // 2
-            self.heat = [self.floor] * (half + 1) + ["#00aa00"] * half + ["#aa0000"] * half
-            self.heat += [self.floor] * half
-            self.busy = [self.floor] * (half + 1) + ["#0000aa"] * half
+        self.light = ["#" + bytes(map(int, glow)).hex() for glow in art.light]
+        if not self.art:  # every gentle tint would come out as the same grey
+            self.light = [
+                paper if 3 * at < 2 * colours.GLOWS else "#00aa00" for at in range(len(self.light))
+            ]
+
+    def paper_for(self, sheet: Sheet, place: int, action: int, value: float) -> str:
+        """An entry glows with its value, and is red only if the move may really crash."""
+        if sheet.view in (View.LEARNED, View.OPTIMAL) and sheet.world.is_risky[place, action]:
+            return self.mine
+        return self.light[sheet.glow_of(value)]
 
     def by_sign(self, value: float) -> Pen:
-        return self.good if value > 0 else self.bad if value < 0 else self.text
+        return self.good if value > 0 else self.violet if value < 0 else self.text
 
 
 _palette = cache(Palette)
 
 
 def palette(app: App[Any], on_card: bool = True) -> Palette:
-    has_few_colours = app.console.color_system == "standard" and not app.is_headless
-    return _palette(app.current_theme.dark, on_card, has_few_colours)
+    counts: dict[str | None, int] = {"standard": 16, "windows": 16, "256": 256}
+    count = 1 << 24 if app.is_headless else counts.get(app.console.color_system, 1 << 24)
+    return _palette(app.current_theme.dark, on_card, 2 if app.no_color else count)

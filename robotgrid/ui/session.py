@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from robotgrid.art.scene import Scene, Sheet, View
 from robotgrid.errors import InputError
 from robotgrid.game.robots import GreedyRun
 from robotgrid.learning.agents import AgentRun
@@ -14,7 +15,6 @@ from robotgrid.learning.timeline import Timeline
 from robotgrid.learning.trainer import Trainer
 from robotgrid.settings import is_live
 from robotgrid.ui.referee import Referee
-from robotgrid.ui.scene import Scene, Sheet, View
 from robotgrid.worlds.episode import Move
 from robotgrid.worlds.level import Level
 from robotgrid.worlds.world import Event
@@ -31,7 +31,8 @@ class Session:
         self.selected_action: int | None = None
         self.demo: GreedyRun | None = None
         self.cycle: Sequence[Move] = ()
-        self.coaching = False
+        self.coming: Move | None = None  # the move that a prediction is about
+        self.coaching = self.shows_numbers = False
         self.kept_as: Path | None = None  # in the data folder
         self.kept_steps = 0
         self.saved_as: Path | None = None  # by the user
@@ -59,6 +60,7 @@ class Session:
             session = Session(AgentRun(level, seed, run.make, SCREEN_POINTS))
         else:
             session = Session(Trainer(level, seed, SCREEN_POINTS))
+        session.shows_numbers = self.shows_numbers
         if level.world is run.world:
             session.view = self.view
             if all(level.settings[name] == run.settings[name] for name in ("gamma", "max-steps")):
@@ -90,18 +92,31 @@ class Session:
     def tune(self, changes: Mapping[str, Any]) -> None:
         self.timeline("Tuning").change(changes)
 
+    def here(self) -> int:
+        """The selected place, or else where the last update was."""
+        scene = self.scene()
+        if scene.selected is not None:
+            return scene.selected
+        return (scene.updated[0] if scene.updated else scene.robot or 0) % scene.level.places
+
+    def select(self, place: int, action: int | None = None) -> None:
+        self.selected, self.selected_action = place, action
+
     def scene(self) -> Scene:
         run, verdict = self.run, self.referee.verdict
-        scene = Scene(run.level, run.at.state, cycle=self.cycle)
+        scene = Scene(run.level, run.at.state, cycle=self.cycle, shows_numbers=self.shows_numbers)
+        scene.beat = run.at.steps, self.demo and len(self.demo.moves)
         scene.selected, scene.selected_action = self.selected, self.selected_action
         if self.demo:
             episode = self.demo.episode
             scene.robot, scene.moves, scene.gone = episode.state, self.demo.moves, episode.gone
+        elif self.coming:
+            scene.coming, scene.gone = self.coming, run.gone(run.at.episodes)
         elif steps := run.recent(TRAIL):
             last = steps[-1]
             scene.updated = last.update[:2] if last.update else None
             for update in last.updates:
-                size = scene.changes.get(update[:2], 0.0) + abs(update.new - update.old)
+                size = scene.changes.get(update[:2], 0.0) + update.new - update.old
                 scene.changes[update[:2]] = size
             scene.robot, scene.moves = last.move.next_state, [step.move for step in steps]
             scene.gone = run.gone(last.episode)
@@ -116,7 +131,7 @@ class Session:
     def _sheet(self, scene: Scene) -> Sheet:
         run, judge, places = self.run, self.referee.judge, self.level.places
         rows = slice(scene.layer * places, (scene.layer + 1) * places)
-        sheet = Sheet(run.q[rows], run.world.allowed[rows], run.visits[rows])
+        sheet = Sheet(run.world, run.q[rows], run.visits[rows])
         if self.view is View.VISITS:
             sheet.view = self.view
         elif self.view is not View.LEARNED and judge and judge.solution:

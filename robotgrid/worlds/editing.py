@@ -2,22 +2,37 @@
 
 from robotgrid.errors import InputError
 from robotgrid.worlds.header import split_header
+from robotgrid.worlds.kinds import Kind
 from robotgrid.worlds.level import Level
 from robotgrid.worlds.lines import sort_lines
 from robotgrid.worlds.maps import read_map
 from robotgrid.worlds.source import split_lines, with_plain_newlines
-from robotgrid.worlds.tiles import SYMBOLS, Kind, Legend, Tile
+from robotgrid.worlds.tiles import Legend, Tile
 
 
 def symbol_for(kind: Kind, legend: Legend) -> str:
     """A symbol that means this kind in this level."""
-    for symbol in [*legend.own, *SYMBOLS[kind]]:
+    for symbol in [*legend.own, *kind.spec.symbols]:
         if legend[symbol] == Tile(kind):
             return symbol
     raise InputError(f"no symbol means {kind.name.lower()} here. Add a tile line for one")
 
 
 def painted(text: str, level: Level, cell: int, kind: Kind) -> str:
+    """Return the text with one cell changed. A map's only start is moved, and not doubled."""
+    assert level.grid
+    rows = read_map(
+        split_header(split_lines(with_plain_newlines(text), level.name))[1], level.grid.legend
+    )[1]
+    kinds = [level.grid.legend[cell.text].kind for row in rows for cell in row] or [
+        tile.kind for tile in level.grid.tiles
+    ]
+    if kind is Kind.START and kinds.count(kind) == 1:
+        text = _painted(text, level, kinds.index(kind), Kind.FLOOR)
+    return _painted(text, level, cell, kind)
+
+
+def _painted(text: str, level: Level, cell: int, kind: Kind) -> str:
     """Return the text with one cell changed, and its map laid out plainly if it must be.
 
     `level` is the last good reading of the text, whose map may since have lost its start or goal.

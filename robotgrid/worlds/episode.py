@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from robotgrid.worlds.rules import NEVER
-from robotgrid.worlds.world import Event, World
+from robotgrid.worlds.world import ENDINGS, Event, World
 
 
 class Move(NamedTuple):
@@ -25,7 +25,7 @@ class Move(NamedTuple):
 
     @property
     def ended(self) -> bool:
-        return self.event >= Event.MINE
+        return self.event in ENDINGS
 
     @property
     def is_last(self) -> bool:
@@ -55,7 +55,7 @@ class Episode:
         event, self.gone = Event(code), frozenset(taken_in)
         self.length += 1
         self.score += reward
-        cut_off = self.length >= self.max_steps and event < Event.MINE
+        cut_off = self.length >= self.max_steps and event not in ENDINGS
         went = world.went.item(outcome)
         return Move(
             state, action, self.state, reward, event, went, cut_off, self.length, self.score

@@ -1,5 +1,6 @@
 """The rules of a grid: turning tiles, slip and wind into a World."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,13 +8,15 @@ import numpy as np
 
 from robotgrid.errors import InputError
 from robotgrid.settings import Settings
+from robotgrid.worlds.kinds import Kind, Spec
 from robotgrid.worlds.rules import NO_BONUS
-from robotgrid.worlds.tiles import Kind, Legend, Tile
-from robotgrid.worlds.world import Event, Floats, Ints, World, offsets
+from robotgrid.worlds.tiles import Legend, Tile
+from robotgrid.worlds.world import ENDINGS, Event, Flags, Floats, Ints, World, offsets
 
 ACTIONS = ("up", "down", "left", "right")
 UP, DOWN, LEFT, RIGHT = range(4)
 SIDEWAYS = np.array([[LEFT, RIGHT], [LEFT, RIGHT], [UP, DOWN], [UP, DOWN]], np.int8)
+NO_STANDING = (*ENDINGS, Event.CLIFF)
 MOST_OUTCOMES = 20_000_000
 
 
@@ -40,36 +43,46 @@ class Grid:
 
     @cached_property
     def kinds(self) -> Ints:
-        return np.array([tile.kind.value for tile in self.tiles], np.int8)
+        """Per cell: its kind's place in `Kind`."""
+        place = {kind.name: number for number, kind in enumerate(Kind)}
+        meaning = {s: place[self.legend[s].kind.name] for s in set().union(*self.symbols)}
+        return np.array([meaning[symbol] for row in self.symbols for symbol in row], np.int8)
+
+    def declared(self, fact: Callable[[Spec], object]) -> np.ndarray:
+        """Per cell: something that its kind declares."""
+        return np.asarray(np.array([fact(kind.spec) for kind in Kind])[self.kinds])
+
+    def has(self, kind: Kind) -> Flags:
+        is_kind: Flags = self.kinds == list(Kind).index(kind)
+        return is_kind
 
     @cached_property
     def rewards(self) -> Floats:
         """Per cell: what its tile pays."""
-        rules = self.settings
-        usual = dict.fromkeys(Kind, rules.step_reward) | {
-            Kind.GOAL: rules.goal_reward,
-            Kind.MINE: rules.mine_reward,
-            Kind.CLIFF: rules.mine_reward,
-            Kind.LIGHTNING: rules.lightning_reward,
-            Kind.WALL: rules.bump_reward,
+        usual = self.declared(lambda spec: self.settings[spec.reward])
+        own = np.array([tile.reward for tile in self.tiles], float)  # None becomes NaN
+        return np.where(np.isnan(own), usual, own)
+
+    @cached_property
+    def portals(self) -> dict[int, int]:
+        """Where each leads."""
+        targets = {
+            int(at): self.tiles[at].target or (0, 0) for at in np.flatnonzero(self.has(Kind.PORTAL))
         }
-        return np.array([usual[t.kind] if t.reward is None else t.reward for t in self.tiles])
+        return {at: row * self.columns + column for at, (row, column) in targets.items()}
 
     @cached_property
     def bonus_cells(self) -> Ints:
         """The cell of each lightning that gets used up."""
-        return np.flatnonzero((self.kinds == Kind.LIGHTNING) & (not self.settings.recharge))
+        return np.flatnonzero((self.has(Kind.LIGHTNING)) & (not self.settings.recharge))
 
     @cached_property
     def events(self) -> Ints:
         """Per cell: what entering it means."""
-        events = np.full(len(self.kinds), Event.MOVE, np.int8)
-        events[self.kinds == Kind.MINE] = Event.MINE
-        events[self.kinds == Kind.CLIFF] = Event.CLIFF
-        events[self.kinds == Kind.GOAL] = Event.GOAL
+        events = self.declared(lambda spec: spec.event).astype(np.int8)
         if self.settings.recharge:
-            events[self.kinds == Kind.LIGHTNING] = Event.LIGHTNING
-        exits = self.kinds == Kind.EXIT
+            events[self.has(Kind.LIGHTNING)] = Event.LIGHTNING
+        exits = self.has(Kind.EXIT)
         if exits.any():
             # An exit that pays is a goal. If nothing else is, the least costly exit is.
             is_goal = self.rewards > 0
@@ -99,7 +112,7 @@ def _moves(grid: Grid) -> tuple[Ints, Floats, Ints, Ints]:
     """Per cell and direction, after any slip: the landing cell, reward, event and bonus."""
     here = np.arange(len(grid.kinds), dtype=np.int32)[:, None]
     ahead = _neighbours(grid)
-    is_wall = (ahead >= 0) & (grid.kinds[ahead] == Kind.WALL)
+    is_wall = (ahead >= 0) & grid.declared(lambda spec: spec.blocks)[ahead]
     blocked = (ahead < 0) | is_wall
     stepped = np.where(blocked, here, ahead)
 
@@ -113,18 +126,16 @@ def _moves(grid: Grid) -> tuple[Ints, Floats, Ints, Ints]:
     bump_reward = np.where(is_wall, grid.rewards[ahead], grid.settings.bump_reward)
     entry_reward = grid.rewards.copy()
     entry_reward[grid.bonus_cells] = grid.settings.step_reward  # once the lightning is gone
-    entry_reward[grid.kinds == Kind.PORTAL] = grid.settings.step_reward  # it pays on leaving
+    entry_reward[grid.has(Kind.PORTAL)] = grid.settings.step_reward  # it pays on leaving
     bonus_at = np.full(len(grid.kinds), NO_BONUS, np.int32)
     bonus_at[grid.bonus_cells] = np.arange(len(grid.bonus_cells))
 
     reward = np.where(bumped, bump_reward, entry_reward[landing])
     event = np.where(bumped, np.int8(Event.BUMP), grid.events[landing])
     bonus = np.where(bumped, NO_BONUS, bonus_at[landing])
-    for cell in np.flatnonzero(grid.kinds == Kind.PORTAL):
-        row, column = grid.tiles[cell].target or (0, 0)
-        landing[cell] = target = row * grid.columns + column
-        reward[cell], bonus[cell] = grid.rewards[cell], NO_BONUS
-        event[cell] = max(Event.PORTAL, grid.events[target])  # it may lead to a goal or a mine
+    for cell, target in grid.portals.items():
+        landing[cell], reward[cell], bonus[cell] = target, grid.rewards[cell], NO_BONUS
+        event[cell] = grid.events[target] if grid.events[target] in NO_STANDING else Event.PORTAL
     return landing, reward, event, bonus
 
 
@@ -135,15 +146,17 @@ def grid_world(grid: Grid) -> World:
     # Each action has three candidate outcomes: straight on, and a slip to either side.
     directions = np.column_stack([np.arange(4, dtype=np.int8), SIDEWAYS])
     chance = np.tile([1 - slip, slip / 2, slip / 2], (cells, 4, 1))
-    chance[grid.kinds == Kind.PORTAL] = (1, 0, 0)
-    chance[(grid.kinds == Kind.WALL) | (grid.events >= Event.CLIFF)] = 0  # nobody stands there
+    chance[grid.has(Kind.PORTAL)] = (1, 0, 0)
+    chance[grid.declared(lambda spec: spec.blocks) | np.isin(grid.events, NO_STANDING)] = (
+        0  # nobody stands there
+    )
     possible = np.flatnonzero(chance).astype(np.int32)
     entry, probability = possible // 3, chance.ravel()[possible]
     went = directions.ravel()[possible % 12]
     move = entry // 4 * 4 + went
 
     # A fall from a cliff splits into one outcome for each start.
-    starts = np.flatnonzero(grid.kinds == Kind.START).astype(np.int32)
+    starts = np.flatnonzero(grid.has(Kind.START)).astype(np.int32)
     copies = np.where(event.ravel()[move] == Event.CLIFF, len(starts), 1)
     if copies.sum() > MOST_OUTCOMES:
         raise InputError("too many cliffs and starts together, as each fall may lead to any start")

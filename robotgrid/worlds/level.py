@@ -18,13 +18,14 @@ from robotgrid.worlds.episode import Move
 from robotgrid.worlds.grid import Grid, grid_world
 from robotgrid.worlds.gym_tables import gym_table
 from robotgrid.worlds.header import Header, split_header
+from robotgrid.worlds.kinds import Kind
 from robotgrid.worlds.lines import title_in
 from robotgrid.worlds.maps import read_map
 from robotgrid.worlds.memory import with_memory
 from robotgrid.worlds.records import HEADING
 from robotgrid.worlds.source import MOST_BYTES, Line, read_text, split_lines, with_plain_newlines
 from robotgrid.worlds.tables import Blame, table_world, with_losses
-from robotgrid.worlds.tiles import SYMBOLS, Kind, Legend, Tile, read_tile
+from robotgrid.worlds.tiles import Legend, Tile, read_tile
 from robotgrid.worlds.world import Event, World
 
 MOST_MAP_LINES = 10_000  # 512 rows, and ample room for a header, rules and comments
@@ -87,7 +88,10 @@ class Level:
             targets = [tile.target for tile in self.grid.tiles if tile.target]
             facts: list[object] = [self.grid.columns, rules.slip, rules.wind, rules.recharge]
             facts += [rules.bump_reward, rules.step_reward, targets]
-            arrays: list[np.ndarray] = [self.grid.kinds, self.grid.rewards]
+            arrays: list[np.ndarray] = [
+                self.grid.declared(lambda spec: spec.code),
+                self.grid.rewards,
+            ]
         else:
             # The rows as they are written, before any is renumbered or called a loss.
             world, _ = table_world(
@@ -118,7 +122,7 @@ class Level:
         if not self.grid:
             return "\n".join([*lines, "", *(line.text for line in self.body), ""])
         # Symbols of our own stand for the user's, which may clash with a separator.
-        plain = {Tile(kind): symbols[0] for kind, symbols in SYMBOLS.items()}
+        plain = {Tile(kind): kind.spec.symbols[0] for kind in Kind if kind.spec.symbols}
         own = dict.fromkeys(tile for tile in self.grid.tiles if tile not in plain)
         symbols = plain | {tile: f"t{number}" for number, tile in enumerate(own, 1)}
         lines += [f"tile {symbols[tile]}: {tile}" for tile in own]
@@ -246,17 +250,17 @@ def _defaults(cells: int, values: Mapping[str, Any]) -> dict[str, Any]:
 
 def _checked_grid(rows: list[Row], legend: Legend, settings: Settings, blame: Blame) -> Grid:
     grid = Grid([[cell.text for cell in row] for row in rows], legend, settings)
-    if Kind.START not in grid.kinds:
+    if not grid.has(Kind.START).any():
         raise rows[0][0].error("the map has no start. Mark one with S, or --tile A=start")
     if settings.wind and len(settings.wind) != grid.columns:
         raise blame(
             "wind", f"wind has {len(settings.wind)} numbers. Give one for each of the "
             f"{grid.columns} columns"
         )  # fmt: skip
-    for cell in np.flatnonzero(grid.kinds == Kind.PORTAL):
+    for cell in grid.portals:
         row, column = grid.tiles[cell].target or (0, 0)
         inside = row < grid.rows and column < grid.columns
-        if not inside or grid.kinds[row * grid.columns + column] == Kind.WALL:
+        if not inside or grid.tiles[row * grid.columns + column].kind.spec.blocks:
             raise rows[cell // grid.columns][cell % grid.columns].error(
                 f"this portal leads to {row},{column}, which is "
                 f"{'a wall' if inside else 'off the map'}. Rows and columns count from 0"

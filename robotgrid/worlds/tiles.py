@@ -2,24 +2,12 @@
 
 import re
 from collections.abc import Mapping
-from enum import IntEnum
 from typing import NamedTuple
 
 from robotgrid.errors import InputError, did_you_mean
 from robotgrid.settings import read_reward, written
 from robotgrid.text import UNPRINTABLE, quoted
-
-
-class Kind(IntEnum):
-    FLOOR = 0
-    START = 1
-    GOAL = 2
-    MINE = 3
-    LIGHTNING = 4
-    WALL = 5
-    CLIFF = 6
-    EXIT = 7
-    PORTAL = 8
+from robotgrid.worlds.kinds import Kind
 
 
 class Tile(NamedTuple):
@@ -34,17 +22,8 @@ class Tile(NamedTuple):
         return self.kind.name.lower() + target + reward
 
 
-SYMBOLS = {
-    Kind.FLOOR: "._-F",
-    Kind.START: "S",
-    Kind.GOAL: "G",
-    Kind.MINE: "MH",
-    Kind.LIGHTNING: "L",
-    Kind.WALL: "#XW%@",
-    Kind.CLIFF: "C",
-}
-BUILT_IN = {symbol: Tile(kind) for kind, symbols in SYMBOLS.items() for symbol in symbols}
-KIND_NAMES = {kind.name.lower(): kind for kind in Kind} | {"hole": Kind.MINE}
+BUILT_IN = {symbol: Tile(kind) for kind in Kind for symbol in kind.spec.symbols}
+KIND_NAMES = {kind.name.lower(): kind for kind in Kind}
 EXIT = r"[+-][0-9]+(?:\.[0-9]+)?"
 
 

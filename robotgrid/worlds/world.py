@@ -22,13 +22,16 @@ FEW_OUTCOMES = 50_000
 class Event(IntEnum):
     """What an outcome means, beyond its reward."""
 
-    MOVE = 0
+    MOVE = 0  # the numbers go into records, so they stay as they are
     BUMP = 1
     LIGHTNING = 2
     PORTAL = 3
     CLIFF = 4
     MINE = 5
     GOAL = 6
+
+
+ENDINGS = (Event.MINE, Event.GOAL)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +67,7 @@ class World:
     @cached_property
     def ends(self) -> Flags:
         """Per outcome: does it end the episode?"""
-        return self.event >= Event.MINE
+        return np.isin(self.event, ENDINGS)
 
     @cached_property
     def allowed(self) -> Flags:
@@ -103,6 +106,16 @@ class World:
         choices = np.argsort(~self.allowed, axis=1, kind="stable").astype(np.uint8)
         choices.flags.writeable = False
         return choices, array("B", self.allowed.sum(axis=1, dtype=np.uint8).tobytes())
+
+    @cached_property
+    def largest_reward(self) -> float:
+        return float(self.reward.max())
+
+    @cached_property
+    def is_risky(self) -> Flags:
+        """Per state and action: is a mine or a cliff a likely result?"""
+        risk = self.probability * np.isin(self.event, (Event.MINE, Event.CLIFF))
+        return (np.bincount(self.entries(), risk, self.allowed.size) > 0.3).reshape(self.shape)
 
     def entries(self) -> Ints:
         """Per outcome: the entry it belongs to."""

@@ -72,10 +72,9 @@ def test_avoiding_disaster_is_not_yet_learning():
 
 def test_a_good_gamble_is_not_quitting():
     rows = "a,safe,win,1,1\na,bet,win,0.4,100\na,bet,lose,0.6,-10"
-    assert (
-        robotgrid.train(level("end: win\nbad-end: lose\n" + TABLE + rows), seed=1).diagnosis.code
-        == "healthy"
-    )
+    gamble = level("end: win\nbad-end: lose\n" + TABLE + rows)
+    results = [robotgrid.train(gamble, seed=seed) for seed in range(5)]
+    assert {one.diagnosis.code for one in results if one.q[0].argmax() == 1} == {"healthy"}
 
 
 def test_a_discount_that_hides_the_goal_is_the_levels_fault():

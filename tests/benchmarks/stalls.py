@@ -38,7 +38,7 @@ async def measure(name):
             await asyncio.sleep(0.7)
 
     async with opened(name, size=(120, 40)) as app:
-        await app.app.home.session.referee.ready()
+        await app.session.referee.ready()
         gc.freeze()
         stalls = {keys: await longest_stall(press(keys)) for keys in KEYS.split("|")}
     print(name, {keys: round(stall * 1e3) for keys, stall in stalls.items()})

@@ -178,7 +178,7 @@ def test_a_narrow_encoding_gets_ascii_arrows():
     out = subprocess.check_output(
         [*ROBOTGRID, "train", "--seed", "1"], env=os.environ | {"PYTHONIOENCODING": "cp1252"}
     )
-    assert b"Sv" in out and b"?" not in out
+    assert (b"Sv" in out or b"S>" in out) and b"?" not in out
 
 
 def test_a_built_wheel_finds_its_levels_and_stylesheet():

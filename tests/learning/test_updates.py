@@ -123,7 +123,7 @@ def test_lightning_is_back_in_the_next_episode():
 
 
 def test_a_bounded_history_keeps_means_and_its_size():
-    history = History(most_points=512)
+    history = History.of(3, most_points=512)
     for start in range(0, 100_000, 1000):
         history.extend(np.tile(np.arange(start, start + 1000.0), (3, 1)))
     assert history.sums.shape == (3, 512)

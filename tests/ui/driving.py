@@ -10,6 +10,7 @@ from textual.keys import _character_to_key
 from robotgrid.api.starting import start_run
 from robotgrid.learning.history import SCREEN_POINTS
 from robotgrid.ui.app import RobotGridApp
+from robotgrid.ui.widgets.board import Board
 
 
 class Driver:
@@ -18,7 +19,15 @@ class Driver:
 
     @property
     def run(self):
-        return self.app.home.session.run
+        return self.session.run
+
+    @property
+    def session(self):
+        return self.app.desk.home.session
+
+    @property
+    def transport(self):
+        return self.app.screen.transport
 
     @property
     def text(self):
@@ -45,6 +54,20 @@ class Driver:
         while not condition():
             assert time.monotonic() < deadline and not self.app._exception, self.text
             await asyncio.sleep(0.02)
+
+    def cell(self, row, column):
+        """Where on the screen a cell of the first board is."""
+        board = self.app.screen.query(Board).first()
+        (x, y), (wide, tall) = board._origin, board._cell
+        x, y = x + board.region.x + 1, y + board.region.y
+        return x + int((column + 0.5) * wide), y + int((row + 0.4) * tall)
+
+    async def drag(self, *points):
+        for kind, (x, y) in zip([events.MouseDown, *[events.MouseMove] * 99], points, strict=False):
+            self.app.post_message(kind(None, x, y, 0, 0, 1, False, False, False, x, y))
+            await self.pilot.pause(0.03)
+        self.app.post_message(events.MouseUp(None, x, y, 0, 0, 1, False, False, False, x, y))
+        await self.pilot.pause(0.03)
 
     async def click(self, text):
         await self.see(text)

@@ -18,11 +18,11 @@ from tests.ui.driving import opened
 @pytest.mark.parametrize("size", [(80, 24), (120, 40)])
 async def test_no_control_moves_as_the_speed_changes(size):
     async with opened(size=size) as app:
-        await app.see("Reset")
-        before = app.text.index("Reset")
+        await app.see("Tools")
+        before = app.text.index("Tools")
         for key in ["add"] * 8 + ["subtract"] * 8:
             await app.press(key)
-            assert app.text.index("Reset") == before
+            assert app.text.index("Tools") == before
         assert " 1/s" in app.text and "auto" not in app.text
 
 
@@ -88,7 +88,7 @@ async def test_a_draft_is_asked_about_kept_and_offered_next_time():
         await app.press("E")
         await app.see("Editing")
         await app.press(".", "ctrl+p")
-        await app.see("Search for commands")
+        await app.see("Type to search")
         await app.press("ctrl+c")
         await app.see("unsaved changes")
     assert [draft.unsaved_text for draft in kept_drafts()] == [".S..G"]
@@ -142,16 +142,5 @@ async def test_every_action_with_a_ctrl_key_has_another_way_in():
     async with opened() as app:
         for keys in ((), ("l",)):
             await app.press(*keys)
-            ways = {}
-            for node, binding, *_ in app.app.screen.active_bindings.values():
-                if node is app.app.screen or (node is app.app and not keys):
-                    ways.setdefault(binding.action.removeprefix("app."), []).append(binding.key)
-            own = {
-                action: keys
-                for action, keys in ways.items()
-                if action not in ("screen.copy_text", "command_palette")
-            }
-            assert (
-                len(own) > 5
-                and [a for a, keys in own.items() if all("ctrl" in k for k in keys)] == []
-            )
+            names = [key.names.split(",") for key in app.app.screen.all_keys()]
+            assert len(names) > 5 and not [n for n in names if all("ctrl" in one for one in n)]

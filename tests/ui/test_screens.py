@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from robotgrid.game.progress import Progress
-from robotgrid.ui.screens.base import BaseScreen
+from robotgrid.ui.doors import DOORS
 from robotgrid.worlds.catalogue import SHIPPED
 from tests.helpers import level
 from tests.ui.driving import opened
@@ -23,7 +23,7 @@ async def test_the_editor_paints_shows_errors_asks_and_saves_a_copy():
     async with opened() as app:
         await app.press("ctrl+e")
         await app.see("Best route: 10 moves")
-        await app.click("✸")
+        await app.drag(app.cell(1, 1))
         await app.see(". # . . M .", "unsaved")
         await app.press("Q")
         await app.see('unknown key "Qtitle"')
@@ -40,8 +40,7 @@ async def test_the_editor_paints_shows_errors_asks_and_saves_a_copy():
 async def test_fog_hides_the_map_and_compares_with_the_robot():
     async with opened(level("S.G/M..")) as app:
         await app.press("m", "f")
-        await app.see("░")
-        assert "★" not in app.text and "✸" not in app.text
+        assert set(app.app.screen.board.scene.seen) == {0}
         await app.press("s", "r", "d", "d")
         await app.see("You: 1 death, 3 moves", "Robot: ")
 
@@ -82,7 +81,7 @@ async def test_compare_fills_in_a_plot_a_table_and_a_heat_map():
 async def test_the_race_ends_with_both_on_their_own_paths():
     async with opened("cliff") as app:
         await app.press("R")
-        app.app.screen.pace.haste = 1000
+        app.transport.pace.haste = 1000
         await app.see("q-learning · episode 500", "sarsa · episode 500", "optimal by")
         first, second = (session.run.history.means(0, 1) for session in app.app.screen.sessions)
         assert second > first
@@ -97,24 +96,24 @@ async def test_the_deep_screen_changes_its_features():
         assert app.app.screen.contest.features == 18
 
 
-def test_one_key_means_one_thing():
-    from robotgrid.ui.screens import compare, deep, editor, lesson, lessons, levels, play, sweeps
-
-    def family(cls):
-        return [cls, *(found for child in cls.__subclasses__() for found in family(child))]
-
-    names = {screen.__module__ for screen in family(BaseScreen)}
-    assert {
-        one.__name__ for one in (compare, deep, editor, lesson, lessons, levels, play, sweeps)
-    } <= names
-    same = {"undo": "back", "retry": "reset", "run": "reset", "ghost": "greedy", "reveal": "view"}
+async def test_one_key_means_one_thing_and_every_screen_has_one_calm_row_of_controls():
+    same = {"Retry": "Reset", "Run again": "Reset", "Ghost": "Greedy run", "Change": "Tune"}
     meanings = {}
-    for screen in family(BaseScreen)[1:]:
-        for binding in vars(screen).get("BINDINGS", ()):
-            if len(binding.key) == 1 and binding.key != "m":  # m leads to play, and back
-                action = binding.action.removeprefix("app.")
-                meanings.setdefault(binding.key, set()).add(same.get(action, action))
-    assert len(meanings) > 20 and all(len(actions) == 1 for actions in meanings.values()), meanings
+    async with opened(episodes=2) as app:
+        for name in ("", *DOORS):
+            if name == "lesson":
+                await app.press("k", "enter")
+            elif name:
+                app.app.call_later(app.app.desk.go, name)
+            await app.until(lambda name=name: not name or app.app.screen.id == name)
+            await app.until(lambda: app.app.screen.controls.controls)
+            assert sum(bool(one.do) for one in app.app.screen.controls.controls) <= 8
+            for key in app.app.screen.all_keys():
+                if key.title and len(key.sign) == 1 and key.sign != "m":  # m leads there and back
+                    meanings.setdefault(key.sign, set()).add(same.get(key.title, key.title))
+            while app.app.desk.open_doors:
+                await app.click("‹ Back")
+    assert len(meanings) > 30 and all(len(titles) == 1 for titles in meanings.values()), meanings
 
 
 async def test_a_random_walk_neither_crashes_nor_leaks():
@@ -146,6 +145,6 @@ async def test_a_lessons_verdict_never_disagrees_with_its_grade():
         await app.see("scores 10; stars need 20, 50, 100")
         assert "optimal" not in app.text and "✓" not in app.text
         await app.press("=", "1", "enter", "enter")
-        await app.see("☆☆☆", "✗ graded", "5 have no sure way home")
+        await app.see("☆☆☆", "✗", "5 have no sure way home")
         await app.press("=", *"0.9", "enter", "enter")
-        await app.see("★★★", "✓ graded")
+        await app.see("★★★", "✓")

@@ -28,7 +28,7 @@ def test_a_plain_terminal_can_play_and_win(environment):
         terminal.wait_for("109")
         terminal.press("ssdddsssdd")
         terminal.wait_for("gold medal")
-        terminal.wait_for("(^_^)")
+        terminal.wait_for("▀" if "PYTHONIOENCODING" in environment else "^_^")
         assert "YOU WIN" in terminal.text
 
 

@@ -3,11 +3,9 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
-import pytest
 
 import robotgrid
 from robotgrid.ui.pace import Pace
-from robotgrid.ui.scene import shades
 from tests.api.test_api import agent
 from tests.helpers import TABLE, level
 from tests.ui.driving import opened
@@ -15,15 +13,19 @@ from tests.ui.driving import opened
 
 async def test_one_screen_holds_everything_at_80x24():
     async with opened() as app:
-        await app.see("seed 1", "(o_o)", "ϟ", "✸", "★", "Q-table", "Reward/episode", "ε", "q Quit")
+        await app.see(
+            "seed 1", "▀", "Q-table", "Reward per episode", "ε", "q Quit", "knows nothing"
+        )
         await app.press("o", "right", "down", "o")
-        await app.see("(x_x)", "crashed", "TD error", "0 + 0.1 × -100 = -10", "undecided at 0,0")
+        await app.see(
+            "crashed", "surprise", "0 + 0.1 × -100 = -10", "It hit a mine!", "down from 0,1"
+        )
         assert app.run.q[1, 1] == -10
 
 
 async def test_a_large_screen_shows_four_values_in_a_cell_and_the_formulas():
-    async with opened(size=(160, 48), initial_q=7) as app:
-        await app.press("o", "right", "left", "right")
+    async with opened(size=(200, 55), initial_q=7) as app:
+        await app.press("o", "right", "left", "right", "#")
         await app.see("r + γ·max Q(s′)")
         assert any("6.7" in line[:100] for line in app.text.split("\n")[:12])
 
@@ -38,14 +40,14 @@ async def test_stepping_running_and_training_give_one_table():
 
 async def test_left_alone_it_speeds_up_shows_the_route_and_stops():
     async with opened(paused=False) as app:
-        app.app.home.pace.haste = 100
-        await app.see("greedy run", "HOME", "scores 109")
-        assert app.run.at.episodes == 500 and not app.app.home.playing
+        app.transport.pace.haste = 100
+        await app.see("greedy run", "10 moves for 109", "press m to play")
+        assert app.run.at.episodes == 500 and not app.transport.playing
 
 
 def test_the_pace_starts_at_a_step_a_second_and_a_key_takes_over():
     pace = Pace()
-    assert sum(pace.take(0.125, 1000) for _ in range(32)) == 4
+    assert sum(pace.take(0.125, 1000) for _ in range(24)) == 3
     assert sum(pace.take(0.125, 1000) for _ in range(240)) > 8000  # way-home needs about 6,000
     pace.shift(-99)
     pace.take(100, 1000)
@@ -54,22 +56,17 @@ def test_the_pace_starts_at_a_step_a_second_and_a_key_takes_over():
     assert pace.speed == math.inf
 
 
-@pytest.mark.parametrize("values", [[-30, -20, -10], [1, 2, 3], [-5, 0, 5]])
-def test_green_is_good_and_red_is_avoid_whatever_the_signs(values):
-    assert shades(np.array(values), np.array(values)).tolist() == [-8, 0, 8]
-
-
 async def test_controls_and_cells_can_be_clicked():
     async with opened() as app:
         await app.click("Step")
         assert app.run.at.steps == 1
-        await app.click("★")
+        await app.drag(app.cell(5, 5))
         await app.see("5,5")
-        assert app.app.home.session.selected == 35
+        assert app.session.selected == 35
         await app.press("up")
-        assert app.app.home.session.selected == 29
+        assert app.session.selected == 29
         await app.click("5,1")
-        assert app.app.home.session.selected == 31
+        assert app.session.selected == 31
 
 
 async def test_tuning_reaches_the_running_loop_and_survives_a_reset():
@@ -78,7 +75,7 @@ async def test_tuning_reaches_the_running_loop_and_survives_a_reset():
         await app.see("0.5 × up 0", "0 + 0.2 × -1")
         await app.press("r")
         assert (app.run.at.steps, app.run.settings.alpha, app.run.settings.gamma) == (0, 0.2, 0.5)
-        await app.until(lambda: getattr(app.app.home.session.referee.judge, "gamma", 0) == 0.5)
+        await app.until(lambda: getattr(app.session.referee.judge, "gamma", 0) == 0.5)
 
 
 async def test_playing_by_hand_and_back_keeps_the_run():
@@ -93,17 +90,17 @@ async def test_playing_by_hand_and_back_keeps_the_run():
         assert app.run.at.steps == 1
 
 
-async def test_a_slip_is_told_and_wind_is_drawn():
+async def test_a_slip_is_told_and_wind_is_named():
     async with opened(level(".../.S./..G", slip=1, wind=[0, 0, 2])) as app:
         await app.press("o", "down")
-        await app.see("chose down, slipped", "⇑2")
+        await app.see("chose down, slipped", "wind")
         assert app.run.recent(1)[0].move.went in (2, 3)
 
 
 async def test_a_large_map_scrolls_with_the_robot():
     async with opened(level("S" + "." * 98 + "G")) as app:
         await app.press("o", *"d" * 40)
-        await app.see("◉")
+        await app.see("◉0,40")
         assert "columns 0-" not in app.text and "columns" in app.text
 
 
@@ -122,12 +119,12 @@ async def test_back_and_forward_repeat_the_same_step():
 async def test_run_until_the_first_goal_and_a_new_verdict():
     async with opened() as app:
         await app.press("u", "enter")
-        await app.see("HOME", "paused")
+        await app.see("It found home!", "paused")
         assert app.run.at.goals == 1
-        before = (await app.app.home.session.referee.fresh()).kind
+        before = (await app.session.referee.fresh()).kind
         await app.press("u", "down", "down", "enter")
-        await app.until(lambda: not app.app.home.is_busy and app.run.at.goals > 1)
-        assert app.app.home.session.referee.verdict.kind != before
+        await app.until(lambda: not app.transport.is_busy and app.run.at.goals > 1)
+        assert app.session.referee.verdict.kind != before
 
 
 async def test_why_this_number_shows_past_updates_and_q_star():
@@ -141,13 +138,13 @@ async def test_why_this_number_shows_past_updates_and_q_star():
 
 async def test_the_answer_key_follows_the_lightning_on_the_map():
     async with opened(level("SL.G")) as app:
-        await app.see("best route")
+        await app.until(lambda: app.session.referee.verdict)
         await app.press("v")
-        await app.see("optimal values", "94.3", "errors remain")  # 5 + 0.95 × 94
+        await app.see("perfect learner", "94.3", "errors remain")  # 5 + 0.95 × 94
         await app.press("o", "d", "a", "o")
         await app.see("88.3")
         await app.press("v")
-        await app.see("error against Q*")
+        await app.see("further from Q*")
         await app.press("v")
         assert "visit counts" in app.text
 
@@ -157,7 +154,8 @@ async def test_the_lightning_farm_is_diagnosed_and_cured_from_inside():
         await app.press("j", *"300", "enter")
         await app.until(lambda: app.run.at.episodes == 300)
         await app.press("x")
-        await app.see("reward-loop", "↻", "Press enter to set initial-q 100")
+        await app.see("reward-loop", "Press enter to set initial-q 100")
+        assert app.session.cycle
         await app.press("enter")
         await app.see("optimal by episode", "greedy run")
         assert app.run.settings.recharge
@@ -176,7 +174,7 @@ async def test_value_iteration_steps_sweep_by_sweep():
     async with opened(level("S..G", step_reward=0, gamma=0.5)) as app:
         await app.press("i")
         await app.see("first sweep")
-        await app.press("n", "n")
+        await app.press("n", "n", "#")
         await app.see("sweep 2", "50.0")
         await app.press("n", "n")
         assert "Settled" in app.text
@@ -184,8 +182,8 @@ async def test_value_iteration_steps_sweep_by_sweep():
 
 async def test_the_market_has_a_chart_an_error_curve_and_can_be_traded():
     async with opened("market") as app:
-        await app.see("the best policy, 9.01")
         await app.press("e")
+        await app.see("the best policy, 9.01")
         await app.see("very-high", "▲", "▼", "|Q−Q*|")
         await app.press("m", "1", "up", "down")
         assert [move.action for move in app.app.screen.game.moves] == [0, 0, 2]
@@ -219,7 +217,7 @@ async def test_a_students_exception_pauses_and_shows_their_line():
         app.app.clear_notifications()
         await app.press("space")
         await app.see("Your agent stopped", "mine.py:10", "ZeroDivisionError")
-        assert not app.app.home.playing
+        assert not app.transport.playing
 
 
 async def test_an_edited_file_reloads_and_a_broken_one_keeps_the_old_level():
@@ -232,12 +230,16 @@ async def test_an_edited_file_reloads_and_a_broken_one_keeps_the_old_level():
         await app.until(lambda: app.run.level.size == "1x4" and "broken" not in app.text)
 
 
-async def test_help_and_the_palette_list_every_key():
-    async with opened(size=(120, 70)) as app:
-        commands = {command.title for command in app.app.get_system_commands(app.app.screen)}
-        assert {"Step", "Coach", "Export", "Save the run", "Quit"} <= commands
+async def test_help_and_the_tools_menu_list_every_key():
+    async with opened(size=(120, 90)) as app:
+        await app.press(":")
+        await app.see("Take one step", "Coach", "Export", "Save the run", "Leave robotgrid")
+        await app.press(*"one step")
+        await app.until(lambda: "Coach" not in app.text)
+        await app.press("enter")
+        await app.until(lambda: app.run.at.steps == 1)
         await app.press("?")
-        await app.see("lightning, which pays once", "Step back: undo", "Coach")
+        await app.see("lightning: it pays once", "Step back: undo", "Coach")
 
 
 async def test_wrong_arrows_are_marked_but_never_on_an_optimal_route():
@@ -246,12 +248,12 @@ async def test_wrong_arrows_are_marked_but_never_on_an_optimal_route():
         await app.see("episode 500", "optimal by episode")
         await app.press("v", "v")
         await app.see("error against Q*", "✗")
-        scene = app.app.home.session.scene()
+        scene = app.session.scene()
         on_route = scene.sheet.read(np.array([move.state for move in scene.route]))
-        assert len(on_route) == 10 and not any(row.is_wrong for row in on_route)
+        assert len(on_route.is_wrong) == 10 and not on_route.is_wrong.any()
 
 
 async def test_all_four_actions_fit_beside_long_labels():
     async with opened("cliff") as app:
         await app.see("2,11")
-        assert app.text.split("\n")[2].split()[-4:] == ["up", "down", "left", "right"]
+        assert app.text.split("\n")[2].split("up")[1].split()[1::2] == ["down", "left", "right"]

@@ -12,7 +12,7 @@ from tests.helpers import TABLE, level
 from tests.ui.driving import opened
 
 KEYS = [
-    *"nnebBjugtvyxopimmklcRNrfhwasd+++-=?.0159",
+    *"nnebBjugtvyxopimmklcRNrfhwasd+++-=?.0159#z",
     *(
         "space",
         "tab",
@@ -47,27 +47,30 @@ async def random_walk(seed, events, screens=None):
     rng, screens = random.Random(seed), Counter() if screens is None else screens
     async with opened(level(LEVELS[seed % len(LEVELS)])) as driver:
         app = driver.app
+        app.exit = lambda: None  # a walk may well find Quit
         for _ in range(events):
             kind = rng.random()
             if kind < 0.8:
                 await driver.press(rng.choice(KEYS))
             elif kind < 0.95:
                 x, y = rng.randrange(app.size.width), rng.randrange(app.size.height)
-                if y < app.size.height - 1:  # the footer holds Quit
-                    for event in (textual_events.MouseDown, textual_events.MouseUp):
-                        app.post_message(event(None, x, y, 0, 0, 1, False, False, False, x, y))
+                for event in (textual_events.MouseDown, textual_events.MouseUp):
+                    app.post_message(event(None, x, y, 0, 0, 1, False, False, False, x, y))
             elif kind < 0.99:
                 size = Size(*rng.choice(SIZES))
                 app._driver._size = size
                 app.post_message(textual_events.Resize(size, size))
             else:
-                app.call_later(app.open_level, level(rng.choice(LEVELS)))
+                app.call_later(app.desk.open_level, level(rng.choice(LEVELS)))
             await asyncio.sleep(0.004)
-            assert app.is_running and not app._exception
+            if app._exception:
+                raise app._exception
+            assert app.is_running
             screens[type(app.screen).__name__] += 1
+        del app.exit
         await asyncio.sleep(0.5)
         while len(app.screen_stack) > 1:
             await app.pop_screen()
-        app.call_later(app.open_level, level("way-home"))
+        app.call_later(app.desk.open_level, level("way-home"))
         await asyncio.sleep(0.5)
         return {worker.group for worker in app.workers if worker.is_running} - {"_loader"}

@@ -8,8 +8,8 @@ from robotgrid.worlds.catalogue import SHIPPED
 from robotgrid.worlds.drafts import Draft
 from robotgrid.worlds.editing import painted
 from robotgrid.worlds.generate import KINDS, generate
+from robotgrid.worlds.kinds import Kind
 from robotgrid.worlds.level import parse_level
-from robotgrid.worlds.tiles import Kind
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -1,28 +1,90 @@
-"""What every full screen has in common."""
+"""What every full screen has: its keys, a status bar, one row of controls, and its tasks."""
 
 import weakref
 from collections.abc import Callable, Coroutine
-from typing import TYPE_CHECKING, Any, cast
+from functools import partial
+from typing import Any
 
 from textual.css.query import NoMatches
 from textual.screen import Screen
 from textual.worker import Worker
 
 from robotgrid.errors import REFUSALS, InputError, explained
+from robotgrid.learning.run import Run
+from robotgrid.ui.desk import Desk
+from robotgrid.ui.dialogs.asking import ToolsMenu
+from robotgrid.ui.keys import PASS, Key
+from robotgrid.ui.palette import DARK, LIGHT
+from robotgrid.ui.widgets.bars import Control, ControlBar, StatusBar
+from robotgrid.ui.widgets.panel import Pressed
 from robotgrid.worlds.level import Level
-
-if TYPE_CHECKING:
-    from robotgrid.ui.app import RobotGridApp
 
 
 class BaseScreen(Screen[None]):
     AUTO_FOCUS = ""
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide"), (170, "-huge")]
     VERTICAL_BREAKPOINTS = [(0, "-short"), (34, "-tall")]
 
-    @property
-    def robotgrid(self) -> "RobotGridApp":
-        return cast("RobotGridApp", self.app)
+    def __init__(self, desk: Desk, is_home: bool = False) -> None:
+        super().__init__()
+        self.desk, self.is_home = desk, is_home
+        self.status, self.controls = StatusBar(has_back=not is_home), ControlBar()
+
+    def own_keys(self) -> list[Key]:
+        """Where two share a name, the first is tried first."""
+        return []
+
+    def all_keys(self) -> list[Key]:
+        back = [] if self.is_home else [Key("escape", self.leave, "Back", "Close this screen")]
+        return [
+            *self.own_keys(),
+            *back,
+            Key(
+                "X,ctrl+x", self._export, "Export", "The screen as SVG; the table or curves as CSV"
+            ),
+            Key("T,ctrl+t", self._switch_theme, "Light or dark", "Switch the theme"),
+            Key("colon,ctrl+p,f2", self._list_tools),
+            Key("question_mark,f1", self._help, "Help", "What you are seeing, and every key"),
+            Key("q", lambda: self.confirm(self.app.exit), "Quit", "Leave robotgrid"),
+        ]
+
+    def press(self, name: str, is_typed: bool = True) -> bool:
+        """Return whether the key did anything."""
+        bound = self.active_bindings.get(name) if is_typed and self.focused else None
+        is_taken = bound is not None and bound.node not in (self, self.app)
+        return any(
+            self.attempt(key.do) is not PASS
+            for key in self.all_keys()
+            if name in key.names.split(",") and (key.beats_focus or not is_taken)
+        )
+
+    def attempt(self, action: Callable[[], object]) -> object:
+        """Any action may refuse, with a reason, by raising InputError."""
+        try:
+            result = action()
+        except REFUSALS as error:
+            self.complain(explained(error))
+            return None
+        if result is not PASS:
+            self.sync()
+        return result
+
+    def control(self, name: str, label: str, is_on: bool = False) -> Control:
+        click = partial(self.press, name, is_typed=False)
+        return Control(Key(name, click).sign, label, click, is_on)
+
+    def on_pressed(self, event: Pressed) -> None:
+        if self.is_active:
+            self.press(event.what, False) if isinstance(event.what, str) else self.attempt(
+                event.what
+            )
+
+    def paint(self) -> None:
+        """Hand each panel what it should show."""
+
+    def sync(self) -> None:
+        if self.is_mounted and self.app.is_running and self in self.app.screen_stack:
+            self.paint()
 
     def start(
         self, work: Coroutine[Any, Any, object], group: str, then: Callable[[], None] = lambda: None
@@ -47,9 +109,43 @@ class BaseScreen(Screen[None]):
     def complain(self, error: InputError) -> None:
         self.notify(str(error), severity="warning", timeout=8, markup=False)
 
+    def mention(self, news: str) -> None:
+        self.app.clear_notifications()
+        if news:
+            self.notify(news, timeout=4, markup=False)
+
     def level_reloaded(self, level: Level) -> None:
         """This level's file was edited. A screen that shows it takes up the new one."""
 
-    def action_leave(self) -> None:
+    def confirm(self, leave: Callable[[], object]) -> None:
+        """A screen with unsaved work asks first."""
+        leave()
+
+    def leave(self) -> None:
         if self.is_active:
-            self.app.pop_screen()
+            self.confirm(self.desk.back)
+
+    def exported_run(self) -> Run | None:
+        return None
+
+    def _listed_keys(self) -> list[Key]:
+        return list({key.title: key for key in self.all_keys() if key.title}.values())
+
+    def _list_tools(self) -> None:
+        def do(key: Key) -> Key:
+            return key._replace(do=partial(self.attempt, key.do))
+
+        self.desk.ask(ToolsMenu([do(key) for key in self._listed_keys()]))
+
+    def _help(self) -> None:
+        from robotgrid.ui.dialogs.help import HelpScreen
+
+        self.desk.ask(HelpScreen(self._listed_keys()))
+
+    def _export(self) -> None:
+        from robotgrid.ui.dialogs.exporting import export_menu
+
+        self.desk.ask(export_menu(self.app, self.exported_run(), self.start))
+
+    def _switch_theme(self) -> None:
+        self.app.theme = (LIGHT if self.app.current_theme.dark else DARK).name

@@ -7,7 +7,7 @@ from contextlib import closing
 import numpy as np
 from textual.app import ComposeResult
 from textual.containers import Horizontal, VerticalScroll
-from textual.widgets import Footer, Input, Label
+from textual.widgets import Input, Label
 from textual_plot import HiResMode, PlotWidget
 
 from robotgrid.analysis.comparison import Comparison
@@ -16,29 +16,25 @@ from robotgrid.api.compared import Compared
 from robotgrid.api.starting import refuse_unused, usual_rivals
 from robotgrid.errors import InputError
 from robotgrid.settings import read_vary
-from robotgrid.ui import keys
 from robotgrid.ui.background import in_background
+from robotgrid.ui.desk import Desk
+from robotgrid.ui.keys import PASS, Key
 from robotgrid.ui.palette import blend, palette
 from robotgrid.ui.screens.base import BaseScreen
-from robotgrid.ui.widgets.bars import StatusBar
-from robotgrid.ui.widgets.results import HeatMap, Results, ResultsTable
+from robotgrid.ui.widgets.results import MARKERS, HeatMap, Results, ResultsTable
 from robotgrid.worlds.level import Level
 
 REDRAW = 0.4  # seconds; a plot is too slow to draw every frame
 
 
-class CompareScreen(BaseScreen):
-    BINDINGS = [
-        keys.key("t", "tune", "Change", "Choose what varies; enter runs it", show=True),
-        keys.key("r", "run", "Run again", "Start the comparison again", show=True),
-        keys.key("R", "race", "Race", "Watch the first two values learn side by side", show=True),
-        keys.key("escape", "leave", "Cancel/Back", "Stop the runs, or go back", show=True),
-        keys.HELP,
-        keys.QUIT,
-    ]
+def enter(desk: Desk) -> BaseScreen:
+    desk.home.session.timeline("Comparing")
+    return CompareScreen(desk, desk.level)
 
-    def __init__(self, level: Level) -> None:
-        super().__init__()
+
+class CompareScreen(BaseScreen):
+    def __init__(self, desk: Desk, level: Level) -> None:
+        super().__init__(desk)
         self.level = level
         self.latest: Results | None = None
         self.shown: Results | None = None
@@ -46,7 +42,7 @@ class CompareScreen(BaseScreen):
         self.is_comparing = False
 
     def compose(self) -> ComposeResult:
-        yield StatusBar()
+        yield self.status
         with Horizontal(id="form"):
             yield Label("vary")
             yield Input(usual_rivals(self.level), id="first", compact=True)
@@ -61,14 +57,24 @@ class CompareScreen(BaseScreen):
             yield HeatMap()
         with VerticalScroll(id="results"):
             yield ResultsTable()
-        yield Footer(compact=True)
+        yield self.controls
+
+    def own_keys(self) -> list[Key]:
+        return [
+            Key("t", self._tune, "Change", "Choose what varies; enter runs it"),
+            Key("r", self._run, "Run again", "Start the comparison again"),
+            Key("R", self._race, "Race", "Watch the first two values learn side by side"),
+            Key("escape", self._stop),
+        ]
 
     def on_mount(self) -> None:
+        labels = {"t": "Change", "r": "Run again", "R": "Race", "escape": "Stop", "colon": "Tools"}
+        self.controls.show(*(self.control(*item) for item in labels.items()))
         plot = self.query_one(PlotWidget)
         plot.can_focus, plot.margin_top, plot.margin_left = False, 1, 8
         plot.set_xlabel("episode")
         self.timer = self.set_interval(REDRAW, self.paint, pause=True)
-        self.action_run()
+        self._run()
 
     def on_unmount(self) -> None:
         self.cancel.set()
@@ -80,25 +86,25 @@ class CompareScreen(BaseScreen):
 
     def on_input_submitted(self) -> None:
         self.set_focus(None)
-        self.action_run()
+        self._run()
 
-    def action_tune(self) -> None:
+    def _tune(self) -> None:
         self.query_one("#first").focus()
 
-    def action_run(self) -> None:
+    def _run(self) -> None:
         self.start(self._compare(), "compare")
 
-    def action_race(self) -> None:
-        self.robotgrid.action_race(",".join(self._typed("first").split(",")[:2]))
+    def _race(self) -> None:
+        self.desk.go("race", ",".join(self._typed("first").split(",")[:2]))
 
-    def action_leave(self) -> None:
+    def _stop(self) -> object:
         if isinstance(self.focused, Input):
             self.set_focus(None)
         elif self.is_comparing and not self.cancel.is_set():
             self.cancel.set()
-            self.paint()
         else:
-            super().action_leave()
+            return PASS
+        return None
 
     async def _compare(self) -> None:
         vary = read_vary([text for text in map(self._typed, ("first", "second")) if text])
@@ -146,9 +152,7 @@ class CompareScreen(BaseScreen):
             if self.cancel.is_set()
             else f"running {done / total:.0%}"
         )
-        self.query_one(StatusBar).show(
-            f"Compare: {self.level.title}", mode, [("runs", f"{done:,} of {total:,}")]
-        )
+        self.status.show(f"Compare: {self.level.title}", mode, [("runs", f"{done:,} of {total:,}")])
         if results is not self.shown:
             self.shown = results
             self.query_one(ResultsTable).show(results)
@@ -177,5 +181,8 @@ class CompareScreen(BaseScreen):
         for episodes, mean, band, pen in lines:
             for edge in (mean - band, mean + band) if np.isfinite(band).all() else ():
                 draw(episodes, edge, blend(pen.ink, colours.paper, 0.6))
-        for episodes, mean, _, pen in lines:
+        for number, (episodes, mean, _, pen) in enumerate(lines):
             draw(episodes, mean, pen.ink)
+            at = ((np.arange(6) + (number + 0.5) / len(lines)) / 6 * len(mean)).astype(int)
+            at = at[(low - spare < mean[at]) & (mean[at] < high + spare)]
+            plot.scatter(episodes[at], mean[at], MARKERS[number], pen.ink)

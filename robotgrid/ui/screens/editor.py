@@ -3,55 +3,51 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Horizontal
-from textual.widgets import Footer, TextArea
+from textual.widgets import TextArea
 
 from robotgrid.errors import InputError
 from robotgrid.files import typed_path, unused_name
 from robotgrid.text import UNPRINTABLE, printable
-from robotgrid.ui import keys
 from robotgrid.ui.background import in_background
+from robotgrid.ui.desk import Desk
+from robotgrid.ui.dialogs.asking import Menu, Prompt
+from robotgrid.ui.keys import Key
 from robotgrid.ui.screens.base import BaseScreen
-from robotgrid.ui.screens.dialogs import Menu, Prompt
-from robotgrid.ui.widgets import grid_painter as art
-from robotgrid.ui.widgets.bars import Control, ControlBar, StatusBar
+from robotgrid.ui.widgets.bars import Control, ControlBar
+from robotgrid.ui.widgets.board import Picked
 from robotgrid.ui.widgets.preview import Preview
-from robotgrid.ui.widgets.world_panel import Picked
 from robotgrid.worlds.catalogue import is_shipped
 from robotgrid.worlds.drafts import Draft
 from robotgrid.worlds.editing import painted
+from robotgrid.worlds.kinds import Kind
 from robotgrid.worlds.level import Level, load_level, parse_level
-from robotgrid.worlds.source import with_plain_newlines
-from robotgrid.worlds.tiles import Kind
+from robotgrid.worlds.source import read_text, with_plain_newlines
 
-BRUSHES = {
-    Kind.FLOOR: art.UNTRIED,
-    Kind.WALL: art.WALL,
-    Kind.MINE: art.MINE,
-    Kind.LIGHTNING: art.LIGHTNING,
-    Kind.CLIFF: art.CLIFF,
-    Kind.START: "S",
-    Kind.GOAL: art.GOAL,
-}
+BRUSHES = [kind for kind in Kind if kind.spec.symbols]
+
+
+def enter(desk: Desk, draft: Draft | None = None) -> BaseScreen:
+    level, path = desk.home.session.level, desk.home.session.level.path
+    if draft is None:
+        draft = (
+            Draft(path, read_text(path), path.stem)
+            if path
+            else Draft(None, level.text, level.file_stem)
+        )
+    return EditorScreen(desk, draft)
 
 
 class EditorScreen(BaseScreen):
     AUTO_FOCUS = "TextArea"
-    BINDINGS = [
-        keys.key("ctrl+s", "save", "Save", "Save the level", show=True),
-        keys.key("ctrl+o", "save_as", "Save as", "Save a copy under another name", show=True),
-        keys.key("ctrl+r", "run", "Run", "Save, and watch the robot learn this level", show=True),
-        keys.key("ctrl+b", "next_brush", "Brush", "Choose what a click on the map paints", True),
-        keys.key("f2", "menu", "Menu", "The same actions, as a list", show=True),
-        Binding("escape", "leave", "Back", tooltip="Leave the editor", priority=True),
-    ]
 
-    def __init__(self, draft: Draft) -> None:
-        super().__init__()
+    def __init__(self, desk: Desk, draft: Draft) -> None:
+        super().__init__(desk)
+        self.brushes = ControlBar()
         self.draft = draft
         self.level: Level | None = None  # the last text that made sense
         self.brush = Kind.WALL
@@ -59,13 +55,23 @@ class EditorScreen(BaseScreen):
         self.clean_text = "\n".join(UNPRINTABLE.sub("\ufffd", line) for line in lines)
 
     def compose(self) -> ComposeResult:
-        yield StatusBar()
+        yield self.status
         with Horizontal(id="top"):
             text = self.clean_text if self.draft.unsaved_text is None else self.draft.unsaved_text
             yield TextArea(text, soft_wrap=False, show_line_numbers=True, compact=True)
             yield Preview()
-        yield ControlBar()
-        yield Footer(compact=True)
+        yield self.brushes
+        yield self.controls
+
+    def own_keys(self) -> list[Key]:
+        return [
+            Key("ctrl+s", self.save, "Save", "Save the level"),
+            Key(
+                "ctrl+o", partial(self.save, ask=True), "Save as", "Save a copy under another name"
+            ),
+            Key("ctrl+r", self._run, "Run", "Save, and watch the robot learn this level"),
+            Key("ctrl+b", self._next_brush, "Brush", "Choose what a click or a drag paints"),
+        ]
 
     @property
     def stem(self) -> str:
@@ -82,18 +88,25 @@ class EditorScreen(BaseScreen):
     def on_mount(self) -> None:
         self.on_text_area_changed()
 
-    def _paint(self) -> None:
+    def paint(self) -> None:
         name = printable(self.draft.path.name) if self.draft.path else self.stem
-        self.query_one(StatusBar).show(f"Editing {name}", "unsaved" * self.is_unsaved)
-        self.query_one(ControlBar).show(
-            [
-                Control(mark, kind.name.lower(), f"brush({kind.value})", kind is self.brush)
-                for kind, mark in BRUSHES.items()
-            ]
+        self.status.show(f"Editing {name}", "unsaved" * self.is_unsaved)
+        self.brushes.show(
+            *(
+                Control(
+                    kind.spec.glyph,
+                    kind.name.lower(),
+                    partial(setattr, self, "brush", kind),
+                    kind is self.brush,
+                )
+                for kind in BRUSHES
+            )
         )
+        labels = {"ctrl+s": "Save", "ctrl+o": "Save as", "ctrl+r": "Run", "ctrl+b": "Brush"}
+        self.controls.show(*(self.control(*item) for item in (labels | {"f2": "Tools"}).items()))
 
     def on_text_area_changed(self) -> None:
-        self._paint()
+        self.paint()
         self.draft.unsaved_text = self.text if self.is_unsaved else None
         self.start(self._preview(self.text), "preview")
 
@@ -110,21 +123,20 @@ class EditorScreen(BaseScreen):
         except InputError as error:
             self.query_one(Preview).fail(str(error), keep_map=True)
         else:
-            await self.query_one(Preview).show(self.level)
+            await self.query_one(Preview).show(self.level, with_route=True)
 
-    def action_brush(self, kind: int) -> None:
-        self.brush = Kind(kind)
-        self._paint()
-
-    def action_next_brush(self) -> None:
-        kinds = list(BRUSHES)
-        self.action_brush(kinds[(kinds.index(self.brush) + 1) % len(kinds)])
+    def _next_brush(self) -> None:
+        self.brush = BRUSHES[(BRUSHES.index(self.brush) + 1) % len(BRUSHES)]
 
     async def on_picked(self, event: Picked) -> None:
         """Clicks are handled one at a time, each on the text that the last one left."""
         if not (self.level and self.level.grid):
             return
         area, before = self.query_one(TextArea), self.text
+        with suppress(InputError):  # in a drag, the preview has not caught up with the text
+            self.level = await in_background(parse_level, before, self.stem)
+        if not self.level.grid or event.place >= self.level.places:
+            return
         try:
             after = await in_background(painted, before, self.level, event.place, self.brush)
         except InputError as error:
@@ -136,12 +148,12 @@ class EditorScreen(BaseScreen):
         elif self.text == before != after:
             area.replace(after, (0, 0), area.document.end)
 
-    def action_save(self, then: Callable[[], object] = lambda: None, ask: bool = False) -> None:
+    def save(self, then: Callable[[], object] = lambda: None, ask: bool = False) -> None:
         def save(path: Path) -> None:
             self.draft.save(self.text, path)
             self.clean_text = self.text
-            self._paint()
-            self.app.call_later(self.robotgrid.attempt, then)
+            self.paint()
+            self.app.call_later(self.attempt, then)
 
         path, hint = self.draft.path, "A name for your own copy."
         if path and not is_shipped(path) and not ask:
@@ -154,28 +166,15 @@ class EditorScreen(BaseScreen):
             Prompt("Save as", hint, name, lambda text: save(typed_path(text, ".txt")))
         )
 
-    def action_save_as(self) -> None:
-        self.action_save(ask=True)
-
-    def action_menu(self) -> None:
-        """Some terminals keep the ctrl keys for themselves."""
-        choices: dict[str, Callable[[], object]] = {
-            "Save": self.action_save,
-            "Save as…": self.action_save_as,
-            "Save and run": self.action_run,
-            "Next brush": self.action_next_brush,
-        }
-        self.app.push_screen(Menu("Editor", choices))
-
-    def action_run(self) -> None:
+    def _run(self) -> None:
         async def load() -> None:
             assert self.draft.path
             self.app.call_later(
-                self.robotgrid.open_level, await in_background(load_level, self.draft.path)
+                self.desk.open_level, await in_background(load_level, self.draft.path)
             )
 
         if self.is_unsaved or not self.draft.path:
-            self.action_save(then=lambda: self.start(load(), "run"))
+            self.save(then=lambda: self.start(load(), "run"))
         else:
             self.start(load(), "run")
 
@@ -191,10 +190,7 @@ class EditorScreen(BaseScreen):
 
         choices = {
             "Keep editing": lambda: None,
-            "Save, and leave": lambda: self.action_save(then=leave),
+            "Save, and leave": lambda: self.save(then=leave),
             "Leave without saving": discard,
         }
         self.app.push_screen(Menu("This level has unsaved changes", choices))
-
-    def action_leave(self) -> None:
-        self.confirm(super().action_leave)

@@ -1,21 +1,27 @@
 """One lesson: watch a broken robot, change what you may, and have it graded."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from robotgrid.analysis.remedies import Remedy
+from robotgrid import settings
+from robotgrid.art.scene import Scene
 from robotgrid.game.lessons import SEEDS, Grade, Lesson
 from robotgrid.learning.history import SCREEN_POINTS
 from robotgrid.learning.trainer import Trainer
-from robotgrid.settings import Key
 from robotgrid.text import starred
-from robotgrid.ui import keys
 from robotgrid.ui.background import drain
-from robotgrid.ui.keys import key
-from robotgrid.ui.screens.inspect import InspectScreen
+from robotgrid.ui.bench import Bench
+from robotgrid.ui.desk import Desk
+from robotgrid.ui.keys import Key
+from robotgrid.ui.screens.run import RunScreen
 from robotgrid.ui.session import Session
+from robotgrid.ui.tools.doctor import Doctor
+from robotgrid.ui.tools.inspector import Inspector
+from robotgrid.ui.tools.time_travel import TimeTravel
+from robotgrid.ui.tools.tool import Kit
+from robotgrid.ui.tools.tuner import Tuner
+from robotgrid.ui.tools.why import Why
 from robotgrid.ui.widgets.bars import Ruling
 from robotgrid.ui.widgets.note import Paragraph
 from robotgrid.worlds.level import Level, parse_level
@@ -23,66 +29,67 @@ from robotgrid.worlds.level import Level, parse_level
 HASTE = 3  # a lesson is retried many times, so it speeds up this much sooner
 
 
-class LessonScreen(InspectScreen):
-    BINDINGS = [
-        key("enter", "grade", "Grade", "Train five robots with your settings", show=True),
-        key("h", "hint", "Hint", "Show the briefing, a hint, or the updates and curves", True),
-        key("x", "diagnose", "Stuck?", "Why it is stuck", show=True),
-        keys.BACK,
-        key("k", "app.lessons", "Lessons", "Back to the list"),
-        replace(keys.LEVELS, show=False),
-        keys.HELP,
-        keys.QUIT,
-        *keys.arrows("point"),
-    ]
+def enter(desk: Desk, lesson: Lesson) -> RunScreen:
+    if desk.open_doors[-1:] != ["lessons"]:
+        desk.go("lessons")  # so that leaving the lesson leads to the next
+    session = Session(Trainer(lesson.level, SEEDS[0], SCREEN_POINTS))
+    bench = Bench(session, desk.accelerator.want_speed, paused=False)
+    bench.transport.pace.haste = HASTE
+    teacher, doctor = partial(Teacher, lesson=lesson), partial(Doctor, may_cure=False)
+    tools = teacher, doctor, Why, Inspector, TimeTravel
+    buttons = {"enter": "Grade", "h": "Hint", "x": "Stuck?"}
+    return RunScreen(desk, bench, tools, buttons, ["lessons", "levels"])
 
-    def __init__(self, lesson: Lesson) -> None:
-        super().__init__(Session(Trainer(lesson.level, SEEDS[0], SCREEN_POINTS)))
+
+class Teacher(Tuner):
+    """A tuner that offers only what the lesson allows, and grades the result."""
+
+    def __init__(self, kit: Kit, lesson: Lesson) -> None:
+        super().__init__(kit)
         self.lesson = lesson
         self.changes: dict[str, Any] = {}
         self.grade: Grade | None = None  # of the settings as they are now
-        self.pace.haste = HASTE
 
     def begin(self) -> None:
-        super().begin()
-        if not self.changes and not self.drawer and not self.focused:
-            self.action_tune()
+        self.toggle()
+        self._brief()
+
+    def own_keys(self) -> list[Key]:
+        return [
+            Key("enter", self._ask_for_grade, "Grade", "Train five robots with your settings"),
+            Key("h", self._hint, "Hint", "Show the briefing, a hint, or the curves"),
+            *super().own_keys(),
+        ]
+
+    def close(self) -> bool:
+        if self.bench.drawer in ("why", "diagnosis"):
             self._brief()
+        else:
+            self.desk.back()
+        return True
 
-    def load(self, session: Session) -> None:
-        """Each change of a setting starts a run, and changing it back repeats the old one."""
-        self.show(session)
-
-    def action_reset(self) -> None:
-        self.offer_undo(partial(self.show, self.session))
-        super().action_reset()
-
-    def ruling(self) -> Ruling | None:
+    def story(self, scene: Scene) -> Ruling:
         """Only the grade passes or fails a lesson, so nothing above it can say otherwise."""
         lesson, verdict, grade = self.lesson, self.session.referee.verdict, self.grade
+        if grade:
+            return Ruling(
+                "graded", grade.stars > 0, lesson.outcome(grade), lesson.target.capitalize()
+            )
         if verdict is None:
-            return None
+            return Ruling.of(None)
         words = lesson.progress(self.session.run, verdict)
-        if grade is None:
-            return Ruling("this robot", None, words, " · ".join(verdict.details))
-        return Ruling("graded", grade.stars > 0, lesson.outcome(grade), lesson.target.capitalize())
+        return Ruling("this robot", None, words, " · ".join(verdict.details))
 
     def _brief(self) -> None:
-        self.note(
-            "briefing",
-            "Briefing",
-            self.lesson.level.settings.briefing,
-            aside="h hint · enter grades",
-        )
+        briefing = self.lesson.level.settings.briefing
+        self.drawer.open("briefing", "Briefing", briefing, aside="h hint · enter grades")
 
     def level_reloaded(self, level: Level) -> None:
-        before, self.lesson = (
-            self.lesson,
-            Lesson.of(parse_level(level.text, level.path or level.name)),
-        )
+        before = self.lesson
+        self.lesson = Lesson.of(parse_level(level.text, level.path or level.name))
         if self.lesson.fingerprint != before.fingerprint or not self.session.take_up(level):
             self.changes, self.grade = {}, None
-            self.load(self.session.afresh(self.lesson.level))
+            self.bench.show(self.session.afresh(self.lesson.level))
         self._brief()
 
     def tunable(self) -> tuple[Mapping[str, Any], str]:
@@ -90,36 +97,34 @@ class LessonScreen(InspectScreen):
         goal = f"Graded after {rules.episodes:,} episodes: {self.lesson.target}."
         return {name: rules[name] for name in self.lesson.may_change}, goal
 
-    def set_value(self, setting: Key, value: Any) -> None:
+    def set_value(self, setting: settings.Key, value: Any) -> None:
         """The grade is for a whole run, so each change starts one."""
-        changes = self.changes | {setting.name: value}
+        changes, reading = self.changes | {setting.name: value}, self.bench.drawer
         if setting.name == "alpha":
             changes.pop("alpha-decay", None)
         level = self.lesson.attempt(changes)
-        self._ways_back.clear()
-        self.changes, self.playing, self.grade = changes, True, None
-        if self.drawer not in ("", "hint"):
-            self._brief()
-        self.load(self.session.afresh(level))
-
-    def offer(self, remedy: Remedy | None) -> list[Paragraph]:
-        return [Paragraph("In a lesson, the remedy is yours to find.", "dim")] if remedy else []
-
-    def action_hint(self) -> None:
-        if self.drawer == "hint":
-            self.open_drawer("")
-        elif self.drawer:
-            hint = Paragraph(self.lesson.level.settings.hint, "gold")
-            self.note("hint", "Hint", hint, aside="h shows the updates and curves")
+        self.transport.ways_back.clear()
+        self.changes, self.transport.playing, self.grade = changes, True, None
+        self.bench.show(self.session.afresh(level))
+        if reading in ("", "hint"):
+            self.bench.drawer = reading
         else:
             self._brief()
 
-    def action_grade(self) -> None:
-        if self.drawer == "passed":
-            return super().action_leave()
-        self.note("grade", "Grading", Paragraph(f"Training {len(SEEDS)} robots…", "dim"))
-        self.activity = "grading"
-        self.errand(self._grade())
+    def _hint(self) -> None:
+        if self.bench.drawer == "hint":
+            self.bench.drawer = ""
+        elif self.bench.drawer:
+            hint = Paragraph(self.lesson.level.settings.hint, "gold")
+            self.drawer.open("hint", "Hint", hint, aside="h shows the curves")
+        else:
+            self._brief()
+
+    def _ask_for_grade(self) -> None:
+        if self.bench.drawer == "passed":
+            return self.desk.back()
+        self.drawer.open("grade", "Grading", Paragraph(f"Training {len(SEEDS)} robots…", "dim"))
+        self.transport.errand("grading", self._grade())
 
     async def _grade(self) -> None:
         lesson = self.lesson
@@ -128,19 +133,12 @@ class LessonScreen(InspectScreen):
         assert grade
         title = starred(grade.stars)
         if grade.stars:
-            self.robotgrid.progress.record(lesson.fingerprint, "stars", grade.stars)
-            self.robotgrid.report_progress_problem()
+            self.desk.progress.record(lesson.fingerprint, "stars", grade.stars)
+            self.desk.report_progress_problem()
             aside = "enter goes on" if grade.stars == 3 else "tune for more, or enter"
-            self.note("passed", title, lesson.level.settings.debrief, aside=aside)
+            self.drawer.open("passed", title, lesson.level.settings.debrief, aside=aside)
         else:
-            self.note(
-                "grade", title, "No star yet. Change a setting with ← and →, or press h for a hint."
-            )
-        await self.hurry(self.session.run.settings.episodes)
-        await self.show_route()
-
-    def action_leave(self) -> None:
-        if self.drawer in ("why", "diagnosis"):
-            self._brief()
-        else:
-            super().action_leave()
+            advice = "No star yet. Change a setting with ← and →, or press h for a hint."
+            self.drawer.open("grade", title, advice)
+        await self.bench.hurry(self.session.run.settings.episodes)
+        await self.bench.show_route()

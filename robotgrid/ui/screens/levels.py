@@ -1,46 +1,56 @@
-"""The level browser: type to search, with a preview of the best route."""
+"""The level browser: type to search."""
 
 from pathlib import Path
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
-from textual.widgets import Footer, Input, OptionList
+from textual.widgets import Input, OptionList
 
 from robotgrid.errors import InputError
+from robotgrid.learning.run import fresh_seed
 from robotgrid.text import printable
-from robotgrid.ui import keys
 from robotgrid.ui.background import in_background
+from robotgrid.ui.desk import Desk
+from robotgrid.ui.keys import Key
 from robotgrid.ui.screens.base import BaseScreen
-from robotgrid.ui.widgets.bars import StatusBar
 from robotgrid.ui.widgets.preview import Preview
 from robotgrid.worlds.catalogue import own_files, search, shipped
+from robotgrid.worlds.drafts import Draft
+from robotgrid.worlds.generate import generate
 from robotgrid.worlds.level import load_level
+from robotgrid.worlds.source import read_text
+
+
+def enter(desk: Desk) -> BaseScreen:
+    return LevelsScreen(desk)
 
 
 class LevelsScreen(BaseScreen):
     AUTO_FOCUS = "Input"
-    BINDINGS = [
-        Binding("enter", "open", "Open", tooltip="Open the highlighted level", priority=True),
-        Binding("f2,ctrl+e", "edit", "Edit", tooltip="Edit the highlighted level", priority=True),
-        keys.key("f4,ctrl+n", "app.new_level", "New", "Edit a freshly generated maze", show=True),
-        keys.BACK,
-        Binding("up", "highlight(-1)", show=False),
-        Binding("down", "highlight(1)", show=False),
-    ]
+
+    def own_keys(self) -> list[Key]:
+        return [
+            Key("enter", self._open, "Open", "Open the highlighted level"),
+            Key("f2,ctrl+e", self._edit, "Edit", "Edit the highlighted level", beats_focus=True),
+            Key("f4,ctrl+n", self._new, "New", "Edit a freshly generated maze"),
+            Key("up", lambda: self.query_one(OptionList).action_cursor_up()),
+            Key("down", lambda: self.query_one(OptionList).action_cursor_down()),
+        ]
 
     def compose(self) -> ComposeResult:
-        yield StatusBar()
+        yield self.status
         with Horizontal(id="top"):
             with Vertical(id="list"):
                 yield Input(placeholder="Search, or type a path", compact=True)
                 yield OptionList(compact=True)
             yield Preview()
-        yield Footer(compact=True)
+        yield self.controls
 
     def on_mount(self) -> None:
-        self.query_one(StatusBar).show("Levels")
+        self.status.show("Levels")
+        labels = {"enter": "Open", "f2": "Edit", "f4": "New"}
+        self.controls.show(*(self.control(*item) for item in labels.items()))
         self.query_one(OptionList).can_focus = False
         self.on_screen_resume()
 
@@ -71,10 +81,6 @@ class LevelsScreen(BaseScreen):
         index = self.query_one(OptionList).highlighted
         return None if index is None else list(self.found.values())[index]
 
-    def action_highlight(self, way: int) -> None:
-        options = self.query_one(OptionList)
-        (options.action_cursor_down if way > 0 else options.action_cursor_up)()
-
     def on_option_list_option_highlighted(self) -> None:
         if path := self.highlighted:
             self.start(self._preview(path), "preview")
@@ -86,17 +92,21 @@ class LevelsScreen(BaseScreen):
             self.query_one(Preview).fail(str(error))
 
     def on_option_list_option_selected(self) -> None:
-        self.action_open()
+        self._open()
 
-    def action_open(self) -> None:
+    def on_input_submitted(self) -> None:
+        self._open()
+
+    def _open(self) -> None:
         async def load(path: Path) -> None:
-            self.robotgrid.call_later(
-                self.robotgrid.open_level, await in_background(load_level, path)
-            )
+            self.app.call_later(self.desk.open_level, await in_background(load_level, path))
 
         if path := self.highlighted:
             self.start(load(path), "open")
 
-    def action_edit(self) -> None:
+    def _edit(self) -> None:
         if path := self.highlighted:
-            self.robotgrid.edit_file(path)
+            self.desk.go("editor", Draft(path, read_text(path), path.stem))
+
+    def _new(self) -> None:
+        self.desk.go("editor", Draft(None, generate("maze", 9, 11, fresh_seed()), "maze"))

@@ -4,46 +4,36 @@ from threading import Event
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal
-from textual.widgets import Footer
 
+from robotgrid.art.scene import Scene, Sheet, View
 from robotgrid.errors import InputError
 from robotgrid.game.play import Game, Search
 from robotgrid.game.robots import GreedyRun, ghost_training, robot_search
-from robotgrid.ui import keys
 from robotgrid.ui.background import cancellable, drain, in_background
-from robotgrid.ui.keys import key
-from robotgrid.ui.scene import Scene, Sheet, View
+from robotgrid.ui.desk import Desk
+from robotgrid.ui.keys import Key, arrows, digits
 from robotgrid.ui.screens.base import BaseScreen
 from robotgrid.ui.session import Session
-from robotgrid.ui.widgets.bars import Control, ControlBar, StatusBar
+from robotgrid.ui.transport import LONGEST_GLIDE
+from robotgrid.ui.widgets.board import Board, Picked
 from robotgrid.ui.widgets.scoreboard import Scoreboard, Standings
-from robotgrid.ui.widgets.world_panel import WorldPanel
 from robotgrid.worlds.level import Level
 from robotgrid.worlds.world import Flags
 
 MOST_GHOST_STEPS = 2_000_000
 
 
-class PlayScreen(BaseScreen):
-    BINDINGS = [
-        key("m", "leave", "Watch", "Go back to the robot", show=True),
-        keys.LESSONS,
-        keys.LEVELS,
-        keys.HELP,
-        keys.QUIT,
-        key("escape", "leave", "Back", "Go back to the robot"),
-        key("r", "retry", "Retry", "Start again"),
-        key("b", "undo", "Step back", "Undo a move; this try then sets no record"),
-        key("f", "fog", "Fog", "Get what the robot gets: only what you have stepped on"),
-        key("g", "ghost", "Ghost", "Race the trained robot's greedy run"),
-        key("v", "reveal", "Answer key", "Show the optimal values; this try then sets no record"),
-        key("tab", "next_action", "More actions", "In a table world, offer the next nine"),
-        *keys.arrows("steer", letters=True),
-        *keys.digits("choose"),
-    ]
+def enter(desk: Desk, fog: bool = False) -> BaseScreen:
+    session = desk.home.session
+    return PlayScreen(
+        desk, session.level, desk.seed, fog, session.view in (View.OPTIMAL, View.ERROR)
+    )
 
-    def __init__(self, level: Level, seed: int, fog: bool = False, revealed: bool = False) -> None:
-        super().__init__()
+
+class PlayScreen(BaseScreen):
+    def __init__(self, desk: Desk, level: Level, seed: int, fog: bool, revealed: bool) -> None:
+        super().__init__(desk)
+        self.board, self.scoreboard = Board(), Scoreboard()
         self.standings = Standings(Game(level, seed, fog))
         self.revealed = self.game.assisted = revealed
         self.ghost_policy: Flags | None = None
@@ -53,12 +43,32 @@ class PlayScreen(BaseScreen):
         return self.standings.game
 
     def compose(self) -> ComposeResult:
-        yield StatusBar()
+        yield self.status
         with Horizontal(id="top"):
-            yield WorldPanel()
-            yield Scoreboard()
-        yield ControlBar()
-        yield Footer(compact=True)
+            yield self.board
+            yield self.scoreboard
+        yield self.controls
+
+    def own_keys(self) -> list[Key]:
+        return [
+            Key("r", self._retry, "Retry", "Start again"),
+            Key("b", self._undo, "Step back", "Undo a move; this try then sets no record"),
+            Key("f", self._fog, "Fog", "See what the robot sees: only what you have stepped on"),
+            Key("g", self._ghost, "Ghost", "Race the trained robot's greedy run"),
+            Key("v", self._reveal, "Answer key", "Show the best moves; this try sets no record"),
+            Key("tab", self._next_action, "More actions", "In a table world, offer the next nine"),
+            Key("m", self.leave, "Watch", "Go back to the robot"),
+            *self.desk.doors("lessons", "levels"),
+            *arrows(self._steer, letters=True),
+            *digits(self._choose),
+        ]
+
+    def on_picked(self, event: Picked) -> None:
+        """A click on a neighbouring cell steps there."""
+        grid, here = self.game.level.grid, self.game.episode.state % self.game.level.places
+        for way in range(4):
+            if grid and event.place in grid.beside(here, way):
+                self._move(way)
 
     def on_mount(self) -> None:
         self.paint()
@@ -90,34 +100,32 @@ class PlayScreen(BaseScreen):
         game, standings = self.game, self.standings
         episode, par = game.episode, standings.par
         scene = Scene(game.level, episode.state, game.moves, episode.gone)
+        scene.beat, scene.seconds = (game.tries, len(game.moves)), LONGEST_GLIDE / 2
         scene.seen = game.seen if game.fog and not game.search.arrived else None
         scene.ghost = standings.ghost.episode.state if standings.ghost else None
         if self.revealed and par and (answer := par.judge.solution):
             rows = Session.key_rows(scene)
-            q, allowed = answer.q[rows], answer.world.allowed[rows]
-            scene.sheet = Sheet(q, allowed, None, View.OPTIMAL, q, answer.is_wrong[rows])
+            q = answer.q[rows]
+            scene.sheet = Sheet(game.level.world, q, None, View.OPTIMAL, q, answer.is_wrong[rows])
         mode = "fog" if scene.seen is not None else "your turn"
-        self.query_one(StatusBar).show(
+        self.status.show(
             game.level.title, mode, [("seed", str(game.seed)), ("try", str(game.tries))]
         )
-        self.query_one(WorldPanel).show(scene)
-        self.query_one(Scoreboard).show(standings, scene)
-        moves = [Control(mark, "", f"steer({way})") for way, mark in enumerate("↑↓←→")]
+        self.board.show(scene)
+        self.scoreboard.show(standings, scene)
+        moves = [self.control(way, "") for way in ("up", "down", "left", "right")]
         if not game.level.grid:
-            names = enumerate(game.level.world.actions[action] for action in standings.offered[:3])
-            moves = [Control(str(at + 1), name[:7], f"choose({at})") for at, name in names]
-        self.query_one(ControlBar).show(
-            [
-                *moves,
-                Control("r", "Retry", "retry", game.is_over),
-                Control("b", "Undo", "undo"),
-                Control("f", "Fog", "fog", game.fog),
-                Control("g", "Ghost", "ghost", standings.wants_ghost),
-                Control("v", "Answers", "reveal", self.revealed),
-            ]
+            names = enumerate(game.level.world.actions[action] for action in standings.offered[:4])
+            moves = [self.control(str(at + 1), name[:7].ljust(7)) for at, name in names]
+        self.controls.show(
+            *moves,
+            self.control("r", "Retry", game.is_over),
+            self.control("f", "Fog", game.fog),
+            self.control("g", "Ghost", standings.wants_ghost),
+            self.control("colon", "Tools"),
         )
 
-    def action_steer(self, way: int) -> None:
+    def _steer(self, way: int) -> None:
         """In a market the arrows trade: up buys, down sells, and sideways holds."""
         names = [name.lower() for name in self.game.level.world.actions]
         trade = ("buy", "sell", "hold", "hold")[way]
@@ -126,11 +134,11 @@ class PlayScreen(BaseScreen):
         elif trade in names:
             self._move(names.index(trade))
 
-    def action_choose(self, number: int) -> None:
+    def _choose(self, number: int) -> None:
         if number < len(offered := self.standings.offered):
             self._move(offered[number])
 
-    def action_next_action(self) -> None:
+    def _next_action(self) -> None:
         self.standings.page += 1
         self.paint()
 
@@ -149,7 +157,7 @@ class PlayScreen(BaseScreen):
 
     def _settle(self) -> None:
         """Award the medal, once the game is over and par is known, in whichever order."""
-        standings, game, progress = self.standings, self.game, self.robotgrid.progress
+        standings, game, progress = self.standings, self.game, self.desk.progress
         if game.is_over and standings.par and not standings.award:
             standings.award = standings.par.award(game)
             if standings.award and standings.award.counts and not game.assisted:
@@ -157,7 +165,7 @@ class PlayScreen(BaseScreen):
                     standings.record_key, "best", standings.award.mark
                 )
         standings.best = progress.best(standings.record_key, "best")
-        self.robotgrid.report_progress_problem()
+        self.desk.report_progress_problem()
         if game.fog and game.search.arrived and standings.robot_search is None:
             standings.robot_search = Search()
             self.start(self._search(standings), "search")
@@ -176,17 +184,17 @@ class PlayScreen(BaseScreen):
             self._move_ghost()
         self.paint()
 
-    def action_retry(self) -> None:
+    def _retry(self) -> None:
         self.game.retry()
         self._rewound()
 
-    def action_undo(self) -> None:
+    def _undo(self) -> None:
         if self.game.fog:
             raise InputError("There is no undo in fog: the robot has none either.")
         self.game.undo()
         self._rewound()
 
-    def action_fog(self) -> None:
+    def _fog(self) -> None:
         game, standings = self.game, self.standings
         if not game.level.grid:
             raise InputError("Fog hides a map, and this level has none.")
@@ -194,7 +202,7 @@ class PlayScreen(BaseScreen):
         standings.robot_search, standings.wants_ghost, self.revealed = None, False, False
         self._rewound()
 
-    def action_reveal(self) -> None:
+    def _reveal(self) -> None:
         par = self.standings.par
         if self.game.fog:
             raise InputError("There is no answer key in fog. Press f to lift it.")
@@ -204,13 +212,13 @@ class PlayScreen(BaseScreen):
         self.game.assisted = self.game.assisted or not self.game.is_over
         self.paint()
 
-    def action_ghost(self) -> None:
+    def _ghost(self) -> None:
         if self.game.fog:
             raise InputError("The ghost would give the way away. Press f to lift the fog.")
         self.standings.wants_ghost = not self.standings.wants_ghost
         if self.ghost_policy is None:
             self.start(self._train_ghost(), "ghost")
-        self.action_retry()
+        self._retry()
 
     async def _train_ghost(self) -> None:
         run = await drain(ghost_training(self.game.level, self.game.seed, MOST_GHOST_STEPS))

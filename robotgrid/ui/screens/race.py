@@ -4,36 +4,34 @@ from functools import partial
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
-from textual.widgets import Footer
 
 from robotgrid.analysis.race import telling_series, who_leads
 from robotgrid.api.starting import racing_levels, usual_rivals
-from robotgrid.learning.history import RETURN, SCREEN_POINTS
+from robotgrid.learning.history import ENDING, RETURN, SCREEN_POINTS
 from robotgrid.learning.trainer import Trainer
 from robotgrid.text import short
-from robotgrid.ui import keys
-from robotgrid.ui.screens.dialogs import Prompt
+from robotgrid.ui.desk import Desk
+from robotgrid.ui.dialogs.asking import Prompt
+from robotgrid.ui.keys import Key
 from robotgrid.ui.screens.live import LiveScreen
 from robotgrid.ui.session import Session
-from robotgrid.ui.widgets.bars import Control, ControlBar, Ruling, StatusBar, VerdictBar
+from robotgrid.ui.transport import Transport
+from robotgrid.ui.widgets.bars import Ruling, StoryBar
+from robotgrid.ui.widgets.board import Board
 from robotgrid.ui.widgets.curves import Curve, CurvesPanel
 from robotgrid.ui.widgets.note import Note, Paragraph
-from robotgrid.ui.widgets.world_panel import WorldPanel
 from robotgrid.worlds.level import Level
 
 
-class RaceScreen(LiveScreen):
-    BINDINGS = [
-        keys.key("t", "tune", "Tune", "Choose the two settings that race"),
-        keys.BACK,
-        keys.LEVELS,
-        keys.HELP,
-        keys.QUIT,
-    ]
+def enter(desk: Desk, rivals: str = "", paused: bool = False) -> LiveScreen:
+    desk.home.session.timeline("Racing")
+    return RaceScreen(desk, desk.level, rivals, paused)
 
-    def __init__(self, level: Level, seed: int, rivals: str = "", paused: bool = False) -> None:
-        super().__init__(paused)
-        self.level, self.seed, self.pace.haste = level, seed, 2
+
+class RaceScreen(LiveScreen):
+    def __init__(self, desk: Desk, level: Level, rivals: str, paused: bool) -> None:
+        super().__init__(desk, Transport(self.advance, self.steps_taken, paused))
+        self.level, self.seed, self.transport.pace.haste = level, desk.seed, 2
         self._line_up(rivals or usual_rivals(level))
 
     def _line_up(self, rivals: str) -> None:
@@ -42,27 +40,34 @@ class RaceScreen(LiveScreen):
         self.sessions = [
             Session(Trainer(level, self.seed, SCREEN_POINTS)) for level in sides.values()
         ]
-        self.rivals, self.pace.running_time, self.stride.steps = rivals, 0, 1
+        self.rivals, self.transport.stride.steps = rivals, 1
+        self.transport.pace.restart()
+
+    def own_keys(self) -> list[Key]:
+        return [
+            Key("t", self._tune, "Tune", "Choose the two settings that race"),
+            *self.transport_keys(lambda: self._restart(self.rivals)),
+            *self.desk.doors("levels"),
+        ]
 
     def compose(self) -> ComposeResult:
-        yield StatusBar()
+        yield self.status
         with Horizontal(id="pair"):
             for _ in range(2):
                 with Vertical(classes="lane"):
-                    yield WorldPanel()
-                    yield VerdictBar()
+                    yield Board()
+                    yield StoryBar()
                     yield CurvesPanel()
         yield Note()
-        yield ControlBar()
-        yield Footer(compact=True)
+        yield self.controls
 
     def begin(self) -> None:
         for index, session in enumerate(self.sessions):
-            self.start(session.referee.work(self.verdict_changed), f"referee {index}")
+            self.start(session.referee.work(self.transport.changed), f"referee {index}")
 
     def advance(self, steps: int) -> None:
         """Left alone, each stops at the level's episodes, so that the two can be compared."""
-        is_unattended = self.playing and self.pace.chosen is None
+        is_unattended = self.transport.playing and self.transport.pace.chosen is None
         left = [s.run.settings.episodes - s.run.at.episodes for s in self.sessions]
         for session, episodes in zip(self.sessions, left, strict=True):
             if not is_unattended:
@@ -70,16 +75,16 @@ class RaceScreen(LiveScreen):
             elif episodes > 0:
                 session.advance(steps, max(1, episodes - 1))
         if is_unattended and max(left) <= 0:
-            self.pace.shift(0)
-            self.pause()
+            self.transport.pace.shift(0)
+            self.transport.pause()
 
     def steps_taken(self) -> int:
         return max(session.run.at.steps for session in self.sessions)
 
     def paint(self) -> None:
-        self.query_one(StatusBar).show(
+        self.status.show(
             f"Race: {self.level.title}",
-            "" if self.playing else "paused",
+            self.transport.mode,
             [("seed", str(self.seed))],
         )
         # One scale for both, which leaves out the first few disasters.
@@ -89,21 +94,26 @@ class RaceScreen(LiveScreen):
         every = sorted(value for curve in curves for value in curve.tolist()) or [0.0]
         cut = len(every) // 10
         low, high = (every[cut], every[-1]) if series == RETURN else (every[0], every[-1 - cut])
-        title, pen = ("Reward/episode", "good") if series == RETURN else ("Steps/episode", "robot")
+        title, pen = (
+            ("Reward per episode", "good") if series == RETURN else ("Steps per episode", "robot")
+        )
         for lane, session, name, curve in zip(
             self.query(".lane"), self.sessions, self.names, curves, strict=True
         ):
             run = session.run
-            lane.query_one(WorldPanel).show(
-                session.scene(), f"{name} · episode {run.at.episodes:,}"
-            )
-            lane.query_one(VerdictBar).show(Ruling.of(session.referee.verdict))
+            scene = session.scene()
+            scene.seconds = self.transport.glide
+            lane.query_one(Board).show(scene, f"{name} · episode {run.at.episodes:,}")
+            lane.query_one(StoryBar).show(Ruling.of(session.referee.verdict))
             lately = f"lately {short(curve[-10:].mean(), 3)}" if curve.size else ""
             means = partial(run.history.means, series)
-            lane.query_one(CurvesPanel).show(Curve(title, means, pen, 1, lately, low, high))
+            endings = partial(run.history.means, ENDING) if run.world.has_goal else None
+            lane.query_one(CurvesPanel).show(
+                Curve(title, means, pen, 1, lately, low, high, endings)
+            )
         verdicts = [session.referee.verdict for session in self.sessions]
         self.query_one(Note).show("", Paragraph(who_leads(self.names, runs, verdicts), "gold"))
-        self.query_one(ControlBar).show([*self.transport(), Control("t", "Tune", "tune")])
+        self.show_controls(self.control("r", "Reset"), self.control("t", "Tune"))
 
     def _restart(self, rivals: str) -> None:
         before = self.names, self.sessions, self.rivals
@@ -113,13 +123,10 @@ class RaceScreen(LiveScreen):
             self.begin()
 
         self._line_up(rivals)
-        self.offer_undo(restore)
+        self.transport.offer_undo(restore)
         self.begin()
         self.sync()
 
-    def action_reset(self) -> None:
-        self._restart(self.rivals)
-
-    def action_tune(self) -> None:
+    def _tune(self) -> None:
         hint = "One setting and two values, such as epsilon=0.1,0.3 or planning=0,20."
         self.app.push_screen(Prompt("Who races?", hint, self.rivals, self._restart))

@@ -5,86 +5,97 @@ import copy
 import numpy as np
 from textual.app import ComposeResult
 from textual.containers import Horizontal
-from textual.widgets import Footer
 
 from robotgrid.analysis.sweeps import Sweeps
+from robotgrid.art.scene import Scene, Sheet
 from robotgrid.learning.history import SCREEN_POINTS
 from robotgrid.learning.trainer import Trainer
 from robotgrid.text import short
-from robotgrid.ui import keys
-from robotgrid.ui.scene import Scene, Sheet
+from robotgrid.ui.background import in_background
+from robotgrid.ui.desk import Desk
+from robotgrid.ui.keys import Key
 from robotgrid.ui.screens.live import LiveScreen
 from robotgrid.ui.session import Session
-from robotgrid.ui.widgets.bars import Control, ControlBar, StatusBar
+from robotgrid.ui.transport import Transport
+from robotgrid.ui.widgets.board import Board
 from robotgrid.ui.widgets.note import Note, Paragraph
 from robotgrid.ui.widgets.q_table import QTable
-from robotgrid.ui.widgets.world_panel import WorldPanel
 from robotgrid.worlds.level import Level
 
 MOST_STEPS = 2000  # for the robot, in one sweep's time
 
 
-class SweepsScreen(LiveScreen):
-    BINDINGS = [keys.key("b", "back", "Step back", "Undo a sweep"), keys.BACK, keys.HELP, keys.QUIT]
+async def enter(desk: Desk) -> LiveScreen:
+    level = desk.level
+    return SweepsScreen(desk, level, await in_background(Sweeps, level.world, level.settings.gamma))
 
-    def __init__(self, level: Level, seed: int, sweeps: Sweeps) -> None:
-        super().__init__(paused=True, gear=0)
-        self.level, self.seed, self.sweeps = level, seed, sweeps
-        self.session = Session(Trainer(level, seed, SCREEN_POINTS))
+
+class SweepsScreen(LiveScreen):
+    def __init__(self, desk: Desk, level: Level, sweeps: Sweeps) -> None:
+        super().__init__(desk, Transport(self.advance, lambda: self.sweeps.count, True, gear=0))
+        self.level, self.sweeps, self.shows_numbers = level, sweeps, False
+        self.session = Session(Trainer(level, desk.seed, SCREEN_POINTS))
         entries = int(level.world.allowed[: level.places].sum())
         self.steps = max(1, min(entries, MOST_STEPS // (1 + level.settings.planning)))
 
     def compose(self) -> ComposeResult:
-        yield StatusBar()
+        yield self.status
         with Horizontal(id="pair"):
             for _ in range(2):
-                yield WorldPanel() if self.level.grid else QTable()
-        yield Note(id="lesson")
-        yield ControlBar()
-        yield Footer(compact=True)
+                yield Board() if self.level.grid else QTable()
+        yield Note(id="explanation")
+        yield self.controls
 
     def advance(self, steps: int) -> None:
         self.sweeps.forward()
         self.session.advance(self.steps)
-        if self.playing and self.sweeps.has_settled:
-            self.pause()
+        if self.transport.playing and self.sweeps.has_settled:
+            self.transport.pause()
 
-    def steps_taken(self) -> int:
-        return self.sweeps.count
+    def own_keys(self) -> list[Key]:
+        return [
+            Key("b", self._back, "Step back", "Undo a sweep"),
+            Key("number_sign", self._numbers, "Numbers", "Show each cell's four Q-values"),
+            *self.transport_keys(self._reset),
+        ]
 
-    def action_back(self) -> None:
+    def _numbers(self) -> None:
+        self.shows_numbers = not self.shows_numbers
+
+    def _back(self) -> None:
         self.sweeps.back()
         for _ in self.session.timeline("").seek(self.sweeps.count * self.steps):
             pass
-        self.pause()
+        self.transport.pause()
 
-    def action_reset(self) -> None:
+    def _reset(self) -> None:
         before = copy.copy(self.sweeps), self.session
 
         def restore() -> None:
             self.sweeps, self.session = before
 
-        self.offer_undo(restore)
+        self.transport.offer_undo(restore)
         self.sweeps.restart()
         self.session = self.session.afresh(self.level)
-        self.pause()
+        self.transport.pause()
 
     def paint(self) -> None:
         level, sweeps, run = self.level, self.sweeps, self.session.run
         allowed = level.world.allowed[: level.places]
         visits = None if sweeps.count else np.zeros(allowed.shape, np.int8)
-        planned = Scene(level, sheet=Sheet(sweeps.latest.q[: level.places], allowed, visits))
+        planned = Scene(level, sheet=Sheet(level.world, sweeps.latest.q[: level.places], visits))
         titles = f"With a model: sweep {sweeps.count:,}", f"Without: {run.at.steps:,} steps"
         panels = self.query_one("#pair").children
         for panel, scene, title in zip(
             panels, (planned, self.session.scene()), titles, strict=True
         ):
-            if isinstance(panel, WorldPanel):
+            scene.shows_numbers = self.shows_numbers
+            if isinstance(panel, Board):
                 panel.show(scene, title)
             elif isinstance(panel, QTable):
                 panel.title = title
                 panel.show(scene)
-        self.query_one(StatusBar).show(f"Value iteration: {level.title}")
+        self.status.show(f"Value iteration: {level.title}")
         state = f"The last sweep moved values by up to {short(sweeps.latest.change)}."
         state = "Settled: these are the optimal values." if sweeps.has_settled else state
         self.query_one(Note).show(
@@ -93,4 +104,6 @@ class SweepsScreen(LiveScreen):
             f"a sweep. The robot gets {self.steps:,} updates a sweep, but only where it walks.",
             Paragraph(state if sweeps.count else "Press n for the first sweep.", "gold"),
         )
-        self.query_one(ControlBar).show(self.transport(Control("b", "Back", "back")))
+        self.show_controls(
+            self.control("b", "Back"), self.control("number_sign", "Numbers", self.shows_numbers)
+        )

@@ -1,22 +1,28 @@
-"""The strips across a screen: status, verdict and clickable controls."""
+"""The strips across a screen: status, story and controls."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from rich.cells import cell_len
 from textual import events
 
 from robotgrid.ui.palette import Pen
-from robotgrid.ui.widgets.panel import Line, Panel, clipped, spread, width_of, wrapped
+from robotgrid.ui.widgets.panel import Line, Panel, Pressed, clipped, spread, width_of, wrapped
 
 if TYPE_CHECKING:
     from robotgrid.analysis.verdict import Verdict
+
+BACK, HELP, QUIT = "‹ Back  ", "   ? Help", "  q Quit"
 
 
 class StatusBar(Panel):
     ON_CARD = False
     title = mode = ""
     facts: Sequence[tuple[str, str]] = ()
+
+    def __init__(self, has_back: bool) -> None:
+        super().__init__()
+        self.has_back = has_back
 
     def show(self, title: str, mode: str = "", facts: Sequence[tuple[str, str]] = ()) -> None:
         """Facts are label and value, the most needed first."""
@@ -25,15 +31,25 @@ class StatusBar(Panel):
 
     def draw(self, width: int, height: int) -> list[Line]:
         colours = self.colours
-        brand = [colours.robot("◉ robotgrid  " if width > 90 else "◉ ", True)]
+        lead = BACK if self.has_back else "robotgrid  " * (width > 90)
         mode = [colours.text(" "), colours.gold.chip(self.mode)] if self.mode else []
-        room, right = width - width_of(brand + mode) - 1, Line()
+        ends = [colours.dim(HELP + QUIT)]
+        room, right = width - len(lead) - width_of(mode + ends) - 1, Line()
         for label, value in self.facts:
             fact = [colours.dim(f"  {label} "), colours.text(value)]
-            if width_of(fact + right) <= room - min(16, cell_len(self.title)):
+            if width_of(fact + right) <= room - min(24, cell_len(self.title)):
                 right = fact + right
         title = colours.text(clipped(self.title, room - width_of(right)).rstrip(), True)
-        return [spread([*brand, title, *mode], right, width, colours.text)]
+        return [
+            spread([colours.robot(lead, True), title, *mode], right + ends, width, colours.text)
+        ]
+
+    def on_click(self, event: events.Click) -> None:
+        from_right = self.size.width - self.MARGIN - event.x
+        if self.has_back and event.x <= len(BACK):
+            self.post_message(Pressed("escape"))
+        elif from_right < len(HELP + QUIT) - 1:
+            self.post_message(Pressed("q" if from_right < len(QUIT) else "question_mark"))
 
 
 class Ruling(NamedTuple):
@@ -42,47 +58,49 @@ class Ruling(NamedTuple):
     subject: str
     passes: bool | None  # None: not yet
     headline: str
-    details: str
+    details: str = ""
+    is_invitation: bool = False  # the details ask the reader to play
 
     @classmethod
-    def of(cls, verdict: "Verdict | None") -> "Ruling | None":
+    def of(cls, verdict: "Verdict | None") -> "Ruling":
         if verdict is None:
-            return None
+            return cls("judging", None, "Working out the answer key…")
         passes = True if verdict.is_learned else False if verdict.fails else None
-        return cls("greedy policy", passes, verdict.headline, " · ".join(verdict.details))
+        return cls("no exploring", passes, verdict.headline, " · ".join(verdict.details))
 
 
-class VerdictBar(Panel):
+class StoryBar(Panel):
     ON_CARD = False
-    ruling: Ruling | None = None
-    note = ""
+    ruling = Ruling.of(None)
 
-    def show(self, ruling: Ruling | None, note: str = "") -> None:
-        if (ruling, note) != (self.ruling, self.note):
-            self.ruling, self.note = ruling, note
+    def show(self, ruling: Ruling) -> None:
+        if ruling != self.ruling:
+            self.ruling = ruling
             self.redraw()
 
     def draw(self, width: int, height: int) -> list[Line]:
         colours, ruling = self.colours, self.ruling
-        if ruling is None:
-            head = [colours.dim.chip("…"), colours.dim(" working out the answer key")]
-            return [*[[]] * (height > 2 and width > 60), head]
-        label = ruling.subject if width > 60 else ruling.subject.split()[0]
         marks = {True: (colours.good, "✓"), False: (colours.bad, "✗"), None: (colours.gold, "~")}
         pen, mark = marks[ruling.passes]
-        head = [pen.chip(f"{mark} {label}"), pen(f" {ruling.headline}", True)]
-        details = self.note or ruling.details
-        if height > 2 and width_of(head) + len(details) + 3 < width:
-            return [[], spread(head, [colours.dim(details)], width, pen)]
-        if width_of(head) > width:
-            return wrapped(f"{mark} {label}: {ruling.headline}", width, pen, bold=True)
-        return [head, *wrapped(details, width, colours.dim)]
+        chip = pen.chip(f"{mark} {ruling.subject}" if width > 90 else mark)
+        indent = width_of([chip]) + 1
+        lines = wrapped(ruling.headline, width - indent, colours.text, bold=True)
+        if ruling.is_invitation and ruling.details:
+            lines = [*lines[: max(1, height - 1)], [colours.gold(ruling.details, True)]]
+        else:
+            lines += wrapped(ruling.details, width - indent, colours.dim)
+        leads = [[chip, pen(" ")], *[[pen(" " * indent)]] * len(lines)]
+        return [*[[]] * (height > 2 > len(lines)), *map(list.__add__, leads, lines)]
+
+    def on_click(self) -> None:
+        if self.ruling.is_invitation and self.ruling.details:
+            self.post_message(Pressed("m"))
 
 
 class Control(NamedTuple):
-    key: str
+    sign: str
     label: str
-    action: str
+    do: Callable[[], object] | None  # with none, it is only a reading
     is_on: bool = False
 
 
@@ -93,28 +111,32 @@ class ControlBar(Panel):
     controls: Sequence[Control] = ()
     _edges: Sequence[int] = ()
 
-    def show(self, controls: Sequence[Control]) -> None:
-        if controls != self.controls:
-            self.controls = controls
-            self.redraw()
+    def show(self, *controls: Control) -> None:
+        self.controls = controls
+        self.redraw()
 
     def draw(self, width: int, height: int) -> list[Line]:
         colours, line, edges = self.colours, Line(), []
         texts = [" ".join(filter(None, control[:2])) for control in self.controls]
-        pad = " " * (sum(map(cell_len, texts)) + 3 * len(texts) <= width + 1)
+        is_roomy = sum(map(cell_len, texts)) + 3 * len(texts) <= width + 1
         key, label = Pen(colours.robot.ink, colours.floor), Pen(colours.text.ink, colours.floor)
         for control, text in zip(self.controls, texts, strict=True):
-            if control.is_on:
+            pad = " " * (is_roomy or len(text) == 1)
+            if control.do is None:
+                line.append(colours.dim(text))
+            elif control.is_on:
                 line.append(colours.gold.chip(text)._replace(text=pad + text + pad))
             else:
-                line += [key(pad + control.key, True), label(text.removeprefix(control.key) + pad)]
+                line += [
+                    key(pad + control.sign, True),
+                    label(text.removeprefix(control.sign) + pad),
+                ]
             line.append(colours.text(" "))
             edges.append(width_of(line))
         self._edges = edges
         return [line]
 
-    async def on_click(self, event: events.Click) -> None:
-        for control, edge in zip(self.controls, self._edges, strict=False):
-            if event.x - self.MARGIN < edge:
-                await self.app.run_action(control.action, self.screen)
-                return
+    def on_click(self, event: events.Click) -> None:
+        pairs = zip(self.controls, self._edges, strict=False)
+        if do := next((control.do for control, edge in pairs if event.x <= edge), None):
+            self.post_message(Pressed(do))

@@ -1,16 +1,22 @@
 """Sparklines with their scales, side by side."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import groupby
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from robotgrid.api.pictures import bars
-from robotgrid.text import fitted
+from robotgrid.learning.history import ENDING, EPSILON, RETURN
+from robotgrid.learning.run import Run
+from robotgrid.text import fitted, short
 from robotgrid.ui.palette import Palette, Pen
 from robotgrid.ui.widgets.panel import Line, Panel, padded, spread
 from robotgrid.worlds.world import Floats
+
+if TYPE_CHECKING:
+    from robotgrid.analysis.judge import Judge
 
 
 class Curve(NamedTuple):
@@ -21,6 +27,26 @@ class Curve(NamedTuple):
     note: str = ""
     low: float | None = None
     high: float | None = None
+    endings: Callable[[int], Floats] | None = None  # likewise: 1 at home, and -1 in a crash
+
+
+def curves_of(run: Run, judge: "Judge | None") -> list[Curve]:
+    history = run.history
+    curves = [Curve("Reward per episode", partial(history.means, RETURN), "good", 8)]
+    if run.world.has_goal:
+        curves[0] = curves[0]._replace(endings=partial(history.means, ENDING))
+    if run.uses_epsilon:
+        means = partial(history.means, EPSILON)
+        curves.append(Curve("Exploring ε", means, "violet", 3, short(run.epsilon, 2), low=0))
+    if judge and (found := judge.largest_errors(run)):  # a table world can be learned whole
+        episodes, errors = list(found), list(found.values())
+
+        def evenly(most: int) -> Floats:
+            at = np.linspace(episodes[0], episodes[-1], min(most, len(errors)))
+            return np.interp(at, episodes, errors)
+
+        curves.append(Curve("Error |Q−Q*|", evenly, "gold", 4, short(errors[-1], 2), low=0))
+    return curves
 
 
 def sparkline(curve: Curve, colours: Palette, width: int, height: int) -> list[Line]:
@@ -29,8 +55,12 @@ def sparkline(curve: Curve, colours: Palette, width: int, height: int) -> list[L
     label = 5 if width > 24 else 4
     room = max(1, width - label - 1)
     values = curve.means(room)
-    values = values[np.isfinite(values)]
-    title = spread([colours.robot(curve.title, True)], [colours.text(curve.note)], width, pen)
+    is_known = np.isfinite(values)
+    values = values[is_known]
+    stretch = max(1, min(3, room // max(1, len(values))))  # the first few episodes are wide bars
+    key = [colours.good("█ got home  "), colours.bad("█ crashed  "), colours.dim("█ other   ")]
+    note = key if curve.endings and colours.art and not curve.note else [colours.text(curve.note)]
+    title = spread([colours.robot(curve.title, True)], note, width, pen)
     scale, rows = [""] * height, [""] * height
     if values.size and height:
         low = float(values.min()) if curve.low is None else curve.low
@@ -39,11 +69,15 @@ def sparkline(curve: Curve, colours: Palette, width: int, height: int) -> list[L
         if low == high:
             scale = [""] * height
             scale[height // 2] = fitted(low, label, 1)
-        rows = bars(values, low, high, height)
-    # Where a good thing can go below zero, and does not always, losses are drawn in red.
-    is_mixed = pen is colours.good and values.size and values.min() < 0 < values.max()
-    pens = [colours.bad if is_mixed and value < 0 else pen for value in values]
-    runs = [(ink, len(list(run))) for ink, run in groupby(pens)]
+        rows = bars(values.repeat(stretch), low, high, height)
+    pens = [colours.dim if pen is colours.good and value <= 0 else pen for value in values.tolist()]
+    if curve.endings:  # a bar of several episodes is green only if most of them got home
+        endings = curve.endings(room)[is_known].tolist()
+        pens = [
+            colours.good if end > 0.5 else colours.bad if end < 0 else colours.dim
+            for end in endings
+        ]
+    runs = [(ink, stretch * len(list(run))) for ink, run in groupby(pens)]
     lines = []
     for text, row in zip(scale, rows, strict=True):
         line, at = [colours.dim(text.rjust(label)), colours.faint("┤" if text else "│")], 0

@@ -4,16 +4,34 @@ Lines are Rich segments, never markup, so users' text always stays text.
 """
 
 import textwrap
+from collections.abc import Callable
 
 from rich.cells import cell_len, set_cell_size
 from rich.segment import Segment
 from textual.geometry import Region
+from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
 from robotgrid.ui.palette import Palette, Pen, palette
 
 Line = list[Segment]
+
+
+class Pressed(Message):
+    """A click that stands for a key, by its name, or for some other action."""
+
+    def __init__(self, what: str | Callable[[], object]) -> None:
+        super().__init__()
+        self.what = what
+
+
+def scrolled(first: int, focus: int, visible: int, total: int) -> int:
+    """Hold still until the focus nears an edge, and then put it in the middle."""
+    margin = min(2, (visible - 1) // 2)
+    if not first + margin <= focus < first + visible - margin:
+        first = focus - visible // 2
+    return max(0, min(first, total - visible))
 
 
 def width_of(line: Line) -> int:
@@ -81,6 +99,7 @@ class Panel(Widget):
 
     def redraw(self) -> None:
         if not self.is_mounted or not self.display:
+            self._drawn_for = None
             return
         before, self._lines = self._lines, self._draw()
         rows = range(max(len(before), len(self._lines)))

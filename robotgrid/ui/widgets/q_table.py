@@ -6,12 +6,11 @@ from rich.segment import Segment
 from textual import events
 
 from robotgrid.api.pictures import ARROWS
-from robotgrid.ui.palette import style
-from robotgrid.ui.scene import Row, Scene, Sheet, View
-from robotgrid.ui.widgets.grid_painter import GOAL, MINE, WRONG
-from robotgrid.ui.widgets.panel import Line, Panel, clipped, squeezed
-from robotgrid.ui.widgets.world_panel import Picked, scrolled
-from robotgrid.worlds.world import Event
+from robotgrid.art.scene import Rows, Scene, Sheet, View
+from robotgrid.ui.palette import ink_on, style
+from robotgrid.ui.widgets.board import Picked
+from robotgrid.ui.widgets.glyphs import WRONG
+from robotgrid.ui.widgets.panel import Line, Panel, clipped, scrolled, squeezed
 
 BEST = "•"
 NARROWEST = 6
@@ -23,6 +22,7 @@ class QTable(Panel):
     _top = _left = _label = _focus = 0
     _column = NARROWEST
     _shown = (0, 0)
+    _clicked: int | None = None  # this row stays under the pointer
 
     def show(self, scene: Scene) -> None:
         self.scene = scene
@@ -40,7 +40,12 @@ class QTable(Panel):
             at for at in (scene.selected, changed and changed[0], robot, 0) if at is not None
         )
         count = max(1, min(places, height - 2))
-        self._top = top = scrolled(self._top, self._focus, count, places)
+        if (
+            self._focus != self._clicked
+            or not self._top <= self._focus < self._top + count <= places
+        ):
+            self._top, self._clicked = scrolled(self._top, self._focus, count, places), None
+        top = self._top
         shown = range(top, top + count)
         labels = [world.states[scene.layer * places + place] for place in shown]
         longest = max(map(cell_len, [*labels, world.states[scene.layer * places + places - 1]]))
@@ -49,7 +54,12 @@ class QTable(Panel):
         across = max(1, min(actions, (width - self._label) // NARROWEST))
         self._column = min(12, max(NARROWEST, (width - self._label) // across))
         wanted = scene.selected_action if scene.selected is not None else changed and changed[1]
-        self._left = left = scrolled(self._left, wanted or 0, across, actions)
+        if (
+            self._clicked is None
+            or not self._left <= (wanted or 0) < self._left + across <= actions
+        ):
+            self._left = scrolled(self._left, wanted or 0, across, actions)
+        left = self._left
         self._shown, columns = (across, count), range(left, left + across)
 
         names = [
@@ -63,9 +73,13 @@ class QTable(Panel):
             for a in columns
         )
         view = scene.sheet.view
-        note = f"{len(world.states):,} × {actions}" if view is View.LEARNED else view.value
+        note = "what each move is worth" if view is View.LEARNED else view.value
         lines = [self.heading(self.title, width, note), [colours.dim(" " * self._label + titles)]]
-        for place, label, row in zip(shown, labels, scene.sheet.read(np.array(shown)), strict=True):
+        rows = map(
+            Rows._make,
+            zip(*(part.tolist() for part in scene.sheet.read(np.array(shown))), strict=True),
+        )
+        for place, label, row in zip(shown, labels, rows, strict=True):
             pen = colours.robot if place == robot else colours.dim
             mark = "◉" if place == robot else WRONG if row.is_wrong else " "
             name = squeezed(label, self._label - 2)
@@ -76,19 +90,20 @@ class QTable(Panel):
                 Segment(name, label_style) if is_selected else pen(name, place == robot),
                 pen(" "),
             ]
-            if any(row.best) or scene.sheet.allowed[place].any():
+            if any(row.best) or world.allowed[place].any():
                 for action in columns:
                     is_picked = is_selected and action == scene.selected_action
-                    line.append(
-                        self._entry(scene.sheet, row, action, changed == (place, action), is_picked)
+                    is_changed = changed == (place, action) or bool(
+                        scene.changes.get((scene.layer * places + place, action))
                     )
+                    line.append(self._entry(scene.sheet, row, place, action, is_changed, is_picked))
             else:
                 line.append(colours.faint(_no_actions(scene, place).center(self._column * across)))
             lines.append(line)
         return lines
 
     def _entry(
-        self, sheet: Sheet, row: Row, action: int, is_changed: bool, is_picked: bool
+        self, sheet: Sheet, row: Rows, place: int, action: int, is_changed: bool, is_picked: bool
     ) -> Segment:
         colours, number, width = self.colours, row.numbers[action], self._column
         if number == -np.inf and not row.tried[action]:
@@ -98,14 +113,17 @@ class QTable(Panel):
         text = f"[{text}]" if is_picked else text + (BEST if is_best else " ")
         if is_changed:
             return Segment(text.rjust(width), style(colours.gold.ink, colours.paper, True, True))
-        ink = colours.text.ink if row.tried[action] or is_picked else colours.faint.ink
-        paper = sheet.paper(colours, row.shades[action]) if row.tried[action] else colours.paper
+        paper = (
+            colours.paper_for(sheet, place, action, number) if row.tried[action] else colours.paper
+        )
+        ink = ink_on(paper) if row.tried[action] or is_picked else colours.faint.ink
         return Segment(text.rjust(width), style(ink, paper, is_best))
 
     def on_click(self, event: events.Click) -> None:
         column, row = (event.x - self.MARGIN - self._label) // self._column, event.y - 2
         if 0 <= row < self._shown[1]:
             action = self._left + column if 0 <= column < self._shown[0] else None
+            self._clicked = self._top + row
             self.post_message(Picked(self._top + row, action))
 
     def _scroll(self, rows: int) -> None:
@@ -122,5 +140,5 @@ class QTable(Panel):
 def _no_actions(scene: Scene, place: int) -> str:
     if not (grid := scene.level.grid):
         return "ends the episode"
-    icon = {Event.MINE: f"{MINE} ", Event.GOAL: f"{GOAL} "}.get(Event(grid.events[place]), "")
-    return icon + grid.tiles[place].kind.name.lower()
+    kind = grid.tiles[place].kind
+    return f"{kind.spec.glyph} {kind.name.lower()}"

@@ -9,11 +9,14 @@ from robotgrid.analysis.comparison import CHART_POINTS, MEASURES
 from robotgrid.analysis.statistics import binned
 from robotgrid.api.compared import KEY_TO_MARKS, Compared
 from robotgrid.api.pictures import columns
+from robotgrid.art.colours import GLOWS
 from robotgrid.settings import written
 from robotgrid.text import short
-from robotgrid.ui.palette import SHADES, style
+from robotgrid.ui.palette import ink_on, style
 from robotgrid.ui.widgets.panel import Line, Panel, clipped, wrapped
 from robotgrid.worlds.world import Floats
+
+MARKERS = "●▲■◆×+"  # so that curves differ by more than their hue
 
 
 class Results(NamedTuple):
@@ -49,7 +52,14 @@ class ResultsTable(Panel):
         rows = columns([[clipped(row[0], width - figures).rstrip(), *row[1:]] for row in table])
         lines = [[colours.dim(f"  {heading}")] for heading in rows[:2]]
         for index, row in enumerate(rows[2:]):
-            lines.append([colours.series[index % len(colours.series)]("━ "), colours.text(row)])
+            lines.append(
+                [
+                    colours.series[index % len(colours.series)](
+                        f"{MARKERS[index % len(MARKERS)]} "
+                    ),
+                    colours.text(row),
+                ]
+            )
         lines.append([colours.dim(KEY_TO_MARKS)])
         return lines + wrapped(self.results.compared.conclusion(), width, colours.gold)
 
@@ -85,7 +95,7 @@ class HeatMap(Panel):
                 line = [colours.dim(clipped(written(value) * is_middle, label))]
                 for mean, place in cells:
                     text = short(mean, 3) if mean is not None and is_middle else ""
-                    paper = colours.heat[round((2 * place - 1) * SHADES) * (mean is not None)]
-                    line.append(Segment(text.center(wide)[:wide], style(colours.text.ink, paper)))
+                    paper = colours.light[round(place * GLOWS) * (mean is not None)]
+                    line.append(Segment(text.center(wide)[:wide], style(ink_on(paper), paper)))
                 lines.append(line)
         return lines

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from robotgrid.art.scene import Scene
 from robotgrid.game.play import Game, Search
 from robotgrid.game.robots import GreedyRun
 from robotgrid.text import counted, short, signed
-from robotgrid.ui.scene import Scene
 from robotgrid.ui.widgets.panel import Line, Panel, spread, wrapped
 from robotgrid.ui.widgets.update_panel import choice_in_words, result_in_words
 
@@ -60,11 +60,13 @@ class Scoreboard(Panel):
             text = "Find the goal. Like the robot, you know only what you have stepped on."
             lines += wrapped(text if game.fog else game.level.settings.about, width, colours.text)
             lines += [[], [colours.dim("Arrows or WASD move.")]]
+        else:
+            lines += wrapped(game.level.settings.about, width, colours.text)
         lines.append([])
         if game.is_over:
             lines += self._ending(standings, width)
         elif not game.level.grid:
-            lines += self._menu(standings)
+            lines += self._menu(standings, width)
         return lines
 
     def _figures(self, standings: Standings) -> list[tuple[str, str]]:
@@ -84,16 +86,25 @@ class Scoreboard(Panel):
             figures.append(("ghost's score", short(ghost.episode.score) if ghost else "training…"))
         return figures
 
-    def _menu(self, standings: Standings) -> list[Line]:
+    def _menu(self, standings: Standings, width: int) -> list[Line]:
+        """A market says what each trade may lead to and pay, as nothing on screen would."""
         colours, game, sheet = self.colours, standings.game, self.scene.sheet
-        lines = [
-            [
-                colours.robot(f"{number} ", True),
-                colours.text(game.level.world.actions[action]),
-                colours.good(f"  Q* {short(sheet.q[game.episode.state, action])}" if sheet else ""),
-            ]
-            for number, action in enumerate(standings.offered, 1)
-        ]
+        world, state, lines = game.level.world, game.episode.state, []
+        for number, action in enumerate(standings.offered, 1):
+            answer = f"  Q* {short(sheet.q[state, action])}" if sheet else ""
+            name = world.actions[action]
+            lines.append(
+                [colours.robot(f"{number} ", True), colours.text(name), colours.good(answer)]
+            )
+            if game.level.settings.view == "market":
+                entry = state * len(world.actions) + action
+                odds = ", ".join(
+                    f"{world.probability[at]:.0%} pays {signed(world.reward[at], 3)}"
+                    for at in range(world.first[entry], world.first[entry + 1])[:6]
+                )
+                lines += [
+                    [colours.dim("  "), *line] for line in wrapped(odds, width - 2, colours.dim)
+                ]
         return lines + [[colours.dim("tab shows more")]] * (len(game.choices) > PAGE)
 
     def _ending(self, standings: Standings, width: int) -> list[Line]:

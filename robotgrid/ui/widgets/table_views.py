@@ -3,9 +3,9 @@
 from rich.cells import cell_len
 from rich.segment import Segment
 
+from robotgrid.art.scene import Scene
 from robotgrid.text import fitted, signed
 from robotgrid.ui.palette import Palette
-from robotgrid.ui.scene import Scene
 from robotgrid.ui.widgets.panel import Line, clipped, squeezed
 from robotgrid.worlds.world import Event
 
@@ -14,7 +14,7 @@ MOST_PRICES = 15
 
 
 def price_chart(scene: Scene, colours: Palette, width: int, height: int) -> list[Line]:
-    """States are prices, lowest first. Each trade is marked, green if it paid and red if not."""
+    """States are prices, lowest first. Each trade is marked, coloured by whether it paid."""
     world = scene.level.world
     prices, names = len(world.states), [action.lower() for action in world.actions]
     label = min(12, max(map(cell_len, world.states)))
@@ -52,7 +52,7 @@ def price_chart(scene: Scene, colours: Palette, width: int, height: int) -> list
         pen = colours.robot if price == scene.robot else colours.dim
         name = clipped(world.states[price] if is_level else "", label)
         lines.append([pen(name), colours.faint(" ┤" if is_level else " │"), *Segment.simplify(row)])
-    key = [colours.dim("▲ buy  ▼ sell  ─ hold  "), colours.good("paid "), colours.bad("lost")]
+    key = [colours.dim("▲ buy  ▼ sell  ─ hold  "), colours.good("paid "), colours.violet("lost")]
     return [*lines, [], key]
 
 

@@ -1,16 +1,14 @@
 """The tuning panel: a row for each setting, changed by arrows, clicks or typing."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from textual import events
 from textual.binding import Binding
-from textual.message import Message
 
 from robotgrid.settings import KEYS, SEED, Key, written
 from robotgrid.text import short
-from robotgrid.ui.widgets.panel import Line, Panel, clipped, wrapped
-from robotgrid.ui.widgets.world_panel import scrolled
+from robotgrid.ui.widgets.panel import Line, Panel, clipped, scrolled, wrapped
 
 SHARES = (0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1)
 NEAR_ONE = (0, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999, 0.9998, 1)
@@ -62,19 +60,16 @@ class TuningPanel(Panel, can_focus=True):
         Binding("full_stop", "type('0.')", show=False),
     ]
 
-    class Changed(Message):
-        def __init__(self, key: Key, value: Any) -> None:
-            super().__init__()
-            self.key, self.value = key, value
-
-    class TypingBegun(Message):
-        def __init__(self, key: Key, text: str) -> None:
-            super().__init__()
-            self.key, self.text = key, text
-
     values: Mapping[str, Any] = {}
     footnote = ""
     row = _top = _track = 0
+    _is_sliding = False
+
+    def __init__(
+        self, change: Callable[[Key, Any], None], type_in: Callable[[Key, str], None]
+    ) -> None:
+        super().__init__()
+        self.change, self.type_in, self.display = change, type_in, False
 
     @property
     def key(self) -> Key:
@@ -124,25 +119,37 @@ class TuningPanel(Panel, can_focus=True):
         self._offer(nudged(self.key, self.values[self.key.name], way))
 
     def action_type(self, text: str) -> None:
-        self.post_message(self.TypingBegun(self.key, text))
+        self.type_in(self.key, text)
 
     def _offer(self, value: Any) -> None:
         if value != self.values[self.key.name]:
-            self.values = {**self.values, self.key.name: value}  # a held key outruns the screen
-            self.post_message(self.Changed(self.key, self.key.read(value)))
+            self.change(self.key, self.key.read(value))
 
-    def on_click(self, event: events.Click) -> None:
+    def on_mouse_down(self, event: events.MouseDown) -> None:
         row, x = self._top + event.y - 1, event.x - self.MARGIN - NAME_WIDTH
+        self._is_sliding = False
         if event.y < 1 or row >= len(self.values):
             return
         self.row = row
-        stops = notches(self.key)
-        if x >= 0 and isinstance(stops[0], bool):
+        if x >= 0 and isinstance(self.key.default, bool):
             self._offer(not self.values[self.key.name])
         elif x >= 0 and (self.key.choices or self.key is SEED):
             self.action_nudge(1)
         elif x >= self._track:
-            self.action_type("")
+            self.call_later(self.action_type, "")
         elif x >= 0:
-            self._offer(stops[round(x / max(1, self._track - 1) * (len(stops) - 1))])
+            self._is_sliding = True
+            self._slide(event)
         self.redraw()
+
+    def on_mouse_move(self, event: events.MouseMove) -> None:
+        self._is_sliding = self._is_sliding and bool(event.button)
+        if self._is_sliding:
+            self._slide(event)
+
+    def _slide(self, event: events.MouseEvent) -> None:
+        share, stops = (
+            (event.x - self.MARGIN - NAME_WIDTH) / max(1, self._track - 1),
+            notches(self.key),
+        )
+        self._offer(stops[round(min(max(share, 0), 1) * (len(stops) - 1))])

@@ -9,8 +9,8 @@ from robotgrid.worlds.level import Level
 from robotgrid.worlds.world import Event, World
 
 HOW = {
-    EXPLOITED: "exploited",
-    BROKE_TIE: "exploited",
+    EXPLOITED: "by table",
+    BROKE_TIE: "by table",
     EXPLORED: "explored",
     COACHED: "coached",
     None: "moved",
@@ -129,16 +129,16 @@ class UpdatePanel(Panel):
         if not update.sum.sign:
             sums = [
                 text(target, True),
-                dim(" (nothing follows the end)" if step.move.ended else ""),
+                dim(" (nothing follows)" if step.move.ended else ""),
             ]
         trace = "" if update.trace is None else f" × {short(update.trace, 2)}"
         surprise = colours.by_sign(update.td_error)(error, True)
         return [
             ("target", sums, rule),
             (
-                "TD error",
+                "surprise",
                 [text(f"{target} − old {short(update.estimate, digits)}"), dim(" = "), surprise],
-                "target − Q(s, a)",
+                "the TD error",
             ),
             (
                 "new value",
@@ -147,6 +147,6 @@ class UpdatePanel(Panel):
                     dim(" = "),
                     new,
                 ],
-                "Q(s, a) + α·TD error" + ("·trace" if trace else ""),
+                "Q(s, a) + α·surprise" + ("·trace" if trace else ""),
             ),
         ]

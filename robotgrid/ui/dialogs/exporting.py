@@ -1,7 +1,8 @@
 """The export menu: the Q-table and the curves as CSV, and the screen as SVG."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from functools import partial
+from typing import Any
 
 from textual.app import App
 
@@ -9,10 +10,12 @@ from robotgrid.files import unused_name, write_atomically
 from robotgrid.learning.export import curves_csv, q_csv
 from robotgrid.learning.run import Run
 from robotgrid.ui.background import in_background
-from robotgrid.ui.screens.dialogs import Menu
+from robotgrid.ui.dialogs.asking import Menu
 
 
-def export_menu(app: App[None], run: Run | None) -> Menu:
+def export_menu(
+    app: App[Any], run: Run | None, start: Callable[[Coroutine[Any, Any, None], str], object]
+) -> Menu:
     """Each export goes to a new file in the current folder, so that nothing is overwritten."""
 
     async def write(stem: str, suffix: str, make: Callable[[], str]) -> None:
@@ -21,7 +24,7 @@ def export_menu(app: App[None], run: Run | None) -> Menu:
         app.notify(f"Saved {path}", markup=False)
 
     def export(stem: str, suffix: str, make: Callable[[], str]) -> None:
-        app.screen.start(write(stem, suffix, make), suffix + stem)  # type: ignore[attr-defined]
+        start(write(stem, suffix, make), suffix + stem)
 
     def export_screen() -> None:
         picture = app.export_screenshot()  # the menu has closed by now

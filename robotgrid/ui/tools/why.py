@@ -4,18 +4,47 @@ import asyncio
 
 import numpy as np
 
+from robotgrid.art.scene import Scene
 from robotgrid.learning.driver import NOTHING
 from robotgrid.learning.history import History
 from robotgrid.learning.steps import Step
 from robotgrid.text import counted, short
 from robotgrid.ui.background import drain
-from robotgrid.ui.scene import Scene
+from robotgrid.ui.keys import Key
 from robotgrid.ui.session import Session
+from robotgrid.ui.tools.tool import Kit, Tool
 from robotgrid.ui.widgets.curves import Curve, sparkline
 from robotgrid.ui.widgets.panel import Line, Panel, padded, width_of
 from robotgrid.ui.widgets.update_panel import in_one_line
 
 MOST_UPDATES = 8
+
+
+class Why(Tool):
+    bottom: "WhyPanel"
+
+    def __init__(self, kit: Kit) -> None:
+        super().__init__(kit)
+        self.bottom = WhyPanel()
+
+    def own_keys(self) -> list[Key]:
+        return [Key("y", self._toggle, "Why this number?", "The updates behind the selected entry")]
+
+    def _toggle(self) -> None:
+        session = self.session
+        session.timeline("Why this number")
+        self.bench.drawer = "" if self.bench.drawer == "why" else "why"
+        if self.bench.drawer and session.selected is None:
+            updated = session.scene().updated
+            session.select(session.here(), updated and updated[1])
+
+    def show(self, scene: Scene) -> None:
+        self.bottom.display = self.bench.drawer == "why"
+        if self.bottom.display and scene.selected is not None and scene.sheet:
+            if scene.selected_action is None:
+                scene.selected_action = int(scene.sheet.q[scene.selected].argmax())
+                self.session.selected_action = scene.selected_action
+            self.bottom.show(self.session, scene)
 
 
 class WhyPanel(Panel):
@@ -28,11 +57,11 @@ class WhyPanel(Panel):
         entry = self.state * len(run.world.actions) + action
         if (session, entry) != (self.session, self.entry) or run.at.steps < self._steps:
             self.session, self.entry, self._steps = session, entry, -1
-            self._values, self._updates = History(most_points=512), list[Step]()
+            self._values, self._updates = History.of(1, 512), list[Step]()
             self.run_worker(self._look_back(session), exclusive=True)
         if run.at.steps != self._steps:
             self._steps = run.at.steps
-            self._values.extend(np.full((3, 1), run.q.item(entry)))
+            self._values.extend(np.full((1, 1), run.q.item(entry)))
         judge = session.referee.judge
         key = judge and judge.solution
         self._optimal = key.q[session.key_rows(scene)].item(place, action) if key else None

@@ -13,7 +13,7 @@ from textual.widgets import Static
 from robotgrid.learning.agents import AgentRun
 from robotgrid.learning.run import Run
 from robotgrid.text import printable
-from robotgrid.ui.screens.dialogs import Dialog
+from robotgrid.ui.dialogs.asking import Dialog
 
 
 def source_files(run: Run) -> list[str]:

@@ -1,7 +1,5 @@
 """Predict: work out the next real update before it happens."""
 
-from collections.abc import Callable
-
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.widgets import Input
@@ -10,8 +8,9 @@ from robotgrid.errors import InputError
 from robotgrid.game.predict import EXPLANATIONS, RIGHT, Question
 from robotgrid.settings import read_number
 from robotgrid.text import short, signed
-from robotgrid.ui.screens.dialogs import Dialog
+from robotgrid.ui.dialogs.asking import Dialog
 from robotgrid.ui.session import Session
+from robotgrid.ui.transport import Transport
 from robotgrid.ui.widgets.note import Note, Paragraph
 from robotgrid.ui.widgets.update_panel import (
     choice_in_words,
@@ -22,9 +21,9 @@ from robotgrid.ui.widgets.update_panel import (
 
 
 class PredictScreen(Dialog):
-    def __init__(self, session: Session, step: Callable[[], None]) -> None:
+    def __init__(self, session: Session, transport: Transport) -> None:
         super().__init__()
-        self.session, self.step = session, step
+        self.session, self.transport = session, transport
         self.question: Question | None = None
         self.right = self.asked = 0
 
@@ -35,6 +34,14 @@ class PredictScreen(Dialog):
 
     def on_mount(self) -> None:
         self._ask()
+
+    def on_unmount(self) -> None:
+        self.session.coming = None
+        self.transport.host.sync()
+
+    def step(self) -> None:
+        self.session.coming = None
+        self.transport.step()
 
     def _say(self, *paragraphs: Paragraph | str) -> None:
         tally = f"{self.right} of {self.asked} right · " * bool(self.asked)
@@ -63,6 +70,8 @@ class PredictScreen(Dialog):
 
     def _ask(self) -> None:
         self.question = Question.about_next_step(self.session.timeline("Predicting").trainer)
+        self.session.coming = self.question.step.move
+        self.transport.host.sync()
         self._say(*self._facts(self.question))
         self.query_one(Input).placeholder = (
             "What is the new value?" if self.question.step.update else "enter takes the step"

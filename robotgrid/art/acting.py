@@ -1,0 +1,128 @@
+"""The robot acting out its last move. Time runs from 0, lands at 1, and the fuss is over at 3."""
+
+import math
+
+from robotgrid.art.canvas import STEPS, Canvas, Point
+from robotgrid.art.scene import Scene
+from robotgrid.art.sprites import ROBOT, fill, sprite, stamp
+from robotgrid.worlds.episode import Move
+from robotgrid.worlds.kinds import Kind
+from robotgrid.worlds.world import Event
+
+OVER = 3.0
+SPARKS = {Event.MINE: "yorw", Event.GOAL: "ypcew", Event.LIGHTNING: "yw"}
+
+
+def duration(move: Move | None) -> float:
+    return OVER if move and move.event in (*SPARKS, Event.CLIFF) else 1.0
+
+
+def draw_actors(canvas: Canvas, scene: Scene, time: float) -> None:
+    places, last = scene.level.places, scene.last
+    if scene.ghost is not None:  # where the two share a cell, it peeks out from behind
+        y, x = canvas.corner(scene.ghost % places)
+        aside = (
+            canvas.size // 3
+            if scene.robot is not None and (scene.ghost - scene.robot) % places == 0
+            else 0
+        )
+        ghost = sprite(ROBOT["calm"], canvas.size, canvas.theme).copy()
+        ghost[ghost[..., :3].sum(axis=2) > 100, :3] = canvas.theme.ink("v")
+        at = (canvas.inner - len(ghost)) // 2 if canvas.size > len(ghost) else 0
+        stamp(canvas.pixels, ghost, y + at - aside // 2, x + at + aside, 0.8)
+    if scene.robot is None:
+        return
+    if last is None or last.next_state != scene.robot:
+        draw_robot(canvas, canvas.corner(scene.robot % places))
+    else:
+        _act(canvas, scene, last, time)
+
+
+def draw_robot(
+    canvas: Canvas, corner: Point, face: str = "calm", room: int = 0, opacity: float = 1
+) -> None:
+    usual = canvas.size if canvas.size < 9 else canvas.inner
+    image = sprite(ROBOT[face], room or usual, canvas.theme, canvas.size < 3)
+    at = max(0, (canvas.inner - len(image)) // 2)
+    stamp(canvas.pixels, image, corner[0] + at, corner[1] + at, opacity)
+
+
+def _between(start: Point, end: Point, share: float) -> Point:
+    eased = min(1, share) ** 2 * (3 - 2 * min(1, share))
+    return start[0] + (end[0] - start[0]) * eased, start[1] + (end[1] - start[1]) * eased
+
+
+def _towards(canvas: Canvas, start: Point, action: int, cells: float) -> Point:
+    down, right = STEPS[action]
+    return start[0] + down * cells * canvas.size, start[1] + right * cells * canvas.size
+
+
+def _act(canvas: Canvas, scene: Scene, move: Move, time: float) -> None:
+    places, grid = scene.level.places, scene.level.grid
+    start, end = canvas.corner(move.state % places), canvas.corner(move.next_state % places)
+    is_hole = grid and grid.tiles[move.next_state % places].kind is Kind.HOLE
+    if move.event == Event.CLIFF and time < OVER:
+        edge = _towards(canvas, start, move.went, 1)
+        _fall(canvas, start, edge, time)
+    elif is_hole:
+        _fall(canvas, start, end, min(time, 2))
+        _sparks(canvas, end, "ibw", time)
+    elif time < 1 and move.event == Event.PORTAL:
+        draw_robot(canvas, start if time < 0.5 else end, opacity=abs(2 * time - 1))
+    elif time < 1:
+        y, x = _between(start, end, time)
+        lunge = math.sin(math.pi * time) * 0.3
+        if move.event == Event.BUMP:
+            y, x = _towards(canvas, (y, x), move.went, lunge)
+        if move.went != move.action:  # it sets off the way that it meant, and skids round
+            y, x = _towards(canvas, (y, x), move.action, lunge)
+            line_y, line_x = _between(start, end, time * 0.6)
+            fill(
+                canvas.pixels,
+                line_y + canvas.inner - 2,
+                line_x + 1,
+                1,
+                canvas.inner - 2,
+                canvas.theme.ink("i"),
+            )
+        is_shaken = time > 0.4 and (move.event == Event.BUMP or move.went != move.action)
+        draw_robot(canvas, (y, x), "hurt" if is_shaken else "calm")
+    else:
+        faces = {Event.MINE: "burnt", Event.GOAL: "glad", Event.LIGHTNING: "glad"}
+        face = faces.get(move.event, "hurt" if move.event in (Event.BUMP, Event.CLIFF) else "calm")
+        hop = (
+            abs(math.sin(math.pi * time)) * canvas.size / 5
+            if move.event == Event.GOAL and time < OVER
+            else 0
+        )
+        draw_robot(canvas, (end[0] - hop, end[1]), face)
+        _sparks(canvas, end, SPARKS.get(move.event, ""), time)
+
+
+def _fall(canvas: Canvas, start: Point, edge: Point, time: float) -> None:
+    room = max(1, round(canvas.inner * min(1, 1.45 - 0.45 * time)))
+    draw_robot(canvas, _between(start, edge, time), "calm" if time < 0.7 else "hurt", room)
+
+
+def _sparks(canvas: Canvas, corner: Point, inks: str, time: float) -> None:
+    """A ring of specks that flies outwards, and fades."""
+    if not inks or not 1 <= time < OVER:
+        return
+    age, middle, count = (time - 1) / (OVER - 1), (canvas.inner - 1) / 2, 6 * len(inks)
+    speck = 1 + (canvas.size > 7 and age < 0.5)
+    for number in range(count):
+        angle = 2 * math.pi * number / count
+        reach = canvas.size * (0.35 + age**0.6 * (0.15 * len(inks)) * (1, 0.55, 0.8)[number % 3])
+        y, x = (
+            corner[0] + middle + reach * math.sin(angle),
+            corner[1] + middle + reach * math.cos(angle),
+        )
+        fill(
+            canvas.pixels,
+            y,
+            x,
+            speck,
+            speck,
+            canvas.theme.ink(inks[number % len(inks)]),
+            min(1, 2 - 2 * age),
+        )

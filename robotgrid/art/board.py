@@ -1,0 +1,219 @@
+"""A map as pixel art: floor lit by value, each cell's arrow, the route, the tiles and the robot."""
+
+from functools import cache
+
+import numpy as np
+
+from robotgrid.art import acting
+from robotgrid.art.canvas import STEPS, Canvas, Label, Window
+from robotgrid.art.colours import DARK, INKS, Pixels, Theme, rgb
+from robotgrid.art.scene import Scene
+from robotgrid.art.sprites import fill, line, sprite, stamp
+from robotgrid.text import signed
+from robotgrid.worlds.grid import Grid
+from robotgrid.worlds.kinds import Kind
+from robotgrid.worlds.world import Event, Ints
+
+KINDS = list(Kind)
+FLOOR = KINDS.index(Kind.FLOOR)
+MOST_MARKS = 3000  # moves of a route, or entries changed
+
+
+def draw_board(
+    scene: Scene, size: int, theme: Theme = DARK, window: Window | None = None, time: float = 9.0
+) -> Canvas:
+    """`size` is a cell's, in pixels. `time` is how far the last move has got: it lands at 1."""
+    grid = scene.level.grid
+    assert grid
+    window = window or Window(0, 0, grid.rows, grid.columns)
+    cells = window.cells(grid.columns)
+    kinds, gone = grid.kinds[cells], scene.gone_cells
+    if scene.last and scene.last.event == Event.LIGHTNING and time < 1:
+        gone.discard(scene.last.next_state % scene.level.places)  # until the robot gets there
+    kinds[np.isin(cells, list(gone))] = FLOOR
+    ground, arrows = _ground(scene, grid, cells, kinds, theme)
+    canvas = Canvas(ground.repeat(size, 0).repeat(size, 1), theme, size, window, grid.columns)
+    if canvas.inner < size:
+        canvas.pixels[size - 1 :: size] = canvas.pixels[:, size - 1 :: size] = rgb(theme.gap)
+        _weather(canvas, scene, grid, time)
+    _links(canvas, scene, grid)
+    _route(canvas, scene)
+    _lay(canvas, _tiles(size, theme)[kinds])
+    if size >= 4:
+        arrows[
+            np.isin(cells, [move.state % scene.level.places for move in scene.route[:MOST_MARKS]])
+        ] = 4
+        is_taken = (kinds != FLOOR) & (kinds != KINDS.index(Kind.START))
+        _lay(canvas, _arrows(size, theme)[is_taken.astype(int), arrows])
+    _changes(canvas, scene)
+    _captions(canvas, scene, grid, cells, kinds)
+    if scene.seen is not None:
+        hidden = ~np.isin(cells, list(scene.seen))
+        _lay(canvas, _fog(size, theme) * hidden[..., None, None, None])
+    acting.draw_actors(canvas, scene, time)
+    if scene.selected is not None:
+        _frame(canvas, scene.selected, rgb(theme.mark))
+    return canvas
+
+
+def _ground(
+    scene: Scene, grid: Grid, cells: Ints, kinds: Ints, theme: Theme
+) -> tuple[Pixels, Ints]:
+    """Each cell's colour, and which arrow it gets: 0 to 3, or 4 for none."""
+    floor = theme.ice if grid.settings.slip else theme.floor
+    names = (kind.spec.ground for kind in KINDS)
+    ground = np.array([rgb(floor if n == "floor" else getattr(theme, n)) for n in names])[kinds]
+    is_bad_exit = (kinds == KINDS.index(Kind.EXIT)) & (grid.events[cells] == Event.MINE)
+    ground[is_bad_exit] = rgb(theme.danger)
+    arrows = np.full(cells.size, 4)
+    if scene.sheet:
+        rows, flat = scene.sheet.read(cells.ravel()), ground.reshape(-1, 3)
+        glow, visited = scene.sheet.glow(rows.summary), rows.tried.any(axis=1)
+        is_lit = visited & (glow > 0) if grid.settings.slip else visited
+        light = theme.light[:, [0, 2, 1]] if grid.settings.slip else theme.light  # ice glows blue
+        flat[is_lit] = light[glow[is_lit]]
+        is_clear = visited & (rows.best.sum(axis=1) == 1)
+        arrows[is_clear] = rows.best[is_clear].argmax(axis=1)
+    return ground, arrows.reshape(cells.shape)
+
+
+def _lay(canvas: Canvas, images: Pixels) -> None:
+    """Lay one RGBA image over each cell."""
+    rows, columns, size = images.shape[:3]
+    stamp(canvas.pixels, images.swapaxes(1, 2).reshape(rows * size, columns * size, 4), 0, 0)
+
+
+@cache
+def _tiles(size: int, theme: Theme) -> Pixels:
+    images, inner = np.zeros((len(KINDS), size, size, 4), np.float32), size - (size >= 4)
+    for image, kind in zip(images, KINDS, strict=True):
+        if drawings := kind.spec.sprites:
+            own = sprite(
+                drawings,
+                size if size < 9 or kind.spec.fills_cell else inner,
+                theme,
+                kind.spec.fills_cell or size < 3,
+            )
+            at = max(0, (inner - len(own)) // 2)
+            image[at : at + len(own), at : at + len(own)] = own
+    return images
+
+
+@cache
+def _arrows(size: int, theme: Theme) -> Pixels:
+    """An arrowhead for each way: in the middle of a bare cell, and at the edge of any other."""
+    images, middle = np.zeros((2, 5, size, size, 4), np.float32), (size - 2) // 2
+    images[..., :3] = rgb(theme.mark)
+    for is_taken in (0, 1):
+        depth = 1 + (middle > 5) if is_taken else 1 + (middle > 0) + (middle > 2) + (middle > 6)
+        up, top = np.zeros((2 * middle + 1,) * 2), 0 if is_taken else middle - depth // 2
+        for row in range(depth):
+            up[top + row : top + row + 1 + (middle > 4), [middle - row, middle + row]] = 0.7
+        for way, shape in enumerate((up, up[::-1], up.T, up.T[:, ::-1])):
+            images[is_taken, way, : len(up), : len(up), 3] = shape
+    return images
+
+
+@cache
+def _fog(size: int, theme: Theme) -> Pixels:
+    image = np.tile(np.append(rgb(theme.fog), 1), (size, size, 1)).astype(np.float32)
+    if size >= 4:
+        image[size // 2 - 1, size // 2 - 1, :3] = theme.ink("S")
+    return image
+
+
+def _weather(canvas: Canvas, scene: Scene, grid: Grid, time: float) -> None:
+    """Glints on ice, and a streak for each cell that the wind pushes."""
+    pixels, size, white = canvas.pixels, canvas.size, rgb(canvas.theme.mark)
+    if grid.settings.slip and size >= 6:
+        for along in range(2 + (size > 9)):
+            glint = pixels[1 + along :: size, 2 + (size > 9) - along :: size]
+            glint += (canvas.theme.ink("i") - glint) * 0.35
+    moved = len(scene.trail) + min(time, 1)
+    for column, push in enumerate(
+        grid.settings.wind[canvas.window.left :][: canvas.window.columns]
+    ):
+        for streak in range(min(abs(push), 3)):
+            x = column * size + (0, canvas.inner - 1, 1)[streak]
+            drift = round(np.sign(push) * moved * size / 2) + 3 * column + streak * size // 2
+            is_blowing = (np.arange(len(pixels)) + drift) % (size + 2) < size // 2
+            pixels[is_blowing, x] += (white - pixels[is_blowing, x]) * 0.4
+
+
+def _links(canvas: Canvas, scene: Scene, grid: Grid) -> None:
+    """A dotted line from each portal to a ring where it leads."""
+    violet = canvas.theme.ink("v")
+    for cell, target in list(grid.portals.items())[:100]:
+        if scene.seen is None or cell in scene.seen:
+            (y, x), (to_y, to_x), aside = (
+                canvas.middle(cell),
+                canvas.middle(target),
+                canvas.inner // 3,
+            )
+            line(canvas.pixels, (y, x + aside), (to_y, to_x + aside), violet, every=2)
+            _frame(canvas, target, violet)
+
+
+def _route(canvas: Canvas, scene: Scene) -> None:
+    places, theme = scene.level.places, canvas.theme
+    coming = [scene.coming] if scene.coming else []
+    lines = (scene.route, rgb(theme.route)), (scene.cycle, theme.ink("v")), (coming, theme.ink("c"))
+    for moves, colour in lines:
+        for move in moves[:MOST_MARKS]:
+            if move.event in (Event.PORTAL, Event.CLIFF) or not canvas.shows(move.state % places):
+                continue
+            y, x = canvas.middle(move.state % places)
+            to_y, to_x = canvas.middle(move.next_state % places)
+            if move.event == Event.BUMP:
+                to_y, to_x = (
+                    y + STEPS[move.went][0] * canvas.size // 2,
+                    x + STEPS[move.went][1] * canvas.size // 2,
+                )
+            across, down = abs(round(to_x - x)) + 1, abs(round(to_y - y)) + 1
+            fill(canvas.pixels, y, min(x, to_x), 1, across, colour)
+            fill(canvas.pixels, min(y, to_y), to_x, down, 1, colour)
+
+
+def _changes(canvas: Canvas, scene: Scene) -> None:
+    """Each entry that the last step moved lights its side of its cell, by how far it moved."""
+    largest, inner = max(map(abs, scene.changes.values()), default=0), canvas.inner
+    for (state, action), change in list(scene.changes.items())[:MOST_MARKS]:
+        if change and canvas.shows(cell := state % scene.level.places):
+            (y, x), (down, right) = canvas.corner(cell), STEPS[action]
+            y, x = y + (inner - 1) * (down > 0), x + (inner - 1) * (right > 0)
+            colour, strength = canvas.theme.ink("y" if change > 0 else "v"), abs(change) / largest
+            fill(
+                canvas.pixels,
+                y,
+                x,
+                1 if down else inner,
+                inner if down else 1,
+                colour,
+                0.15 + 0.85 * strength**0.5,
+            )
+
+
+def _captions(canvas: Canvas, scene: Scene, grid: Grid, cells: Ints, kinds: Ints) -> None:
+    """What a tile pays, where the legend cannot say: exits, portals and rewards of their own."""
+    if canvas.size < 4:
+        return
+    for cell in cells[kinds != FLOOR].tolist():
+        reward = grid.tiles[cell].reward
+        if reward is not None and (scene.seen is None or cell in scene.seen):
+            y, x = canvas.corner(cell)
+            text = signed(reward, 3)[: canvas.size]
+            canvas.labels.append(Label(y + canvas.inner - 1, x + canvas.inner / 2, text, ""))
+    if scene.sheet and scene.sheet.is_wrong is not None:
+        for cell in cells.ravel()[scene.sheet.read(cells.ravel()).is_wrong].tolist():
+            y, x = canvas.corner(cell)
+            canvas.labels.append(Label(y + 1, x + 0.5, "✗", INKS["o"]))
+
+
+def _frame(canvas: Canvas, cell: int, colour: Pixels) -> None:
+    """Brackets at a cell's four corners."""
+    (y, x), inner = canvas.corner(cell), canvas.inner
+    arm = max(1, inner // 4)
+    for down in (0, 1):
+        for right in (0, 1):
+            fill(canvas.pixels, y + down * (inner - 1), x + right * (inner - arm), 1, arm, colour)
+            fill(canvas.pixels, y + down * (inner - arm), x + right * (inner - 1), arm, 1, colour)

@@ -1,0 +1,148 @@
+"""What there is to draw. The board and the Q-table both read one Scene, so they always agree."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from robotgrid.art.colours import GLOWS
+from robotgrid.learning.run import row_best
+from robotgrid.text import abbreviated, fitted
+from robotgrid.worlds.episode import Move
+from robotgrid.worlds.level import Level
+from robotgrid.worlds.world import Flags, Floats, Ints, World
+
+FEW_STATES = 4000  # up to here, light is scaled by every state; beyond, by a sample
+
+
+class View(Enum):
+    LEARNED = "learned values"
+    OPTIMAL = "optimal values Q*"
+    ERROR = "error against Q*"
+    VISITS = "visit counts"
+
+
+class Rows(NamedTuple):
+    """Some states' lines of a Sheet."""
+
+    numbers: Floats  # minus infinity where the action is not allowed
+    tried: Flags
+    best: Flags
+    summary: Floats  # the one number for the whole state
+    is_wrong: Flags
+
+
+@dataclass
+class Sheet:
+    """A table of numbers, a row for each place, with the lightning as it is now."""
+
+    world: World
+    q: Floats
+    visits: Ints | None = None  # None: every entry counts as tried
+    view: View = View.LEARNED
+    optimal: Floats | None = None
+    is_wrong: Flags | None = None
+
+    def read(self, rows: Ints) -> Rows:
+        q, allowed = self.q[rows], self.world.allowed[rows]
+        tried = allowed if self.visits is None else self.visits[rows] > 0
+        if self.view is View.OPTIMAL and self.optimal is not None:
+            q, tried = self.optimal[rows], allowed
+        numbers, summary = q, row_best(q)
+        best, wrong = (q == summary[:, None]) & allowed, np.zeros(len(rows), bool)
+        if self.view is View.ERROR and self.optimal is not None:
+            with np.errstate(invalid="ignore"):
+                numbers = np.where(allowed, q - self.optimal[rows], -np.inf)
+            summary = row_best(np.where(tried, abs(numbers), 0))
+        elif self.view is View.VISITS and self.visits is not None:
+            numbers = np.where(allowed, self.visits[rows], -np.inf)
+            summary = self.visits[rows].sum(axis=1).astype(float)
+        if self.is_wrong is not None and self.view is View.OPTIMAL:
+            best = ~self.is_wrong[rows] & allowed  # equal but for rounding is a tie
+        elif self.is_wrong is not None:  # a state that was never visited is not a failure
+            wrong |= tried.any(axis=1) & (best & self.is_wrong[rows]).any(axis=1)
+        return Rows(numbers, tried, best, summary, wrong)
+
+    @cached_property
+    def _scale(self) -> tuple[float, float, float]:
+        """The values that get no light and full light, and how much the faint ones are lifted."""
+        stride = 1 + len(self.q) // FEW_STATES
+        rows = self.read(np.arange(0, len(self.q), stride | 1))
+        known = rows.summary[rows.tried.any(axis=1) & np.isfinite(rows.summary)]
+        low, high = (float(known.min()), float(known.max())) if known.size else (0.0, 0.0)
+        if self.view in (View.ERROR, View.VISITS):
+            return 0, high, 30
+        prize = self.world.largest_reward
+        if prize > 0 and (-0.1 * prize < low < 0.5 * high or high < 0.5 * prize > low):
+            # News of a prize arrives as a hundredth of it, or less, and should still be seen.
+            return 0, max(high, prize if self.world.has_goal else 0), 150 if low < 0.2 * high else 2
+        return low - 0.1 * (high - low), high, 0.01
+
+    def glow(self, values: Floats) -> Ints:
+        """From 0, for no light, up to GLOWS."""
+        sizes = abs(values) if self.view is View.ERROR else values
+        return np.searchsorted(self._thresholds, sizes)
+
+    def glow_of(self, value: float) -> int:
+        return int(self._thresholds.searchsorted(abs(value) if self.view is View.ERROR else value))
+
+    @cached_property
+    def _thresholds(self) -> Floats:
+        low, high, lift = self._scale
+        shares = np.expm1((np.arange(GLOWS) + 0.5) / GLOWS * np.log1p(lift)) / lift
+        return np.asarray(low + shares * ((high - low) or 1))
+
+    def written(self, number: float, width: int, decimals: int = 2) -> str:
+        if self.view is View.VISITS and (number < 1000 or width > 4):
+            return abbreviated(number)[-width:]
+        return fitted(number, width, decimals)
+
+
+@dataclass
+class Scene:
+    level: Level
+    robot: int | None = None  # a state
+    moves: Sequence[Move] = ()  # the latest last; those of earlier episodes may come first
+    gone: Collection[int] = ()  # bonuses taken
+    sheet: Sheet | None = None
+    updated: tuple[int, int] | None = None  # the state and action whose update is on show
+    changes: dict[tuple[int, int], float] = field(default_factory=dict)  # all that the step moved
+    selected: int | None = None  # a place
+    selected_action: int | None = None
+    route: Sequence[Move] = ()
+    cycle: Sequence[Move] = ()
+    coming: Move | None = None  # a move that is about to be made
+    ghost: int | None = None
+    seen: Collection[int] | None = None  # in fog, the only places shown
+    shows_numbers: bool = False
+    beat: object = None  # differs from one move to the next, even if they are alike
+    seconds: float = 0.0  # how long the last move has to be acted out; 0 if there is no time
+
+    @property
+    def layer(self) -> int:
+        """With `memory`, the bit mask of the lightning that the robot knows is gone."""
+        return (self.robot or 0) // self.level.places
+
+    @property
+    def last(self) -> Move | None:
+        return self.moves[-1] if self.moves else None
+
+    @property
+    def trail(self) -> Sequence[Move]:
+        """The moves of the current episode."""
+        return self.moves[-self.moves[-1].length :] if self.moves else ()
+
+    @property
+    def gone_cells(self) -> set[int]:
+        assert self.level.grid
+        known = [bonus for bonus in range(self.layer.bit_length()) if self.layer >> bonus & 1]
+        return {self.level.grid.bonus_cells.item(bonus) for bonus in (*self.gone, *known)}
+
+    @property
+    def focus(self) -> int:
+        """The place that must stay in view."""
+        places = (self.selected, self.robot, int(self.level.world.starts[0]))
+        return next(place for place in places if place is not None) % self.level.places

@@ -1,0 +1,116 @@
+"""What all screens share: the home run, the player's progress, and the way to each other."""
+
+import inspect
+from collections.abc import Callable
+from functools import cached_property, partial
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from textual.app import App
+from textual.screen import Screen
+
+from robotgrid.errors import REFUSALS, explained
+from robotgrid.learning.run import Run
+from robotgrid.text import printable
+from robotgrid.ui.background import in_background
+from robotgrid.ui.bench import Bench
+from robotgrid.ui.doors import DOORS
+from robotgrid.ui.keeper import Keeper
+from robotgrid.ui.keys import Key
+from robotgrid.ui.services import Accelerator
+from robotgrid.ui.session import Session
+from robotgrid.worlds.level import Level
+
+if TYPE_CHECKING:
+    from robotgrid.game.progress import Progress
+
+
+def attempt(app: App[Any], action: Callable[[], object]) -> None:
+    """Any action may refuse, with a reason, by raising InputError."""
+    try:
+        action()
+    except REFUSALS as error:
+        app.notify(str(explained(error)), severity="warning", timeout=8, markup=False)
+
+
+class Desk:
+    def __init__(self, app: App[None], run: Run, paused: bool) -> None:
+        self.app, self.accelerator = app, Accelerator(app)
+        self.home = Bench(Session(run), self.accelerator.want_speed, paused)
+        self.keeper = Keeper(lambda: self.home.session)
+        self.home.replacing = self.keeper.replaced
+        self._reported_problem = ""
+
+    @property
+    def level(self) -> Level:
+        return self.home.run.tuned_level
+
+    @property
+    def seed(self) -> int:
+        return self.home.run.seed
+
+    @cached_property
+    def progress(self) -> "Progress":
+        from robotgrid.game.progress import Progress
+
+        return Progress()
+
+    def report_progress_problem(self) -> None:
+        if self.progress.problem != self._reported_problem:
+            self._reported_problem = self.progress.problem
+            problem = printable(self.progress.problem)
+            self.app.notify(problem, severity="warning", timeout=12, markup=False)
+
+    def ask(self, dialog: Screen[None]) -> None:
+        self.app.push_screen(dialog)
+
+    def doors(self, *names: str) -> list[Key]:
+        return [Key(DOORS[name].keys, partial(self.go, name), *DOORS[name][1:3]) for name in names]
+
+    def go(self, name: str, *details: object) -> None:
+        module, home = f"robotgrid.ui.screens.{name}", self.home.transport.host
+
+        async def load() -> None:
+            before = self.app.screen
+            screen = (await in_background(import_module, module)).enter(self, *details)
+            screen = await screen if inspect.isawaitable(screen) else screen
+            if self.app.screen is before:
+                self._open(name, screen)
+
+        if DOORS[name].is_slow:
+            home.start(load(), "open")
+        else:
+            self._open(name, import_module(module).enter(self, *details))
+
+    @property
+    def open_doors(self) -> list[str]:
+        return [str(screen.id) for screen in self.app.screen_stack if screen.id in DOORS]
+
+    def _open(self, name: str, screen: Screen[None]) -> None:
+        """A screen that is already open, further down, is replaced rather than stacked."""
+        while name in self.open_doors:
+            self.app.pop_screen()
+        screen.id = name
+        self.app.clear_notifications()
+        self.app.push_screen(screen)
+
+    def back(self) -> None:
+        self.app.clear_notifications()
+        self.app.pop_screen()
+
+    def open_level(self, level: Level) -> None:
+        """Go on with whatever the user was doing, watching, playing or racing, on another level."""
+        from robotgrid.game.lessons import Lesson
+
+        def go_on() -> None:
+            self.home.transport.playing = True
+            self.home.load(self.home.session.afresh(level))
+            if level.settings.may_change:
+                self.go("lesson", Lesson.of(level))
+            elif doing:
+                self.go(doing[0])
+
+        doing = [name for name in self.open_doors if DOORS[name].follows_level]
+        while len(self.app.screen_stack) > 1:
+            self.back()
+        attempt(self.app, go_on)

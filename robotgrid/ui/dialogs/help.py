@@ -1,0 +1,99 @@
+"""`?`: what you are seeing, every symbol, and every key of the screen underneath."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import VerticalScroll
+from textual.geometry import Size
+
+from robotgrid.art.canvas import Canvas, Label
+from robotgrid.art.colours import Theme, rgb
+from robotgrid.art.sprites import ROBOT, sprite, stamp
+from robotgrid.ui.dialogs.asking import Dialog
+from robotgrid.ui.keys import Key
+from robotgrid.ui.widgets import glyphs
+from robotgrid.ui.widgets.panel import Line, Panel, padded, wrapped
+from robotgrid.ui.widgets.pixels import as_lines
+from robotgrid.worlds.kinds import Kind
+
+OPENING = (
+    "A robot is learning to get home, and nobody has told it the rules. "
+    "For each cell and each move it keeps one number, a Q-value: all the reward it expects from "
+    "making that move. "
+    "After every step it nudges one number towards what really happened. "
+    "The floor glows where its numbers are high, arrows show the move it prefers, and the line is "
+    "the route it would take. "
+    "The bars are its reward in each try, or episode: green if it got home, red if it crashed."
+)
+SYMBOLS = {
+    "On the board": {
+        **{kind.spec.glyph: kind.spec.help for kind in Kind if kind.spec.help},
+        "edges": "a gold edge is a number that just rose, and a violet one a number that fell",
+        "→ ► + ·": "with few colours: the best move; the route; a tie; nothing tried yet",
+        f"{glyphs.WRONG} {glyphs.LOOP}": "the answer key calls this arrow wrong; a diagnosed loop",
+        f"{glyphs.GHOST} {glyphs.FOG} ⇑2": "the ghost; fog; wind, and how far it pushes",
+    },
+    "Words": {
+        "Q(s, a)": "the Q-value of action a in state s. • marks a state's best. Red is a move "
+        "that can crash",
+        "α  γ  ε": "how far a number is nudged; how much a later reward counts; how often it "
+        "explores, by moving at random",
+        "surprise": "the TD error: this step's target, less the old number",
+        "greedy": "always taking the table's best move, with no exploring",
+        "score": "the plain total of an episode's rewards; its value counts later ones less",
+        "▲ ▼ ─ ┊": "in a market: buy, sell, hold; an episode's end",
+    },
+}
+
+
+def _cast(theme: Theme, width: int) -> list[Line]:
+    cast: dict[str, tuple[str, ...]] = {"robot": ROBOT["calm"]}
+    cast |= {kind.name.lower(): kind.spec.sprites for kind in Kind if kind.spec.sprites}
+    across, lines = max(1, width // 10), []
+    for start in range(0, len(cast), across):
+        canvas = Canvas(np.tile(rgb(theme.gap), (12, 10 * across, 1)), theme, 10)
+        for at, (name, drawings) in enumerate(list(cast.items())[start:][:across]):
+            canvas.pixels[:10, 10 * at : 10 * at + 10] = rgb(theme.floor)
+            stamp(canvas.pixels, sprite(drawings, 8, theme), 1, 10 * at + 1)
+            canvas.labels.append(Label(10, 10 * at + 5, name, ""))
+        lines += as_lines(canvas)
+    return [*lines, []]
+
+
+class HelpText(Panel):
+    def __init__(self, keys: Sequence[Key]) -> None:
+        super().__init__()
+        self.keys = keys
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        colours = self.colours
+        lines = [self.heading("What you are seeing", width, "↓ more, and keys · esc closes")]
+        lines += [*wrapped(OPENING, width, colours.text), []]
+        lines += _cast(colours.art, width) if colours.art else []
+        keys = {key.sign: f"{key.title}: {key.tip[0].lower()}{key.tip[1:]}" for key in self.keys}
+        for title, items in (SYMBOLS | {"Keys": keys}).items():
+            lines.append(self.heading(title, width))
+            for sign, meaning in items.items():
+                for row, line in enumerate(wrapped(meaning, width - 10, colours.text)):
+                    lines.append(
+                        padded([colours.gold(sign * (not row), True)], 10, colours.text) + line
+                    )
+            lines.append([])
+        return lines[:-1]
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(self.draw(width - 2 * self.MARGIN, 0))
+
+
+class HelpScreen(Dialog):
+    BINDINGS = [Binding("question_mark", "close"), Binding("q", "app.quit")]
+
+    def __init__(self, keys: Sequence[Key]) -> None:
+        super().__init__()
+        self.keys = keys
+
+    def compose(self) -> ComposeResult:
+        with VerticalScroll():
+            yield HelpText(self.keys)

@@ -1,0 +1,130 @@
+"""A map in characters: for few colours, for small cells, and for reading each cell's numbers."""
+
+import numpy as np
+from rich.segment import Segment
+
+from robotgrid.api.pictures import ARROWS, ROUTE_ARROWS
+from robotgrid.art.canvas import Window
+from robotgrid.art.scene import Rows, Scene
+from robotgrid.text import signed
+from robotgrid.ui.palette import Palette, Pen, ink_on, style
+from robotgrid.ui.widgets.panel import Line
+from robotgrid.worlds.kinds import Kind
+from robotgrid.worlds.world import Event
+
+TIE, UNTRIED, WRONG, LOOP, GHOST, FOG = "+", "·", "✗", "↻", "◌", "░"
+FACES = {Event.MINE: "x_x", Event.CLIFF: ">_<", Event.GOAL: "^_^", Event.BUMP: ">_o"}
+NUMBERS_WIDTHS, NUMBERS_HEIGHT = (11, 17), 4  # of a cell, with its gap
+
+
+class GlyphBoard:
+    def __init__(self, scene: Scene, colours: Palette, window: Window) -> None:
+        assert scene.level.grid
+        self.scene, self.colours, self.grid = scene, colours, scene.level.grid
+        self.cells, places = window.cells(self.grid.columns), scene.level.places
+        self.robot = None if scene.robot is None else scene.robot % places
+        self.ghost = None if scene.ghost is None else scene.ghost % places
+        moves = [*scene.route[:3000], *([scene.coming] if scene.coming else [])]
+        self.route = {move.state % places: move.action for move in moves}
+        self.cycle = {move.state % places for move in scene.cycle[:3000]}
+        self.gone = scene.gone_cells
+        self.rows: Rows | None = scene.sheet.read(self.cells.ravel()) if scene.sheet else None
+        self.papers = [colours.floor] * self.cells.size
+        self.arrows = [UNTRIED] * self.cells.size
+        if scene.sheet and (rows := self.rows):
+            glows, is_tied = scene.sheet.glow(rows.summary), rows.best.sum(axis=1) != 1
+            ways = np.where(is_tied, 4, rows.best.argmax(axis=1))
+            for at in np.flatnonzero(rows.tried.any(axis=1)).tolist():
+                self.papers[at], self.arrows[at] = (
+                    colours.light[glows[at]],
+                    (ARROWS + TIE)[ways[at]],
+                )
+
+    def lines(self, wide: int, tall: int) -> list[Line]:
+        draw = self._with_numbers if self.scene.shows_numbers else self._plain
+        drawn = [draw(at, cell, wide, tall) for at, cell in enumerate(self.cells.ravel().tolist())]
+        across = self.cells.shape[1]
+        return [
+            list(Segment.simplify(piece for cell in drawn[at : at + across] for piece in cell[y]))
+            for at in range(0, len(drawn), across)
+            for y in range(tall)
+        ]
+
+    def _kind(self, cell: int) -> Kind:
+        return Kind.FLOOR if cell in self.gone else self.grid.tiles[cell].kind
+
+    def _pen(self, at: int, cell: int) -> Pen:
+        colours, event, kind = self.colours, self.grid.events.item(cell), self._kind(cell)
+        if kind.spec.blocks:
+            return Pen(colours.faint.ink, colours.floor)
+        if event in (Event.MINE, Event.CLIFF):
+            return Pen(colours.bad.ink, colours.mine)
+        is_marked = event == Event.GOAL or kind is Kind.LIGHTNING or cell in self.route
+        paper = self.papers[at]
+        return Pen(
+            colours.gold.ink if is_marked and paper == colours.floor else ink_on(paper), paper
+        )
+
+    def _mark(self, at: int, cell: int, wide: int) -> str:
+        """What stands in a cell, and its arrow."""
+        kind, last = self._kind(cell), self.scene.last
+        if cell == self.robot:
+            face = FACES.get(last.event, "o_o") if last else "o_o"
+            mark = f"({face})" if wide > 5 else face if wide > 3 else "◉"
+            return mark + GHOST * (cell == self.ghost)
+        if cell == self.ghost:
+            return GHOST
+        if kind is Kind.EXIT:
+            return signed(self.grid.rewards.item(cell), 3)
+        arrow = ROUTE_ARROWS[self.route[cell]] if cell in self.route else self.arrows[at]
+        icon = "" if kind is Kind.FLOOR else kind.spec.glyph
+        is_wrong = self.rows is not None and self.rows.is_wrong[at]
+        icon = LOOP if cell in self.cycle else WRONG if is_wrong else icon
+        return icon + ("" if icon and arrow == UNTRIED else arrow)
+
+    def _plain(self, at: int, cell: int, wide: int, tall: int) -> list[Line]:
+        seen, pen, spec = self.scene.seen, self._pen(at, cell), self._kind(cell).spec
+        if seen is not None and cell not in seen and cell != self.robot:
+            return [[self.colours.faint(FOG * wide)]] * tall
+        if spec.fills_cell:
+            return [[pen(spec.glyph * wide)]] * tall
+        texts, is_picked = [""] * tall, cell in (self.robot, self.scene.selected)
+        texts[(tall - 1) // 2] = self._mark(at, cell, wide)
+        if tall > 1 and wide > 4 and self.scene.sheet and self.rows and self.rows.tried[at].any():
+            texts[(tall + 1) // 2] = self.scene.sheet.written(
+                self.rows.summary[at], min(5, wide - 1)
+            )
+        ink = self.colours.robot.ink if cell == self.robot else pen.ink
+        look = style(ink, self.colours.paper if is_picked else pen.paper, True, is_picked)
+        return [[Segment(text.center(wide)[:wide], look)] for text in texts]
+
+    def _with_numbers(self, at: int, cell: int, wide: int, tall: int) -> list[Line]:
+        """Up, down, left and right, each on its own patch of light, with a gap all round."""
+        colours, rows, sheet, inner = self.colours, self.rows, self.scene.sheet, wide - 1
+        gap = colours.text(" ")
+        if not (sheet and rows and sheet.world.allowed[cell].any()):
+            lines = self._plain(at, cell, inner, 3)
+            return [*([*line, gap] for line in lines), [colours.text(" " * wide)]]
+        room, floor = (inner - 2) // 2, Pen(colours.text.ink, colours.floor)
+        state = self.scene.layer * self.scene.level.places + cell
+
+        def figure(action: int) -> Segment:
+            text = sheet.written(rows.numbers[at, action], room).center(room)
+            if not rows.tried[at, action]:
+                return Segment(text, style(colours.faint.ink, colours.floor))
+            if (state, action) in self.scene.changes:
+                return Segment(text, style(colours.gold.ink, colours.paper, True, True))
+            paper = colours.paper_for(sheet, cell, action, rows.numbers[at, action])
+            return Segment(text, style(ink_on(paper), paper, bool(rows.best[at, action])))
+
+        side = (inner - room) // 2
+        mark = self._mark(at, cell, 2).replace(UNTRIED, "")[:2].ljust(side)
+        is_picked = cell in (self.robot, self.scene.selected)
+        corner = Segment(mark, style(colours.robot.ink, colours.floor, True, is_picked))
+        left, right = floor(" " * side), floor(" " * (inner - room - side))
+        return [
+            [corner, figure(0), right, gap],
+            [figure(2), floor(" " * (inner - 2 * room)), figure(3), gap],
+            [left, figure(1), right, gap],
+            [colours.text(" " * wide)],
+        ]
