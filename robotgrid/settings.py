@@ -177,6 +177,15 @@ class Settings:
     aim: str = key("optimal", "what is graded", "lesson", choices=AIMS)
     stars: str = key("0.6 0.8 1", "the marks needed for one, two and three stars", "lesson")
     solution: str = key("", "key=value pairs that earn three stars", "lesson")
+    was: str = key("", "an earlier version's fingerprint, whose stars still count", "lesson")
+    chapter: str = key("", "its chapter of the campaign", "lesson")
+    must_reach: str = key("", "where the episode must end; none if it must never", "lesson")
+    must_avoid: str = key("", "cells or states that the robot must not enter", "lesson")
+    most_changes: int = key(0, "how many settings may change; 0 is any number", "lesson", 0, 100)
+    tray: str = key("", "the pieces that the player may place; this makes a job", "lesson")
+    second_must_reach: str = key("", "where a second robot must end, in a job", "lesson")
+    second_gamma: float = key(0.8, "the second robot's discount", "lesson", 0, 1)
+    teach: int = key(0, "the fewest moves that teach the way; this makes a class", "lesson", 0, 999)
 
     declared: tuple[tuple[str, float], ...] = ()  # values of keys that an algorithm declares
 

@@ -19,17 +19,15 @@ def duration(move: Move | None) -> float:
 
 def draw_actors(canvas: Canvas, scene: Scene, time: float) -> None:
     places, last = scene.level.places, scene.last
-    if scene.ghost is not None:  # where the two share a cell, it peeks out from behind
-        y, x = canvas.corner(scene.ghost % places)
-        aside = (
-            canvas.size // 3
-            if scene.robot is not None and (scene.ghost - scene.robot) % places == 0
-            else 0
-        )
+    for number, other in enumerate(scene.crowd, 1):  # on a shared cell, each peeks out from behind
+        y, x = canvas.corner(other % places)
+        here = [one for one in (scene.robot, *scene.crowd[: number - 1]) if one is not None]
+        sharing = sum((one - other) % places == 0 for one in here)
+        aside = (sharing + 1) // 2 * max(1, canvas.size // 4) * (1 if sharing % 2 else -1)
         ghost = sprite(ROBOT["calm"], canvas.size, canvas.theme).copy()
         ghost[ghost[..., :3].sum(axis=2) > 100, :3] = canvas.theme.ink("v")
         at = (canvas.inner - len(ghost)) // 2 if canvas.size > len(ghost) else 0
-        stamp(canvas.pixels, ghost, y + at - aside // 2, x + at + aside, 0.8)
+        stamp(canvas.pixels, ghost, y + at - abs(aside) // 2, x + at + aside, 0.8)
     if scene.robot is None:
         return
     if last is None or last.next_state != scene.robot:

@@ -28,7 +28,7 @@ def draw_board(
     window = window or Window(0, 0, grid.rows, grid.columns)
     cells = window.cells(grid.columns)
     kinds, gone = grid.kinds[cells], scene.gone_cells
-    if scene.last and scene.last.event == Event.LIGHTNING and time < 1:
+    if scene.last and (scene.last.event == Event.LIGHTNING or scene.cleared) and time < 1:
         gone.discard(scene.last.next_state % scene.level.places)  # until the robot gets there
     kinds[np.isin(cells, list(gone))] = FLOOR
     ground, arrows = _ground(scene, grid, cells, kinds, theme)
@@ -157,8 +157,13 @@ def _links(canvas: Canvas, scene: Scene, grid: Grid) -> None:
 def _route(canvas: Canvas, scene: Scene) -> None:
     places, theme = scene.level.places, canvas.theme
     coming = [scene.coming] if scene.coming else []
-    lines = (scene.route, rgb(theme.route)), (scene.cycle, theme.ink("v")), (coming, theme.ink("c"))
-    for moves, colour in lines:
+    routes = scene.route, scene.cycle, coming
+    for moves, colour, aside in zip(
+        routes,
+        (rgb(theme.route), theme.ink("v"), theme.ink("c")),
+        (0, canvas.size > 5, 0),
+        strict=True,
+    ):
         for move in moves[:MOST_MARKS]:
             if move.event in (Event.PORTAL, Event.CLIFF) or not canvas.shows(move.state % places):
                 continue
@@ -169,6 +174,12 @@ def _route(canvas: Canvas, scene: Scene) -> None:
                     y + STEPS[move.went][0] * canvas.size // 2,
                     x + STEPS[move.went][1] * canvas.size // 2,
                 )
+            y, x, to_y, to_x = (
+                y + aside,
+                x + aside,
+                to_y + aside,
+                to_x + aside,
+            )  # both stay in sight
             across, down = abs(round(to_x - x)) + 1, abs(round(to_y - y)) + 1
             fill(canvas.pixels, y, min(x, to_x), 1, across, colour)
             fill(canvas.pixels, min(y, to_y), to_x, down, 1, colour)
@@ -195,11 +206,15 @@ def _changes(canvas: Canvas, scene: Scene) -> None:
 
 def _captions(canvas: Canvas, scene: Scene, grid: Grid, cells: Ints, kinds: Ints) -> None:
     """What a tile pays, where the legend cannot say: exits, portals and rewards of their own."""
+    for cell, sign in scene.signs.items():
+        y, x = canvas.corner(cell)
+        canvas.labels.append(Label(y + 1, x + 0.5, sign, ""))
     if canvas.size < 4:
         return
     for cell in cells[kinds != FLOOR].tolist():
-        reward = grid.tiles[cell].reward
-        if reward is not None and (scene.seen is None or cell in scene.seen):
+        kind, reward, _ = grid.tiles[cell]
+        is_in_tray = kind.name.lower() in scene.level.settings.tray  # which says what it pays
+        if reward is not None and not is_in_tray and (scene.seen is None or cell in scene.seen):
             y, x = canvas.corner(cell)
             text = signed(reward, 3)[: canvas.size]
             canvas.labels.append(Label(y + canvas.inner - 1, x + canvas.inner / 2, text, ""))

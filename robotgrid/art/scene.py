@@ -79,7 +79,7 @@ class Sheet:
         if prize > 0 and (-0.1 * prize < low < 0.5 * high or high < 0.5 * prize > low):
             # News of a prize arrives as a hundredth of it, or less, and should still be seen.
             return 0, max(high, prize if self.world.has_goal else 0), 150 if low < 0.2 * high else 2
-        return low - 0.1 * (high - low), high, 0.01
+        return high - max(1.1 * (high - low), 0.4 * abs(high) * (high > 0)), high, 0.01
 
     def glow(self, values: Floats) -> Ints:
         """From 0, for no light, up to GLOWS."""
@@ -115,7 +115,9 @@ class Scene:
     route: Sequence[Move] = ()
     cycle: Sequence[Move] = ()
     coming: Move | None = None  # a move that is about to be made
-    ghost: int | None = None
+    crowd: Sequence[int] = ()  # the states of other robots, or of a ghost
+    cleared: Collection[int] = ()  # cells whose parcel, flower or lightning is gone
+    signs: dict[int, str] = field(default_factory=dict)  # a letter or two, by cell
     seen: Collection[int] | None = None  # in fog, the only places shown
     shows_numbers: bool = False
     beat: object = None  # differs from one move to the next, even if they are alike
@@ -139,7 +141,9 @@ class Scene:
     def gone_cells(self) -> set[int]:
         assert self.level.grid
         known = [bonus for bonus in range(self.layer.bit_length()) if self.layer >> bonus & 1]
-        return {self.level.grid.bonus_cells.item(bonus) for bonus in (*self.gone, *known)}
+        return {self.level.grid.bonus_cells.item(bonus) for bonus in (*self.gone, *known)} | {
+            *self.cleared
+        }
 
     @property
     def focus(self) -> int:

@@ -9,21 +9,22 @@ from typing import Any, NoReturn
 from robotgrid.errors import InputError, did_you_mean
 from robotgrid.settings import KEYS, SEED, STEPS, YES_NO, Key, written
 from robotgrid.text import quoted
-from robotgrid.worlds.catalogue import LESSONS, shipped
+from robotgrid.worlds.catalogue import every_shipped
 from robotgrid.worlds.generate import KINDS
 
 COMMANDS = {
     "watch": "watch the robot learn (the default)",
+    "game": "open the campaign's map",
     "play": "play a level yourself",
     "train": "train with no screen, and print the route, verdict and curve",
-    "solve": "print the answer key",
+    "solve": "print the answer key, or a job's par and solutions",
     "compare": "compare settings over many seeds",
     "race": "watch two settings learn side by side",
     "levels": "list the levels",
     "check": "validate level files",
-    "new": "generate a maze or a minefield",
-    "lessons": "list the lessons, with your stars",
-    "grade": "grade your settings for a lesson",
+    "new": "generate a maze, a minefield or a job",
+    "lessons": "list the campaign and this folder's lessons, with your stars",
+    "grade": "grade your pieces for a job, or your settings for a lesson",
     "deep": "a table against a network, on a market with noise",
 }
 GROUPS = {
@@ -51,7 +52,7 @@ def parse(words: list[str]) -> argparse.Namespace:
     overview = f"Watch a robot learn by Q-learning.\n\ncommands (each has a --help):\n{listing}"
     parser = Parser(
         prog=f"robotgrid {command}".strip(),
-        usage=None if command in ("levels", "check", "new", "lessons", "deep") else (
+        usage=None if command in ("levels", "check", "new", "lessons", "deep", "game") else (
             f"%(prog)s {'' if command else '[COMMAND] '}[LEVEL] [flags]"
         ),
         description=COMMANDS.get(command, overview),
@@ -75,7 +76,7 @@ def _name(text: str) -> str:
 
 
 def _is_no_level(word: str) -> bool:
-    return word.isalpha() and word not in shipped() | shipped(LESSONS) and not os.path.lexists(word)
+    return word.isalpha() and word not in every_shipped() and not os.path.lexists(word)
 
 
 def _joined(words: list[str]) -> list[str]:
@@ -99,7 +100,8 @@ def _add_arguments(parser: Parser, command: str) -> None:
     if command in ("watch", "play", "train", "solve", "compare", "race", "grade"):
         what = "a shipped level's name, a file, or gym:ID; way-home by default"
         if command == "grade":
-            add("level", metavar="LESSON", help="a lesson's name or file")
+            add("level", metavar="LESSON", help="a job's or a lesson's name or file")
+            add("--place", action="append", default=[], metavar="PIECE@ROW,COLUMN", help="in a job")
         else:
             add("level", nargs="?", metavar="LEVEL", help=what)
         _add_settings(parser)
@@ -107,7 +109,7 @@ def _add_arguments(parser: Parser, command: str) -> None:
         add("--seed", metavar="N", help="the first seed" if command == "compare" else SEED.help)
     if command in ("train", "compare", "deep"):
         add("--steps", metavar="N", help="steps to train for" if command == "deep" else STEPS.help)
-    if command not in ("watch", "play", "race", "new"):
+    if command not in ("watch", "play", "race", "new", "game"):
         add("--json", action="store_true", help="print one JSON object")
     if command in ("watch", "race", "deep"):
         add("--paused", action="store_true", help="start paused")
@@ -153,8 +155,9 @@ def _add_arguments(parser: Parser, command: str) -> None:
         add("files", nargs="+", metavar="FILE")
         _add_settings(parser)
     elif command == "new":
-        add("kind", nargs="?", default="maze", choices=KINDS)
-        add("--size", default="15x15", metavar="ROWSxCOLUMNS", help="15x15 by default")
+        add("kind", nargs="?", default="maze", choices=(*KINDS, "job", "daily"))
+        add("--difficulty", choices=("easy", "medium", "hard"), help="of a job; medium by default")
+        add("--size", metavar="ROWSxCOLUMNS", help="15x15 by default")
         add(
             "-o",
             "--output",

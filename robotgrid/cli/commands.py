@@ -10,6 +10,7 @@ import re
 import sys
 from argparse import Namespace
 from contextlib import redirect_stdout, suppress
+from datetime import date
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,12 +22,13 @@ from robotgrid.cli.arguments import WORKERS
 from robotgrid.cli.terminal import Job, collector_off, complain, has_terminal, print_json
 from robotgrid.errors import InputError
 from robotgrid.files import check_export, check_writable, real, write_atomically, write_export
+from robotgrid.game.play import unseen_map
 from robotgrid.learning.history import SCREEN_POINTS
 from robotgrid.learning.loading import load_agent
 from robotgrid.learning.run import Run, fresh_seed
 from robotgrid.learning.trainer import Trainer
 from robotgrid.settings import SEED, STEPS, read_vary
-from robotgrid.text import printable, starred
+from robotgrid.text import printable
 from robotgrid.worlds.catalogue import own_files, shipped
 from robotgrid.worlds.generate import generate
 from robotgrid.worlds.level import load_level
@@ -73,12 +75,17 @@ def watch(given: Namespace) -> int:
         run = start_run(
             given.level, given.seed, given.agent, given.resume, given.settings, SCREEN_POINTS
         )
-    if run.settings.may_change and not (given.settings or given.agent):
-        from robotgrid.game.lessons import Lesson
+    if run.level.sets_task and not (given.settings or given.agent):
+        from robotgrid.game.campaign import Stage
 
-        lesson = Lesson.of(run.level)
-        return _open_app(run, given.paused, lambda desk: desk.go("lesson", lesson))
+        level = Stage.of(run.level).level  # refused here, rather than on screen
+        return _open_app(run, given.paused, lambda desk: desk.play(level))
     return _open_app(run, given.paused)
+
+
+def game(given: Namespace) -> int:
+    run = start_run(None, None, None, None, {}, SCREEN_POINTS)
+    return _open_app(run, opening=lambda desk: desk.go("campaign"))
 
 
 def _with_agent(given: Namespace) -> dict[str, Any]:
@@ -98,7 +105,8 @@ def race(given: Namespace) -> int:
 
 
 def play(given: Namespace) -> int:
-    run = start_run(given.level, given.seed, None, None, given.settings, SCREEN_POINTS)
+    level = unseen_map(_seed(given)) if given.fog and not given.level else given.level
+    run = start_run(level, given.seed, None, None, given.settings, SCREEN_POINTS)
     if given.fog and not run.level.grid:
         raise InputError("--fog hides a map, and this level is a table")
     return _open_app(run, opening=lambda desk: desk.go("play", given.fog))
@@ -161,7 +169,12 @@ def _save_or_keep(run: Trainer, path: Path, overwrite: bool) -> None:
 
 
 def solve(given: Namespace) -> None:
-    _show(api.solve(given.level or "way-home", **given.settings), given)
+    level = api.load(given.level or "way-home", **given.settings)
+    if level.settings.tray:
+        from robotgrid.cli.game import solve_job
+
+        return solve_job(level, given)
+    _show(api.solve(level), given)
 
 
 def compare(given: Namespace) -> int:
@@ -214,16 +227,16 @@ def levels(given: Namespace) -> None:
 
 
 def check(given: Namespace) -> int:
-    from robotgrid.game.lessons import Lesson
-
     reports = []
     # Windows leaves it to each program to expand *.txt.
     matches = (sorted(glob.glob(name)) if not os.path.lexists(name) else [] for name in given.files)
     for name in chain(*(found or [name] for found, name in zip(matches, given.files, strict=True))):
         try:
             level = load_level(Path(name) if os.path.isfile(name) else name, given.settings)
-            if level.settings.may_change:
-                Lesson.of(level).check()
+            if level.sets_task:
+                from robotgrid.cli.game import check as check_task
+
+                check_task(level)
         except InputError as error:
             reports.append({"file": name, "ok": False, "error": str(error)})
             complain(error)
@@ -236,10 +249,24 @@ def check(given: Namespace) -> int:
     return 0 if all(report["ok"] for report in reports) else 2
 
 
-def new(given: Namespace) -> None:
-    if not (size := re.fullmatch(r"([0-9]{1,9})(?:[xX×]([0-9]{1,9}))?", given.size)):
+def _generated(given: Namespace) -> str:
+    if given.kind in ("job", "daily"):
+        from robotgrid.game.jobs.inventing import invent, job_of_the_day
+
+        if given.size or (given.kind == "daily" and (given.seed or given.difficulty)):
+            raise InputError("a job's size follows from --difficulty, and the day's from the date")
+        if given.kind == "daily":
+            return job_of_the_day(date.today())
+        return invent(given.difficulty or "medium", _seed(given))
+    if given.difficulty:
+        raise InputError("--difficulty is for jobs. Use --size")
+    if not (size := re.fullmatch(r"([0-9]{1,9})(?:[xX×]([0-9]{1,9}))?", given.size or "15")):
         raise InputError("write --size as ROWSxCOLUMNS, such as 15x25")
-    text = generate(given.kind, int(size[1]), int(size[2] or size[1]), _seed(given))
+    return generate(given.kind, int(size[1]), int(size[2] or size[1]), _seed(given))
+
+
+def new(given: Namespace) -> None:
+    text = _generated(given)
     if not given.output:
         print(text, end="")
     elif os.path.lexists(given.output):
@@ -249,46 +276,15 @@ def new(given: Namespace) -> None:
 
 
 def lessons(given: Namespace) -> None:
-    from robotgrid.game.lessons import campaign
-    from robotgrid.game.progress import Progress
+    from robotgrid.cli.game import list_stages
 
-    progress = Progress()
-    found: list[dict[str, Any]] = [
-        {
-            "name": lesson.level.name,
-            "title": lesson.level.title,
-            "stars": int(progress.best(lesson.fingerprint, "stars") or 0),
-            "briefing": lesson.level.settings.briefing,
-            "hint": lesson.level.settings.hint,
-            "may_change": lesson.may_change,
-            "episodes": lesson.level.settings.episodes,
-        }
-        for lesson in campaign()
-    ]
-    if progress.problem:
-        complain(printable(progress.problem))
-    if given.json:
-        return print_json({"lessons": found})
-    for item in found:
-        flags = " ".join(f"--{name}" for name in item["may_change"])
-        print(f"{starred(item['stars'])}  {item['name']:17}{item['title']:24}{flags}")
-    print("\nrobotgrid grade LESSON gives the briefing. Add flags to mend the robot.")
+    list_stages(given)
 
 
 def grade(given: Namespace) -> None:
-    from robotgrid.game.lessons import Lesson
-    from robotgrid.game.progress import Progress
+    from robotgrid.cli.game import grade as grade_task
 
-    lesson, progress = Lesson.of(load_level(given.level)), Progress()
-    result = lesson.grade(given.settings)
-    if result.stars:
-        progress.record(lesson.fingerprint, "stars", result.stars)
-    if progress.problem:
-        complain(printable(progress.problem))
-    if given.json:
-        print_json({"lesson": lesson.level.name, "target": lesson.target} | result._asdict())
-    else:
-        print(lesson.report(result))
+    grade_task(load_level(given.level), given)
 
 
 def deep(given: Namespace) -> int:

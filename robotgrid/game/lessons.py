@@ -2,26 +2,35 @@
 
 import re
 import textwrap
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from robotgrid.errors import InputError
+from robotgrid.game.orders import FARMED, QUIT, SKIPPED, TRAMPLED, Order, steady_world
+from robotgrid.game.robots import GreedyRun
 from robotgrid.learning.history import RETURN
 from robotgrid.learning.run import Run
 from robotgrid.learning.slices import in_slices
 from robotgrid.learning.trainer import Trainer
 from robotgrid.settings import checked, find_key, read_number, written
-from robotgrid.text import counted, digest, short, starred
-from robotgrid.worlds.catalogue import LESSONS, opening_of, own_files, shipped
-from robotgrid.worlds.level import Level, load_level
+from robotgrid.text import counted, digest, listed, short, starred
+from robotgrid.worlds.episode import Move
+from robotgrid.worlds.level import Level
 
 if TYPE_CHECKING:
+    from robotgrid.analysis.judge import Judge
     from robotgrid.analysis.verdict import Verdict
 
 SEEDS = (1, 2, 3, 4, 5)
+MOST_SHOWN = 40  # moves of a graded robot's walk
+DISOBEYS = {
+    TRAMPLED: "The best policy enters {}, which it must avoid.",
+    FARMED: "The best policy never ends the episode.",
+    QUIT: "The best policy ends the episode at {}.",
+    SKIPPED: "The best policy leaves a parcel behind.",
+    None: "The best policy obeys the order.",
+}
 AIM_WORDS = {
     "optimal": "share of robots that learn the best policy",
     "closeness": "how near the robots come to the best policy",
@@ -35,6 +44,8 @@ class Grade(NamedTuple):
     mark: float
     marks: list[float]  # one for each seed
     home: int = 0  # how many of the robots get home
+    trouble: str = ""  # what went wrong with the worst of them
+    routes: Sequence[list[Move]] = ()
 
 
 @dataclass(frozen=True)
@@ -43,6 +54,7 @@ class Lesson:
     may_change: tuple[str, ...]
     thresholds: tuple[float, ...]
     solution: dict[str, Any]
+    order: Order | None  # if there is one, the answer key is graded, and not the robots
 
     @classmethod
     def of(cls, level: Level) -> "Lesson":
@@ -59,9 +71,10 @@ class Lesson:
             if len(thresholds) != 3 or list(thresholds) != sorted(thresholds):
                 raise InputError('stars needs three rising marks, as in "stars: 0.6 0.8 1"')
             solution = checked(dict(re.findall(r"([\w-]+)\s*=\s*([^\s,;]+)", rules.solution)))
+            order = Order.of(level) if rules.must_reach or rules.must_avoid else None
         except InputError as error:
             raise InputError(f"{level.path or level.name}: {error}") from None
-        return cls(level, may_change, thresholds, solution)
+        return cls(level, may_change, thresholds, solution, order)
 
     @property
     def fingerprint(self) -> str:
@@ -69,7 +82,8 @@ class Lesson:
         # Settings left at their default stay out, so that a new key does not orphan old stars.
         own = {k: v for k, v in rules.group("learning").items() if v != find_key(k).default}
         facts = [self.level.fingerprint, own, sorted(self.may_change), rules.aim, self.thresholds]
-        return digest(facts)
+        orders = [rules.must_reach, rules.must_avoid, rules.most_changes]
+        return digest(facts + orders * any(orders))
 
     def written_mark(self, mark: float) -> str:
         is_share = self.level.settings.aim in ("optimal", "closeness")
@@ -77,8 +91,14 @@ class Lesson:
 
     @property
     def target(self) -> str:
-        marks = ", ".join(map(self.written_mark, self.thresholds))
-        return f"{AIM_WORDS[self.level.settings.aim]}; {marks} for 1, 2, 3 stars"
+        rules, marks = self.level.settings, ", ".join(map(self.written_mark, self.thresholds))
+        words = f"{AIM_WORDS[rules.aim]}; {marks} for 1, 2, 3 stars"
+        if self.order:
+            end = f"end at {rules.must_reach}" if rules.must_reach else "get home"
+            words = f"the best policy must {end if self.order.doors else 'never end the episode'}"
+            words += f", avoiding {rules.must_avoid}" * bool(rules.must_avoid)
+        limit = f"; change at most {counted(rules.most_changes, 'setting')}"
+        return words + limit * bool(rules.most_changes)
 
     def attempt(self, changes: Mapping[str, Any]) -> Level:
         for name, value in changes.items():
@@ -87,6 +107,11 @@ class Lesson:
             ):
                 allowed = ", ".join(self.may_change)
                 raise InputError(f"this lesson does not let {name} change, only {allowed}")
+        rules = self.level.settings
+        changed = [name for name, value in changes.items() if value != rules[name]]
+        if 0 < rules.most_changes < len(changed):
+            most = counted(rules.most_changes, "setting")
+            raise InputError(f"only {most} may change, not {listed(changed)}. Put one back first")
         return self.level.changed({k: v for k, v in changes.items() if k in self.may_change})
 
     def grading(self, changes: Mapping[str, Any]) -> Iterator[Grade]:
@@ -96,15 +121,32 @@ class Lesson:
         level = self.attempt(changes)
         rules, marks, home = level.settings, list[float](), 0
         judge = Judge.of(level.world, rules)
+        if self.order:
+            yield self._by_order(level, judge)
+            return
+        robots = []
         for seed in SEEDS:
             run = Trainer(level, seed)
             for _ in in_slices(run, episodes=rules.episodes):
                 yield Grade(0, 0, marks)
             verdict = judge.verdict_on([run.snapshot()])
+            robots.append((run, verdict))
             marks.append(_mark(run, verdict))
             home += verdict.gets_home
-        mark = sum(marks) / len(marks)
-        yield Grade(self.stars_for(mark) if 2 * home > len(SEEDS) else 0, mark, marks, home)
+        mark, (run, verdict) = sum(marks) / len(marks), robots[marks.index(min(marks))]
+        stars = self.stars_for(mark) if 2 * home > len(SEEDS) else 0
+        trouble = _trouble(run, judge, verdict) if stars < 3 else ""
+        yield Grade(stars, mark, marks, home, trouble, [_route(run) for run, _ in robots])
+
+    def _by_order(self, level: Level, judge: "Judge") -> Grade:
+        assert self.order
+        if judge.solution is None or judge.problem:
+            return Grade(0, 0, [], trouble=judge.problem)
+        failure, route = self.order.judge(steady_world(level), judge.solution.is_best)
+        places = [move.next_state % level.places for move in route]
+        place = next((place for place in places if place in self.order.flowers), places[-1])
+        words = DISOBEYS[failure].format(level.world.states[place])
+        return Grade(0 if failure else 3, float(not failure), [], 0, words, [route[:1000]])
 
     def stars_for(self, mark: float) -> int:
         return sum(mark >= least - 1e-9 for least in self.thresholds)
@@ -128,7 +170,7 @@ class Lesson:
     def progress(self, run: Run, verdict: "Verdict") -> str:
         """How one robot stands so far, in the terms that the grade will use."""
         aim, mark = self.level.settings.aim, self.written_mark(_mark(run, verdict))
-        if aim == "optimal" or not (verdict.gets_home or aim == "training"):
+        if self.order or aim == "optimal" or not (verdict.gets_home or aim == "training"):
             return verdict.headline
         feat = {
             "closeness": f"comes to {mark} of the best",
@@ -142,6 +184,8 @@ class Lesson:
         return grade
 
     def outcome(self, grade: Grade) -> str:
+        if self.order:
+            return grade.trouble
         if self.level.settings.aim != "optimal":
             lost = (
                 f", but {len(SEEDS) - grade.home} have no sure way home"
@@ -160,6 +204,7 @@ class Lesson:
             rules.briefing,
             f"You may change {given}. Graded after {rules.episodes:,} episodes: {self.target}.",
             f"{starred(grade.stars)}  {self.outcome(grade)}",
+            "" if self.order else grade.trouble,
             rules.debrief if grade.stars else rules.hint and f"Hint: {rules.hint}",
         ]
         return "\n\n".join(textwrap.fill(text, 80) for text in paragraphs if text)
@@ -181,16 +226,19 @@ def _mark(run: Run, verdict: "Verdict") -> float:
     return max(0.0, min(verdict.share or 0, arrivals, 1 - best.shortfall(score)))
 
 
-def campaign() -> list[Lesson]:
-    lessons = [Lesson.of(load_level(path)) for path in shipped(LESSONS).values()]
-    return sorted(lessons, key=lambda lesson: lesson.level.settings.order)
+def _trouble(run: Run, judge: "Judge", verdict: "Verdict") -> str:
+    from robotgrid.analysis.diagnosis import diagnose
+
+    found = diagnose(run, judge, verdict)
+    if run.settings.aim == "training" and verdict.gets_home:
+        return "They find a way home, but their exploring costs them too much while they learn it."
+    if found.code == "healthy":
+        return "They learned just what these settings ask for, and that is not what you want."
+    return found.message
 
 
-def own_lessons(folder: Path) -> list[Lesson]:
-    """A teacher's lessons: the sound level files in a folder that say what may change."""
-    lessons = []
-    for path in own_files(folder):
-        with suppress(InputError):
-            if re.search(r"may[-_ ]change", opening_of(path)):
-                lessons.append(Lesson.of(load_level(path)))
-    return sorted(lessons, key=lambda lesson: lesson.level.settings.order)
+def _route(run: Run) -> list[Move]:
+    walk = GreedyRun(run.level, run.greedy(), run.seed)
+    while not walk.is_over and len(walk.moves) < MOST_SHOWN:
+        walk.step()
+    return walk.moves

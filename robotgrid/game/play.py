@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from robotgrid.worlds.episode import Episode, Move
-from robotgrid.worlds.level import Level
+from robotgrid.worlds.generate import generate
+from robotgrid.worlds.level import Level, parse_level
 from robotgrid.worlds.world import Event
 
 DEATHS = (Event.MINE, Event.CLIFF)
@@ -89,3 +90,8 @@ class Game:
         self.episode.rng.bit_generator.state = self._start[1]
         self.moves = [self.episode.step(move.action) for move in self.moves[:-1]]
         self.assisted = True
+
+
+def unseen_map(seed: int) -> Level:
+    """For fog, which hides nothing on a map that the player already knows."""
+    return parse_level(generate("minefield", 6, 7, seed), "unseen", {"title": "Into the Fog"})

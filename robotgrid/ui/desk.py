@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cached_property, partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
 from textual.app import App
 from textual.screen import Screen
@@ -40,6 +41,7 @@ class Desk:
         self.keeper = Keeper(lambda: self.home.session)
         self.home.replacing = self.keeper.replaced
         self._reported_problem = ""
+        self._names: WeakKeyDictionary[Screen[Any], str] = WeakKeyDictionary()
 
     @property
     def level(self) -> Level:
@@ -84,13 +86,13 @@ class Desk:
 
     @property
     def open_doors(self) -> list[str]:
-        return [str(screen.id) for screen in self.app.screen_stack if screen.id in DOORS]
+        return [self._names[screen] for screen in self.app.screen_stack if screen in self._names]
 
     def _open(self, name: str, screen: Screen[None]) -> None:
         """A screen that is already open, further down, is replaced rather than stacked."""
         while name in self.open_doors:
             self.app.pop_screen()
-        screen.id = name
+        self._names[screen] = name
         self.app.clear_notifications()
         self.app.push_screen(screen)
 
@@ -98,15 +100,25 @@ class Desk:
         self.app.clear_notifications()
         self.app.pop_screen()
 
+    def play(self, level: Level) -> None:
+        """Open a level that sets a task, over the map, so that leaving it leads there."""
+        if "campaign" not in self.open_doors:
+            self.go("campaign")
+        self.go(
+            "job" if level.settings.tray else "teach" if level.settings.teach else "lesson", level
+        )
+
+    def go_on_from(self, won: Level) -> None:
+        self.go("campaign", won)
+
     def open_level(self, level: Level) -> None:
         """Go on with whatever the user was doing, watching, playing or racing, on another level."""
-        from robotgrid.game.lessons import Lesson
 
         def go_on() -> None:
             self.home.transport.playing = True
             self.home.load(self.home.session.afresh(level))
-            if level.settings.may_change:
-                self.go("lesson", Lesson.of(level))
+            if level.sets_task:
+                self.play(level)
             elif doing:
                 self.go(doing[0])
 

@@ -16,12 +16,12 @@ class Door(NamedTuple):
 
 DOORS = {
     "play": Door("m", "Play", "Play this level yourself; the run waits", follows_level=True),
-    "lessons": Door("k", "Lessons", "Mend broken robots, one idea at a time"),
+    "campaign": Door("k", "The game", "Teach a robot, pay it to do jobs, and tune it"),
     "levels": Door("l", "Levels", "Browse, search and edit levels"),
     "race": Door("R", "Race", "Two settings learning side by side", follows_level=True),
     "compare": Door("c", "Compare", "Settings against each other, over many seeds", is_slow=True),
     "sweeps": Door("i", "Value iteration", "Solve it with the map, sweep by sweep", is_slow=True),
     "deep": Door("N", "Neural network", "Where the table breaks and a network takes over"),
     "editor": Door("E,ctrl+e", "Edit the level", "Its text, beside a map to paint on"),
-    "lesson": Door("", "", ""),
+    **dict.fromkeys(("teach", "job", "lesson", "ending"), Door("", "", "")),  # off the campaign
 }

@@ -11,7 +11,7 @@ from robotgrid.text import quoted
 PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel carries the levels inside the package; a checkout has them beside it.
 SHIPPED = PACKAGE / "levels" if (PACKAGE / "levels").is_dir() else PACKAGE.parent / "levels"
-LESSONS = SHIPPED / "lessons"
+CAMPAIGN = SHIPPED / "teach", SHIPPED / "jobs", SHIPPED / "lessons"
 SUFFIXES = (".txt", ".csv", ".tsv")
 EXPORT = re.compile(r"state,(?!.*\breward\b)|(?:.*,)?episode,(?:mean_)?return,")  # our headings
 DRAWN = re.compile(
@@ -23,12 +23,16 @@ def shipped(folder: Path = SHIPPED) -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob("*.txt"), key=lambda path: path.stem)}
 
 
+def every_shipped() -> dict[str, Path]:
+    return {name: path for folder in (SHIPPED, *CAMPAIGN) for name, path in shipped(folder).items()}
+
+
 def is_shipped(path: Path) -> bool:
     return real(path).is_relative_to(SHIPPED)
 
 
 def find_shipped(name: str) -> Path:
-    known = shipped() | shipped(LESSONS)
+    known = every_shipped()
     if name.lower() not in known:
         hint = did_you_mean(name, known) or " robotgrid levels lists them"
         raise InputError(f"there is no level {quoted(name)}.{hint}")
@@ -38,7 +42,7 @@ def find_shipped(name: str) -> Path:
 def find_level(name: str) -> Path:
     """A shipped level's name wins over a file's; ./name always means the file."""
     path = Path(name).expanduser() if name.startswith(("~/", "~\\")) else Path(name)
-    if name.lower() in shipped() | shipped(LESSONS):
+    if name.lower() in every_shipped():
         return find_shipped(name)
     is_file = bool(path.suffix) or path.name != name or len(name) > 100 or os.path.lexists(path)
     return path if is_file and name else find_shipped(name)

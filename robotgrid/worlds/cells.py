@@ -6,10 +6,9 @@ A cell is a `Line` holding its symbol and where it stands; an empty one may turn
 import re
 from itertools import islice, pairwise
 
-from robotgrid.worlds.source import Line
+from robotgrid.worlds.source import MOST_CELLS, Line
 from robotgrid.worlds.tiles import EXIT, Legend
 
-MOST_CELLS = 512  # in a row, and in a column
 BOX = re.compile(r"\[([^\[\]]*)\]")
 STRING = re.compile(r"""["']([^"']*)["']""")
 

@@ -18,6 +18,21 @@ def symbol_for(kind: Kind, legend: Legend) -> str:
     raise InputError(f"no symbol means {kind.name.lower()} here. Add a tile line for one")
 
 
+def as_job(text: str, level: Level) -> str:
+    """Add whichever of a tray, a parcel and a flower the level lacks."""
+    if level.grid is None:
+        raise InputError("A job needs a map, and this level is a table.")
+    legend, lines = (
+        level.grid.legend,
+        ["tray: lightning charger puddle"] * (not level.settings.tray),
+    )
+    for kind, symbols in ((Kind.PARCEL, "PQRT"), (Kind.FLOWER, "*YZV")):
+        if Tile(kind) not in legend.own.values():
+            symbol = next((symbol for symbol in symbols if symbol not in legend), kind.name)
+            lines.append(f"tile {symbol}: {kind.name.lower()}")
+    return "\n".join([*lines, text])
+
+
 def painted(text: str, level: Level, cell: int, kind: Kind) -> str:
     """Return the text with one cell changed. A map's only start is moved, and not doubled."""
     assert level.grid

@@ -3,7 +3,7 @@
 import random
 
 from robotgrid.errors import InputError
-from robotgrid.worlds.cells import MOST_CELLS
+from robotgrid.worlds.source import MOST_CELLS
 
 KINDS = ("maze", "minefield")
 MINE_SHARE = 0.22

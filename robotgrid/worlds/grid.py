@@ -59,7 +59,9 @@ class Grid:
     @cached_property
     def rewards(self) -> Floats:
         """Per cell: what its tile pays."""
-        usual = self.declared(lambda spec: self.settings[spec.reward])
+        usual = self.declared(
+            lambda spec: self.settings[spec.reward] if isinstance(spec.reward, str) else spec.reward
+        )
         own = np.array([tile.reward for tile in self.tiles], float)  # None becomes NaN
         return np.where(np.isnan(own), usual, own)
 

@@ -12,7 +12,7 @@ class Spec:
     symbols: str
     help: str
     glyph: str
-    reward: str = "step-reward"  # the setting that it pays
+    reward: str | float = "step-reward"  # what it pays, or the setting that says
     event: Event = Event.MOVE
     blocks: bool = False
     ground: str = "floor"  # a colour of the board's theme
@@ -134,6 +134,54 @@ class Kind(Enum):
             vVVvVVVv
             .vVVVVv.
             ..vvvv..""", ".vvv. vVwVv vwVVv vVVVv .vvv.", "vvv vVv vvv", "v"),
+    )  # fmt: skip
+    PARCEL = Spec(
+        9, "", "a parcel: a job's order is to pass it. To the robot it is floor", "▣",
+        sprites=("""
+            ........
+            .oowwoo.
+            .nnwwnn.
+            .nnwwnn.
+            .nnnnnn.
+            .nnnnnn.
+            .NNNNNN.
+            ........""", "..... oowoo nnwnn nnnnn NNNNN", "owo nnn nnn", "n"),
+    )  # fmt: skip
+    FLOWER = Spec(
+        10, "", "a flower: a job's order is to spare it. To the robot it is floor", "✿",
+        sprites=("""
+            ..p.p...
+            .ppypp..
+            ..ppp.w.
+            ...E.wyw
+            .e.E..w.
+            ..eE..E.
+            ...E.eE.
+            ...E..E.""", ".ppp. .pyp. .ppp. e.E.. .eE..", ".p. pyp .E.", "p"),
+    )  # fmt: skip
+    PUDDLE = Spec(
+        11, "", "a puddle: it costs every time", "∪", -10.0,
+        sprites=("""
+            ........
+            ........
+            ..bbbb..
+            .biibbb.
+            bbbbbbbb
+            bbbbbibb
+            .BbbbbB.
+            ..BBBB..""", "..... .bbb. bibbb bbbbb .BBB.", "... bib bbb", "b"),
+    )  # fmt: skip
+    CHARGER = Spec(
+        12, "", "a charger: it pays every time", "▮", 8.0,
+        sprites=("""
+            ...ww...
+            .wwwwww.
+            .wkkkkw.
+            .weeeew.
+            .weeeew.
+            .weeeew.
+            .weeeew.
+            .wwwwww.""", "..w.. .www. .eee. .eee. .eee.", ".w. .e. .e.", "e"),
     )  # fmt: skip
 
     @property

@@ -13,7 +13,7 @@ from robotgrid.errors import InputError
 from robotgrid.settings import KEYS, Settings, checked, layered, written
 from robotgrid.text import counted, digest, printable
 from robotgrid.worlds.catalogue import find_level, find_shipped
-from robotgrid.worlds.cells import MOST_CELLS, Row
+from robotgrid.worlds.cells import Row
 from robotgrid.worlds.episode import Move
 from robotgrid.worlds.grid import Grid, grid_world
 from robotgrid.worlds.gym_tables import gym_table
@@ -23,7 +23,14 @@ from robotgrid.worlds.lines import title_in
 from robotgrid.worlds.maps import read_map
 from robotgrid.worlds.memory import with_memory
 from robotgrid.worlds.records import HEADING
-from robotgrid.worlds.source import MOST_BYTES, Line, read_text, split_lines, with_plain_newlines
+from robotgrid.worlds.source import (
+    MOST_BYTES,
+    MOST_CELLS,
+    Line,
+    read_text,
+    split_lines,
+    with_plain_newlines,
+)
 from robotgrid.worlds.tables import Blame, table_world, with_losses
 from robotgrid.worlds.tiles import Legend, Tile, read_tile
 from robotgrid.worlds.world import Event, World
@@ -51,6 +58,11 @@ class Level:
     def places(self) -> int:
         """How many states there are before `memory` multiplies them."""
         return len(self.grid.kinds) if self.grid else len(self.world.states)
+
+    @property
+    def sets_task(self) -> bool:
+        """Is it a job, a lesson or a level to teach by hand?"""
+        return bool(self.settings.tray or self.settings.may_change or self.settings.teach)
 
     @property
     def file_stem(self) -> str:

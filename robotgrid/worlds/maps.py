@@ -5,9 +5,9 @@ from collections import Counter
 
 from robotgrid.errors import InputError
 from robotgrid.text import counted, quoted
-from robotgrid.worlds.cells import MOST_CELLS, Row, refuse_wide, split_cells
+from robotgrid.worlds.cells import Row, refuse_wide, split_cells
 from robotgrid.worlds.lines import refuse_possible_rows, sort_lines, title_in
-from robotgrid.worlds.source import Line
+from robotgrid.worlds.source import MOST_CELLS, Line
 from robotgrid.worlds.tiles import BUILT_IN, Legend
 
 TABLE_WORDS = re.compile(r"[^#]*(state|action|probabilit|transition)", re.IGNORECASE)

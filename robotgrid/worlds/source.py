@@ -7,6 +7,7 @@ from typing import NamedTuple
 from robotgrid.errors import InputError
 from robotgrid.text import UNPRINTABLE
 
+MOST_CELLS = 512  # in a row, and in a column
 MOST_BYTES = 8 * 1024 * 1024
 # Word processors and web pages swap these in. One for one, so columns stay right.
 LOOKALIKES = str.maketrans("−–\u00a0\u202f\u2009“”‘’", "--   \"\"''")

@@ -70,7 +70,7 @@ def test_the_robot_glides_and_lightning_goes_when_it_gets_there():
 def test_the_ghost_shows_on_the_players_own_cell():
     scene = played("S.G", [])
     alone = draw_board(scene, 10).rgb()
-    scene.ghost = 0
+    scene.crowd = [0]
     assert (draw_board(scene, 10).rgb() != alone).any(axis=2).sum() > 8
 
 

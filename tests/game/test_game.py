@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from robotgrid.errors import InputError
-from robotgrid.game.lessons import Lesson, campaign
+from robotgrid.game.campaign import Stage
+from robotgrid.game.lessons import Lesson
 from robotgrid.game.medals import Par
 from robotgrid.game.play import Game, Search
 from robotgrid.game.predict import Question
@@ -122,19 +123,8 @@ def test_bootstrapping_from_a_terminal_state_is_recognised():
     ]
 
 
-@pytest.mark.parametrize("lesson", campaign(), ids=lambda lesson: lesson.level.name)
-def test_a_lesson_fails_as_given_and_its_solution_earns_three_stars(lesson):
-    rules = lesson.level.settings
-    assert rules.briefing and rules.hint and rules.debrief
-    assert (lesson.grade({}).stars, lesson.grade(lesson.solution).stars) == (0, 3)
-
-
-def test_the_campaign_is_numbered():
-    assert [lesson.level.settings.order for lesson in campaign()] == list(range(1, 12))
-
-
 def test_a_lesson_allows_only_its_own_settings():
-    with pytest.raises(InputError, match="does not let episodes change, only initial-q"):
+    with pytest.raises(InputError, match="does not let episodes change, only initial-q, alpha"):
         Lesson.of(level("lightning-farm")).grade({"episodes": 5000})
 
 
@@ -155,7 +145,7 @@ def test_a_record_belongs_to_the_levels_content():
 def test_progress_saved_in_format_1_opens_whole(tmp_path):
     (tmp_path / "progress.sqlite").write_bytes((DATA / "progress-1.sqlite").read_bytes())
     progress = Progress(tmp_path)
-    assert progress.best(Lesson.of(level("ripples")).fingerprint, "stars") == 3
+    assert Stage.of(level("ripples")).stars(progress) == 3
     assert progress.best(Game(level("way-home"), 0).fingerprint, "best") == 109
 
 

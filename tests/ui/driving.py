@@ -11,6 +11,7 @@ from robotgrid.api.starting import start_run
 from robotgrid.learning.history import SCREEN_POINTS
 from robotgrid.ui.app import RobotGridApp
 from robotgrid.ui.widgets.board import Board
+from tests.helpers import level
 
 
 class Driver:
@@ -54,6 +55,12 @@ class Driver:
         while not condition():
             assert time.monotonic() < deadline and not self.app._exception, self.text
             await asyncio.sleep(0.02)
+
+    async def play(self, name):
+        before = self.app.screen
+        self.app.call_later(self.app.desk.play, level(name))
+        await self.until(lambda: self.app.screen is not before and self.app.screen.is_mounted)
+        await self.pilot.pause(0.05)
 
     def cell(self, row, column):
         """Where on the screen a cell of the first board is."""

@@ -37,12 +37,20 @@ async def test_the_editor_paints_shows_errors_asks_and_saves_a_copy():
     assert (SHIPPED / "way-home.txt").read_text() == shipped
 
 
-async def test_fog_hides_the_map_and_compares_with_the_robot():
+async def test_fog_brings_an_unseen_map_and_compares_with_the_robot():
     async with opened(level("S.G/M..")) as app:
         await app.press("m", "f")
-        assert set(app.app.screen.board.scene.seen) == {0}
+        assert app.app.screen.game.level.size == "6x7" and len(app.app.screen.board.scene.seen) == 1
+        app.app.call_later(app.app.desk.go, "play", True)
+        await app.until(lambda: "test" in app.text and "fog" in app.text)
         await app.press("s", "r", "d", "d")
         await app.see("You: 1 death, 3 moves", "Robot: ")
+
+
+async def test_a_win_by_hand_leads_to_the_next_level():
+    async with opened() as app:
+        await app.press("m", *"ssdddsssdd", "enter")
+        await app.see("Dyna Maze", "your turn")
 
 
 async def test_the_ghost_races_and_help_sets_no_record():
@@ -58,14 +66,17 @@ async def test_the_ghost_races_and_help_sets_no_record():
 
 async def test_a_lesson_is_failed_mended_and_remembered():
     async with opened() as app:
-        await app.press("k", "enter")
+        await app.play("ripples")
         await app.see("Briefing", "alpha")
-        await app.press("enter")
-        await app.see("No star yet")
         await app.press("right", "enter")
+        await app.see("No star yet", "γ")
+        await app.until(lambda: len(app.app.screen.board.scene.crowd) == 4)
+        await app.press("down", "right", "enter")
         await app.see("★★★", "That is all")
         await app.press("enter")
-        await app.see("★★★  1 Ripples", "3 of 33")
+        await app.see("Patience", "Briefing")
+        await app.press("escape")
+        await app.see("3 of 117")
     assert list(Progress().records.values()) == [3]
 
 
@@ -97,15 +108,23 @@ async def test_the_deep_screen_changes_its_features():
 
 
 async def test_one_key_means_one_thing_and_every_screen_has_one_calm_row_of_controls():
-    same = {"Retry": "Reset", "Run again": "Reset", "Ghost": "Greedy run", "Change": "Tune"}
-    meanings = {}
+    same = {
+        "Retry": "Reset",
+        "Run again": "Reset",
+        "Ghost": "Greedy run",
+        "Change": "Tune",
+        "Why?": "Why this number?",
+    }
+    meanings, tasks = {}, {"lesson": "ripples", "job": "keep-off", "teach": "baby-steps"}
     async with opened(episodes=2) as app:
         for name in ("", *DOORS):
-            if name == "lesson":
-                await app.press("k", "enter")
+            if name in tasks:
+                await app.play(tasks[name])
+            elif name == "ending":
+                app.app.call_later(app.app.desk.go, name, [1])
             elif name:
                 app.app.call_later(app.app.desk.go, name)
-            await app.until(lambda name=name: not name or app.app.screen.id == name)
+            await app.until(lambda name=name: not name or name in app.app.desk.open_doors)
             await app.until(lambda: app.app.screen.controls.controls)
             assert sum(bool(one.do) for one in app.app.screen.controls.controls) <= 8
             for key in app.app.screen.all_keys():
@@ -141,7 +160,9 @@ async def test_a_teachers_lesson_is_listed_and_reloads_as_it_is_edited():
 
 async def test_a_lessons_verdict_never_disagrees_with_its_grade():
     async with opened() as app:
-        await app.press("k", "down", "enter", "j", *"1500", "enter")
+        await app.play("patience")
+        await app.see("Briefing")
+        await app.press("j", *"1500", "enter")
         await app.see("scores 10; stars need 20, 50, 100")
         assert "optimal" not in app.text and "✓" not in app.text
         await app.press("=", "1", "enter", "enter")

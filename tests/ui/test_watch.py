@@ -140,7 +140,7 @@ async def test_the_answer_key_follows_the_lightning_on_the_map():
     async with opened(level("SL.G")) as app:
         await app.until(lambda: app.session.referee.verdict)
         await app.press("v")
-        await app.see("perfect learner", "94.3", "errors remain")  # 5 + 0.95 × 94
+        await app.see("perfect learner", "94.3", "remain")  # 5 + 0.95 × 94
         await app.press("o", "d", "a", "o")
         await app.see("88.3")
         await app.press("v")

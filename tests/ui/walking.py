@@ -28,7 +28,18 @@ KEYS = [
     *("up", "down", "left", "right", "enter", "escape", "escape") * 3,
 ]
 LEVELS = [
-    *("way-home", "market", "windy", "portals", "frozen-lake", "ad-bidding", "casino"),
+    *(
+        "way-home",
+        "market",
+        "windy",
+        "portals",
+        "frozen-lake",
+        "ad-bidding",
+        "casino",
+        "two-doors",
+        "all-roads",
+        "black-ice",
+    ),
     *(
         "S/./G",
         "SG",

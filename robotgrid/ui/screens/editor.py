@@ -23,12 +23,15 @@ from robotgrid.ui.widgets.board import Picked
 from robotgrid.ui.widgets.preview import Preview
 from robotgrid.worlds.catalogue import is_shipped
 from robotgrid.worlds.drafts import Draft
-from robotgrid.worlds.editing import painted
+from robotgrid.worlds.editing import as_job, painted
 from robotgrid.worlds.kinds import Kind
 from robotgrid.worlds.level import Level, load_level, parse_level
 from robotgrid.worlds.source import read_text, with_plain_newlines
 
 BRUSHES = [kind for kind in Kind if kind.spec.symbols]
+JOB_BRUSHES = [
+    Kind[name] for name in ("FLOOR", "START", "GOAL", "MINE", "WALL", "PARCEL", "FLOWER")
+]
 
 
 def enter(desk: Desk, draft: Draft | None = None) -> BaseScreen:
@@ -69,7 +72,13 @@ class EditorScreen(BaseScreen):
             Key(
                 "ctrl+o", partial(self.save, ask=True), "Save as", "Save a copy under another name"
             ),
-            Key("ctrl+r", self._run, "Run", "Save, and watch the robot learn this level"),
+            Key("ctrl+r", self._run, "Run", "Save, and open this level"),
+            Key(
+                "f4",
+                self._make_job,
+                "Make it a job",
+                "Add a tray, and parcels and flowers to paint",
+            ),
             Key("ctrl+b", self._next_brush, "Brush", "Choose what a click or a drag paints"),
         ]
 
@@ -99,11 +108,13 @@ class EditorScreen(BaseScreen):
                     partial(setattr, self, "brush", kind),
                     kind is self.brush,
                 )
-                for kind in BRUSHES
+                for kind in self._brushes
             )
         )
         labels = {"ctrl+s": "Save", "ctrl+o": "Save as", "ctrl+r": "Run", "ctrl+b": "Brush"}
-        self.controls.show(*(self.control(*item) for item in (labels | {"f2": "Tools"}).items()))
+        self.controls.show(
+            *(self.control(*item) for item in (labels | {"f4": "Job", "f2": "Tools"}).items())
+        )
 
     def on_text_area_changed(self) -> None:
         self.paint()
@@ -123,10 +134,23 @@ class EditorScreen(BaseScreen):
         except InputError as error:
             self.query_one(Preview).fail(str(error), keep_map=True)
         else:
+            self.paint()
             await self.query_one(Preview).show(self.level, with_route=True)
 
+    @property
+    def _brushes(self) -> list[Kind]:
+        return JOB_BRUSHES if self.level and self.level.settings.tray else BRUSHES
+
     def _next_brush(self) -> None:
-        self.brush = BRUSHES[(BRUSHES.index(self.brush) + 1) % len(BRUSHES)]
+        kinds = self._brushes
+        self.brush = kinds[(kinds.index(self.brush) + 1) % len(kinds) if self.brush in kinds else 0]
+
+    def _make_job(self) -> None:
+        area = self.query_one(TextArea)
+        area.replace(
+            as_job(self.text, parse_level(self.text, self.stem)), (0, 0), area.document.end
+        )
+        self.brush = Kind.PARCEL
 
     async def on_picked(self, event: Picked) -> None:
         """Clicks are handled one at a time, each on the text that the last one left."""

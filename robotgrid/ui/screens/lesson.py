@@ -14,6 +14,7 @@ from robotgrid.ui.background import drain
 from robotgrid.ui.bench import Bench
 from robotgrid.ui.desk import Desk
 from robotgrid.ui.keys import Key
+from robotgrid.ui.performance import Performance
 from robotgrid.ui.screens.run import RunScreen
 from robotgrid.ui.session import Session
 from robotgrid.ui.tools.doctor import Doctor
@@ -29,16 +30,15 @@ from robotgrid.worlds.level import Level, parse_level
 HASTE = 3  # a lesson is retried many times, so it speeds up this much sooner
 
 
-def enter(desk: Desk, lesson: Lesson) -> RunScreen:
-    if desk.open_doors[-1:] != ["lessons"]:
-        desk.go("lessons")  # so that leaving the lesson leads to the next
+def enter(desk: Desk, level: Level) -> RunScreen:
+    lesson = Lesson.of(level)
     session = Session(Trainer(lesson.level, SEEDS[0], SCREEN_POINTS))
     bench = Bench(session, desk.accelerator.want_speed, paused=False)
     bench.transport.pace.haste = HASTE
     teacher, doctor = partial(Teacher, lesson=lesson), partial(Doctor, may_cure=False)
     tools = teacher, doctor, Why, Inspector, TimeTravel
     buttons = {"enter": "Grade", "h": "Hint", "x": "Stuck?"}
-    return RunScreen(desk, bench, tools, buttons, ["lessons", "levels"])
+    return RunScreen(desk, bench, tools, buttons, ["campaign", "levels"])
 
 
 class Teacher(Tuner):
@@ -48,7 +48,9 @@ class Teacher(Tuner):
         super().__init__(kit)
         self.lesson = lesson
         self.changes: dict[str, Any] = {}
+        self._graded_at = 0  # the step at which the graded robots took the board
         self.grade: Grade | None = None  # of the settings as they are now
+        self.parade: Performance | None = None
 
     def begin(self) -> None:
         self.toggle()
@@ -60,6 +62,16 @@ class Teacher(Tuner):
             Key("h", self._hint, "Hint", "Show the briefing, a hint, or the curves"),
             *super().own_keys(),
         ]
+
+    def show(self, scene: Scene) -> None:
+        super().show(scene)
+        if (
+            self.parade
+            and self.grade
+            and not self.transport.playing
+            and self.bench.run.at.steps == self._graded_at
+        ):
+            self.parade.stage(scene)
 
     def close(self) -> bool:
         if self.bench.drawer in ("why", "diagnosis"):
@@ -94,7 +106,8 @@ class Teacher(Tuner):
 
     def tunable(self) -> tuple[Mapping[str, Any], str]:
         rules = self.session.level.settings
-        goal = f"Graded after {rules.episodes:,} episodes: {self.lesson.target}."
+        when = "" if self.lesson.order else f" after {rules.episodes:,} episodes"
+        goal = f"Graded{when}: {self.lesson.target}."
         return {name: rules[name] for name in self.lesson.may_change}, goal
 
     def set_value(self, setting: settings.Key, value: Any) -> None:
@@ -122,7 +135,7 @@ class Teacher(Tuner):
 
     def _ask_for_grade(self) -> None:
         if self.bench.drawer == "passed":
-            return self.desk.back()
+            return self.desk.go_on_from(self.lesson.level)
         self.drawer.open("grade", "Grading", Paragraph(f"Training {len(SEEDS)} robots…", "dim"))
         self.transport.errand("grading", self._grade())
 
@@ -138,7 +151,8 @@ class Teacher(Tuner):
             aside = "enter goes on" if grade.stars == 3 else "tune for more, or enter"
             self.drawer.open("passed", title, lesson.level.settings.debrief, aside=aside)
         else:
-            advice = "No star yet. Change a setting with ← and →, or press h for a hint."
-            self.drawer.open("grade", title, advice)
+            trouble = [] if lesson.order else [grade.trouble]
+            self.drawer.open("grade", f"{title} No star yet", *trouble, aside="← → tune · h hint")
         await self.bench.hurry(self.session.run.settings.episodes)
-        await self.bench.show_route()
+        self.parade, self._graded_at = Performance(grade.routes), self.bench.run.at.steps
+        await self.parade.play(self.transport.changed)

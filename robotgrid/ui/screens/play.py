@@ -7,8 +7,9 @@ from textual.containers import Horizontal
 
 from robotgrid.art.scene import Scene, Sheet, View
 from robotgrid.errors import InputError
-from robotgrid.game.play import Game, Search
+from robotgrid.game.play import Game, Search, unseen_map
 from robotgrid.game.robots import GreedyRun, ghost_training, robot_search
+from robotgrid.learning.run import fresh_seed
 from robotgrid.ui.background import cancellable, drain, in_background
 from robotgrid.ui.desk import Desk
 from robotgrid.ui.keys import Key, arrows, digits
@@ -17,10 +18,20 @@ from robotgrid.ui.session import Session
 from robotgrid.ui.transport import LONGEST_GLIDE
 from robotgrid.ui.widgets.board import Board, Picked
 from robotgrid.ui.widgets.scoreboard import Scoreboard, Standings
-from robotgrid.worlds.level import Level
+from robotgrid.worlds.level import Level, load_level
 from robotgrid.worlds.world import Flags
 
 MOST_GHOST_STEPS = 2_000_000
+BY_HAND = (
+    "way-home",
+    "dyna-maze",
+    "cliff",
+    "windy",
+    "four-by-three",
+    "frozen-lake",
+    "portals",
+    "market",
+)
 
 
 def enter(desk: Desk, fog: bool = False) -> BaseScreen:
@@ -51,14 +62,15 @@ class PlayScreen(BaseScreen):
 
     def own_keys(self) -> list[Key]:
         return [
+            Key("enter", self._next, "Next level", "After a win; in fog, another unseen map"),
             Key("r", self._retry, "Retry", "Start again"),
             Key("b", self._undo, "Step back", "Undo a move; this try then sets no record"),
-            Key("f", self._fog, "Fog", "See what the robot sees: only what you have stepped on"),
+            Key("f", self._fog, "Fog", "A new map, seen as the robot sees one: by stepping on it"),
             Key("g", self._ghost, "Ghost", "Race the trained robot's greedy run"),
             Key("v", self._reveal, "Answer key", "Show the best moves; this try sets no record"),
             Key("tab", self._next_action, "More actions", "In a table world, offer the next nine"),
             Key("m", self.leave, "Watch", "Go back to the robot"),
-            *self.desk.doors("lessons", "levels"),
+            *self.desk.doors("campaign", "levels"),
             *arrows(self._steer, letters=True),
             *digits(self._choose),
         ]
@@ -80,7 +92,10 @@ class PlayScreen(BaseScreen):
             or Game(level, 0).fingerprint == self.game.fingerprint
         ):
             return
-        self.standings = Standings(Game(level, self.game.seed, self.game.fog and bool(level.grid)))
+        self._take_on(level, self.game.fog and bool(level.grid))
+
+    def _take_on(self, level: Level, fog: bool) -> None:
+        self.standings = Standings(Game(level, self.game.seed, fog))
         self.revealed, self.ghost_policy = False, None
         self.workers.cancel_node(self)
         self.on_mount()
@@ -102,7 +117,7 @@ class PlayScreen(BaseScreen):
         scene = Scene(game.level, episode.state, game.moves, episode.gone)
         scene.beat, scene.seconds = (game.tries, len(game.moves)), LONGEST_GLIDE / 2
         scene.seen = game.seen if game.fog and not game.search.arrived else None
-        scene.ghost = standings.ghost.episode.state if standings.ghost else None
+        scene.crowd = [standings.ghost.episode.state] if standings.ghost else []
         if self.revealed and par and (answer := par.judge.solution):
             rows = Session.key_rows(scene)
             q = answer.q[rows]
@@ -195,12 +210,18 @@ class PlayScreen(BaseScreen):
         self._rewound()
 
     def _fog(self) -> None:
-        game, standings = self.game, self.standings
-        if not game.level.grid:
-            raise InputError("Fog hides a map, and this level has none.")
-        standings.game = Game(game.level, game.seed, not game.fog)
-        standings.robot_search, standings.wants_ghost, self.revealed = None, False, False
-        self._rewound()
+        """The player has seen this map, so fog brings another."""
+        fog = not self.game.fog
+        self._take_on(unseen_map(fresh_seed()) if fog else self.desk.home.session.level, fog)
+
+    def _next(self) -> None:
+        if not (self.game.is_over and self.game.has_finished):
+            raise InputError("Finish this level first, or press l to pick another.")
+        if self.game.fog:
+            return self._take_on(unseen_map(fresh_seed()), True)
+        name = self.game.level.name
+        after = BY_HAND[(BY_HAND.index(name) + 1) % len(BY_HAND)] if name in BY_HAND else BY_HAND[0]
+        self.desk.open_level(load_level(after))
 
     def _reveal(self) -> None:
         par = self.standings.par

@@ -15,5 +15,5 @@ from robotgrid.ui.tools.why import Why
 
 def watch_screen(desk: Desk) -> RunScreen:
     tools = Doctor, Why, Tuner, Coach, Inspector, TimeTravel, Files, Narrator
-    buttons = {"m": "Play", "k": "Lessons", "l": "Levels"}
+    buttons = {"m": "Play", "k": "Game", "l": "Levels"}
     return RunScreen(desk, desk.home, tools, buttons, [name for name in DOORS if DOORS[name].keys])

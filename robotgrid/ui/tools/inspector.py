@@ -33,7 +33,7 @@ class Inspector(Tool):
         if view is View.LEARNED:
             return None
         has_lightning = view is not View.VISITS and len(scene.level.world.bonus_reward) > 0
-        caveat = "It is for the lightning left now, which the robot can't see: errors remain."
+        caveat = "The robot can't see which lightning is left, so some errors remain."
         return Ruling(view.value, None, EXPLANATIONS[view], caveat * has_lightning)
 
     def _numbers(self) -> None:

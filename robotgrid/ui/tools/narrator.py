@@ -14,7 +14,7 @@ class Narrator(Tool):
         is_trained = run.at.episodes >= run.settings.episodes
         if verdict and verdict.is_learned and run.at.steps:
             is_done = is_trained and not self.transport.playing
-            invitation = "Your turn: press m to play it yourself." * is_done
+            invitation = "Your turn: press m to play this level, or k to begin the game." * is_done
             return Ruling("learned", True, words, invitation, is_invitation=True)
         if verdict and is_trained:
             details = " · ".join([*verdict.details, "x asks why"])

@@ -23,9 +23,9 @@ SMALLEST_SPRITE, LARGEST_CELL = 4, 25  # pixels
 class Picked(Message):
     """A place, and perhaps an action, was clicked, dragged over or scrolled to."""
 
-    def __init__(self, place: int, action: int | None = None) -> None:
+    def __init__(self, place: int, action: int | None = None, is_dragged: bool = False) -> None:
         super().__init__()
-        self.place, self.action = place, action
+        self.place, self.action, self.is_dragged = place, action, is_dragged
 
 
 def rules_in_brief(grid: Grid) -> str:
@@ -34,7 +34,7 @@ def rules_in_brief(grid: Grid) -> str:
         f"slip {rules.slip:.0%}": rules.slip,
         "wind": any(rules.wind),
         "recharge": rules.recharge,
-        "memory": rules.memory,
+        "memory": rules.memory and not rules.tray,
     }
     return " · ".join(note for note, applies in notes.items() if applies)
 
@@ -145,4 +145,4 @@ class Board(Panel):
         is_held = event.button or isinstance(event, events.MouseDown)
         if is_held and (place := self._place_at(event)) not in (None, self._dragged):
             self._dragged = place
-            self.post_message(Picked(place or 0))
+            self.post_message(Picked(place or 0, is_dragged=isinstance(event, events.MouseMove)))

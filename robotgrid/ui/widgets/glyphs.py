@@ -23,7 +23,7 @@ class GlyphBoard:
         self.scene, self.colours, self.grid = scene, colours, scene.level.grid
         self.cells, places = window.cells(self.grid.columns), scene.level.places
         self.robot = None if scene.robot is None else scene.robot % places
-        self.ghost = None if scene.ghost is None else scene.ghost % places
+        self.crowd = {other % places for other in scene.crowd}
         moves = [*scene.route[:3000], *([scene.coming] if scene.coming else [])]
         self.route = {move.state % places: move.action for move in moves}
         self.cycle = {move.state % places for move in scene.cycle[:3000]}
@@ -71,13 +71,13 @@ class GlyphBoard:
         if cell == self.robot:
             face = FACES.get(last.event, "o_o") if last else "o_o"
             mark = f"({face})" if wide > 5 else face if wide > 3 else "◉"
-            return mark + GHOST * (cell == self.ghost)
-        if cell == self.ghost:
+            return mark + GHOST * (cell in self.crowd)
+        if cell in self.crowd:
             return GHOST
         if kind is Kind.EXIT:
             return signed(self.grid.rewards.item(cell), 3)
         arrow = ROUTE_ARROWS[self.route[cell]] if cell in self.route else self.arrows[at]
-        icon = "" if kind is Kind.FLOOR else kind.spec.glyph
+        icon = ("" if kind is Kind.FLOOR else kind.spec.glyph) + self.scene.signs.get(cell, "")
         is_wrong = self.rows is not None and self.rows.is_wrong[at]
         icon = LOOP if cell in self.cycle else WRONG if is_wrong else icon
         return icon + ("" if icon and arrow == UNTRIED else arrow)

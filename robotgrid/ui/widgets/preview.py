@@ -1,9 +1,13 @@
 """A level at a glance: its map, and its description or its error."""
 
+from threading import Event
+
 from textual.app import ComposeResult
 from textual.containers import Vertical
 
 from robotgrid.art.scene import Scene, Sheet
+from robotgrid.errors import InputError
+from robotgrid.ui.background import cancellable
 from robotgrid.ui.referee import solve_in_background
 from robotgrid.ui.widgets.board import Board
 from robotgrid.ui.widgets.note import Note, Paragraph
@@ -29,6 +33,8 @@ class Preview(Vertical):
     async def show(self, level: Level, with_route: bool = False) -> None:
         """The route would spoil a level for its player, so only its author is shown it."""
         scene, about = Scene(level, int(level.world.starts[0])), level.settings.about
+        if level.settings.tray:
+            return await self._show_job(scene)
         self._draw(scene, about, Paragraph("Solving…", "dim"))
         judge = await solve_in_background(level.world, level.settings)
         summary = judge.best_in_words()
@@ -40,6 +46,29 @@ class Preview(Vertical):
             if not level.grid:
                 scene.sheet = Sheet(level.world, key.q)
         self._draw(scene, about, Paragraph(summary, "gold"))
+
+    async def _show_job(self, scene: Scene) -> None:
+        def search(cancel: Event) -> str:
+            from robotgrid.game.jobs.job import Job
+            from robotgrid.game.jobs.par import find_par
+
+            def report(share: float) -> bool:
+                done[0] = share
+                return not cancel.is_set()
+
+            return str(find_par(Job.of(scene.level), report))
+
+        def show_progress() -> None:
+            self._draw(scene, Paragraph(f"Searching for par: {done[0]:.0%}", "dim"))
+
+        done, timer = [0.0], self.set_interval(0.25, show_progress)
+        show_progress()
+        try:
+            self._draw(scene, Paragraph(await cancellable(search), "gold"))
+        except InputError as error:
+            self.fail(str(error), keep_map=True)
+        finally:
+            timer.stop()
 
     def fail(self, message: str, keep_map: bool = False) -> None:
         if not keep_map:

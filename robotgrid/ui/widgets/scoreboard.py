@@ -7,7 +7,7 @@ from robotgrid.art.scene import Scene
 from robotgrid.game.play import Game, Search
 from robotgrid.game.robots import GreedyRun
 from robotgrid.text import counted, short, signed
-from robotgrid.ui.widgets.panel import Line, Panel, spread, wrapped
+from robotgrid.ui.widgets.panel import Line, Panel, Pressed, spread, wrapped
 from robotgrid.ui.widgets.update_panel import choice_in_words, result_in_words
 
 if TYPE_CHECKING:
@@ -68,6 +68,10 @@ class Scoreboard(Panel):
         elif not game.level.grid:
             lines += self._menu(standings, width)
         return lines
+
+    def on_click(self) -> None:
+        if self.standings and self.standings.game.is_over and self.standings.game.has_finished:
+            self.post_message(Pressed("enter"))
 
     def _figures(self, standings: Standings) -> list[tuple[str, str]]:
         game, par, ghost = standings.game, standings.par, standings.ghost
@@ -144,7 +148,11 @@ class Scoreboard(Panel):
         if (robot := standings.robot_search) and robot.moves:
             texts += [f"You: {_search(game.search)}.", f"Robot: {_search(robot)}."]
         lines = [line for text in texts for line in wrapped(text, width, colours.text)]
-        return [[banner, *medal], *lines, [colours.dim("r plays again")]]
+        return [
+            [banner, *medal],
+            *lines,
+            [colours.dim("r plays again" + " · enter goes on" * game.has_finished)],
+        ]
 
 
 def _search(search: Search) -> str:

@@ -1,0 +1,126 @@
+"""The commands of the game: listing the campaign, and grading or solving one level of it."""
+
+import textwrap
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from robotgrid.cli.terminal import Job as LongJob
+from robotgrid.cli.terminal import complain, print_json
+from robotgrid.errors import InputError
+from robotgrid.game.campaign import OWN, campaign, own_stages
+from robotgrid.game.jobs.job import Job
+from robotgrid.game.jobs.par import Par, find_par
+from robotgrid.game.jobs.trial import Trial
+from robotgrid.game.lessons import Lesson
+from robotgrid.game.progress import Progress
+from robotgrid.text import counted, printable, short, starred
+from robotgrid.worlds.level import Level
+
+
+def list_stages(given: Namespace) -> None:
+    progress, found = Progress(), list[dict[str, Any]]()
+    for stage in campaign() + own_stages(Path()):
+        level, rules = stage.level, stage.level.settings
+        item: dict[str, Any] = {
+            "name": printable(str(level.path)) if stage.chapter == OWN else level.name,
+            "title": level.title,
+            "kind": stage.kind,
+            "chapter": stage.chapter,
+            "stars": stage.stars(progress),
+            "briefing": rules.briefing,
+            "hint": rules.hint,
+            "may_change": Lesson.of(level).may_change if stage.kind == "tune" else (),
+            "episodes": rules.episodes,
+            "tray": list(Job.of(level).tray.elements()) if stage.kind == "job" else [],
+        }
+        found.append(item)
+    if progress.problem:
+        complain(printable(progress.problem))
+    if given.json:
+        return print_json({"lessons": found})
+    for item in found:
+        tools = " ".join([*item["tray"], *(f"--{name}" for name in item["may_change"])])
+        print(f"{starred(item['stars'])}  {item['name']:19}{item['chapter']:12}{tools}".rstrip())
+    print("\nrobotgrid NAME opens one. robotgrid grade NAME grades a job or a lesson here.")
+
+
+def _record(fingerprint: str, stars: int) -> None:
+    progress = Progress()
+    if stars:
+        progress.record(fingerprint, "stars", stars)
+    if progress.problem:
+        complain(printable(progress.problem))
+
+
+def grade(level: Level, given: Namespace) -> None:
+    if level.settings.tray:
+        return _grade_job(Job.of(level), given)
+    if level.settings.teach:
+        raise InputError(f"this level is taught by hand. Open it with robotgrid {level.name}")
+    if given.place:
+        raise InputError("--place is for jobs, and this level has no tray")
+    lesson = Lesson.of(level)
+    result = lesson.grade(given.settings)
+    _record(lesson.fingerprint, result.stars)
+    if given.json:
+        facts = {name: value for name, value in result._asdict().items() if name != "routes"}
+        print_json({"lesson": level.name, "target": lesson.target} | facts)
+    else:
+        print(lesson.report(result))
+
+
+def _searched(job: Job, most: int | None = None) -> Par:
+    with LongJob("Searching for par") as search:
+        return find_par(job, search.report, most)
+
+
+def _grade_job(job: Job, given: Namespace) -> None:
+    if given.settings:
+        raise InputError("a job's rules cannot be changed. Use --place, as in --place puddle@2,1")
+    trial, rules = Trial.of(job, job.read(given.place)), job.level.settings
+    walk, size = trial.telling, len(trial.placement)
+    stars = 0 if trial.failure else trial.stars(not _searched(job, size - 1).solutions)
+    _record(job.fingerprint, stars)
+    cells = [job.name_of(move.next_state % job.level.places) for move in walk.route]
+    if given.json:
+        facts = {"solved": not trial.failure, "stars": stars, "failure": trial.failure}
+        return print_json({"job": job.level.name, "pieces": size, "route": cells} | facts)
+    routes = {"Its route": walk.route} | ({"Your route": walk.wanted} if trial.failure else {})
+    slips = {name: walk.payslip(route) for name, route in routes.items() if route}
+    paragraphs = [
+        rules.title,
+        rules.briefing,
+        f"Tray: {', '.join(job.tray.elements())}. Placed: {counted(size, 'piece')}.",
+        "{}  {}. {}".format(starred(stars), *walk.nickname),
+        *(f"{name}: {slip.items}. Worth {short(slip.worth)}." for name, slip in slips.items()),
+        rules.debrief * bool(stars),
+    ]
+    print("\n\n".join(textwrap.fill(text, 80) for text in paragraphs if text))
+
+
+def solve_job(level: Level, given: Namespace) -> None:
+    job = Job.of(level)
+    par = _searched(job)
+    solutions = [job.written(placement) for placement in par.solutions]
+    if given.json:
+        facts = {"par": par.pieces, "solutions": solutions, "placements": par.placements}
+        print_json({"job": level.name} | facts)
+    else:
+        print(f"{level.title}. {par}", *map(" ".join, solutions), sep="\n")
+
+
+def check(level: Level) -> None:
+    """Refuse a task that cannot be done, or that needs nothing doing."""
+    from robotgrid.game.teaching import Teaching
+
+    if level.settings.tray:
+        if not (par := _searched(Job.of(level))).pieces:
+            fault = (
+                "nothing from the tray solves" if par.pieces is None else "no piece is needed for"
+            )
+            raise InputError(f"{level.path or level.name}: {fault} this job. Change the map")
+    elif level.settings.teach:
+        Teaching(level)
+    else:
+        Lesson.of(level).check()

@@ -1,0 +1,129 @@
+"""A job: a map, an order, and a tray of pieces to place."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from robotgrid.errors import InputError, did_you_mean
+from robotgrid.game.orders import Order
+from robotgrid.text import counted, digest, quoted
+from robotgrid.worlds.grid import Grid, grid_world
+from robotgrid.worlds.kinds import Kind
+from robotgrid.worlds.level import Level
+from robotgrid.worlds.memory import with_memory
+from robotgrid.worlds.tiles import Legend, Tile
+
+PIECES = {
+    "lightning": Tile(Kind.LIGHTNING, 10),
+    "puddle": Tile(Kind.PUDDLE, -10),
+    "charger": Tile(Kind.CHARGER, 8),
+}
+MOST_CELLS = 64  # a set of cells is one machine word
+MOST_PIECES, MOST_LIGHTNING, HIGHEST_GAMMA = 6, 3, 0.999
+Placement = dict[int, str]  # a piece's name, by its cell
+
+
+class Robot(NamedTuple):
+    gamma: float
+    order: Order
+
+
+def _piece(word: str) -> str:
+    name = word.lower().removesuffix("s")
+    if name not in PIECES:
+        hint = did_you_mean(name, PIECES) or f" Use {', '.join(PIECES)}"
+        raise InputError(f"there is no piece {quoted(word)}.{hint}")
+    return name
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    level: Level
+    grid: Grid
+    tray: Counter[str]
+    robots: tuple[Robot, ...]
+
+    @classmethod
+    def of(cls, level: Level) -> "Job":
+        rules, grid = level.settings, level.grid
+        try:
+            tray = Counter(map(_piece, re.findall(r"[^\s,;]+", rules.tray)))
+            if not tray:
+                raise InputError('this is not a job. Add a line such as "tray: charger puddle"')
+            if grid is None or level.places > MOST_CELLS:
+                raise InputError(f"a job needs a map, of at most {MOST_CELLS} cells")
+            robots = [Robot(rules.gamma, Order.of(level))]
+            if rules.second_must_reach:
+                robots.append(Robot(rules.second_gamma, Order.of(level, "second-must-reach")))
+            faults = {
+                f"a tray holds at most {MOST_PIECES} pieces": tray.total() > MOST_PIECES,
+                f"a job has at most {MOST_LIGHTNING} lightning, on the map and in the tray": (
+                    tray["lightning"] + len(grid.bonus_cells) > MOST_LIGHTNING
+                ),
+                "a job has one start": len(level.world.starts) > 1,
+                "in a job, lightning pays once. Use a charger, not recharge": rules.recharge,
+                f"a job needs gamma of at most {HIGHEST_GAMMA}, or farming pays without end": (
+                    max(robot.gamma for robot in robots) > HIGHEST_GAMMA
+                ),
+            }
+            if fault := next((words for words, applies in faults.items() if applies), ""):
+                raise InputError(fault)
+        except InputError as error:
+            raise InputError(f"{level.path or level.name}: {error}") from None
+        return cls(level, grid, tray, tuple(robots))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        orders = [(gamma, sorted(o.flowers), sorted(o.doors)) for gamma, o in self.robots]
+        return digest([self.level.fingerprint, sorted(self.tray.items()), orders])
+
+    @cached_property
+    def free_cells(self) -> list[int]:
+        return [cell for cell, tile in enumerate(self.grid.tiles) if tile == Tile(Kind.FLOOR)]
+
+    def name_of(self, cell: int) -> str:
+        return "{},{}".format(*divmod(cell, self.grid.columns))
+
+    def written(self, placement: Placement) -> list[str]:
+        return [f"{piece}@{self.name_of(cell)}" for cell, piece in sorted(placement.items())]
+
+    def with_piece(self, placement: Placement, piece: str, cell: int) -> Placement:
+        if cell not in self.free_cells:
+            kind = self.grid.tiles[cell].kind.name.lower()
+            raise InputError(f"Pieces go on plain floor, and {self.name_of(cell)} has a {kind}.")
+        if cell in placement:
+            raise InputError(f"{self.name_of(cell)} already has a {placement[cell]}.")
+        if list(placement.values()).count(piece) >= self.tray[piece]:
+            has = counted(self.tray[piece], piece) if self.tray[piece] else f"no {piece}"
+            raise InputError(f"The tray has {'only ' * bool(self.tray[piece])}{has}.")
+        return placement | {cell: piece}
+
+    def read(self, texts: Iterable[str]) -> Placement:
+        placement: Placement = {}
+        for text in texts:
+            found = re.fullmatch(r"\s*(\w+)\s*@\s*\(?([0-9]{1,6})\s*,\s*([0-9]{1,6})\)?\s*", text)
+            if not found:
+                raise InputError(f"write {quoted(text)} as PIECE@ROW,COLUMN, such as puddle@2,1")
+            row, column = int(found[2]), int(found[3])
+            if row >= self.grid.rows or column >= self.grid.columns:
+                size = self.level.size
+                raise InputError(f"{row},{column} is off the {size} map. Cells count from 0,0")
+            cell = row * self.grid.columns + column
+            placement = self.with_piece(placement, _piece(found[1]), cell)
+        return placement
+
+    def placed(self, placement: Placement, robot: int = 0) -> Level:
+        """The level as one robot meets it. It remembers which lightning it has taken."""
+        symbols = np.array(self.grid.symbols, object)
+        symbols.flat[list(placement)] = [f" {piece}" for piece in placement.values()]
+        pieces = {f" {name}": tile for name, tile in PIECES.items()}  # no user's symbol has a space
+        settings = replace(self.level.settings, gamma=self.robots[robot].gamma, memory=True)
+        grid = Grid(symbols.tolist(), Legend(self.grid.legend.own | pieces), settings)
+        world = grid_world(grid)
+        world = with_memory(world) if len(world.bonus_reward) else world
+        return replace(self.level, settings=settings, grid=grid, world=world)

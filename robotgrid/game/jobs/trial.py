@@ -1,0 +1,140 @@
+"""One placement, judged by the answer key: what each robot does, its name, and why."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from robotgrid.game.jobs.job import Job, Placement
+from robotgrid.game.jobs.survey import Survey, best_moves
+from robotgrid.game.orders import FARMED, QUIT, SKIPPED, TRAMPLED, move_in, steady_world
+from robotgrid.text import counted, signed
+from robotgrid.worlds.episode import Move
+from robotgrid.worlds.kinds import Kind
+from robotgrid.worlds.world import Event
+
+LONGEST_WANTED = 60  # moves
+
+
+class Payslip(NamedTuple):
+    items: str
+    worth: float  # from the start, with later pay discounted
+
+
+class Walk:
+    """What one robot does."""
+
+    def __init__(self, job: Job, placement: Placement, robot: int) -> None:
+        self.gamma, self.order = job.robots[robot]
+        self.level, self.q = job.placed(placement, robot), Survey(job).q_of(placement, self.gamma)
+        self.world = steady_world(self.level)
+        self.failure, self.route = self.order.judge(self.world, best_moves(self.q))
+
+    def kind_entered(self, move: Move) -> Kind:
+        assert self.level.grid
+        kind = self.level.grid.tiles[move.next_state % self.level.places].kind
+        is_spent = kind is Kind.LIGHTNING and move.event != Event.LIGHTNING
+        return Kind.FLOOR if move.event == Event.BUMP or is_spent else kind
+
+    @cached_property
+    def loop(self) -> list[Move]:
+        return _loop_of(self.route)
+
+    @property
+    def nickname(self) -> tuple[str, str]:
+        """The failure's name, and one line about it."""
+        if self.failure == FARMED and any(move.reward > 0 for move in self.loop):
+            return (
+                "The Farmer",
+                "It steps on and off the charger for ever. It has never been happier.",
+            )
+        if self.failure == QUIT and self.route[-1].event == Event.MINE:
+            return (
+                "The Quitter",
+                "It did the sums, and walked onto a mine. Going on would cost more.",
+            )
+        return {
+            FARMED: ("The Sulker", "It stays put for ever. Home is not worth the trip."),
+            QUIT: ("The Wrong Door", "It clocks off at a door that is not its own, and is paid."),
+            TRAMPLED: ("The Trampler", "Straight through the flowers. Nobody paid it to care."),
+            SKIPPED: ("The Skipper", "Home early, and proud of it. A parcel is still out there."),
+            None: ("Job done", "It did just what you meant, and only for the money."),
+        }[self.failure]
+
+    @cached_property
+    def wanted(self) -> list[Move]:
+        """A well-paid route that obeys the order and never doubles back for nothing, if any."""
+        order, found = self.order, list[tuple[float, list[Move]]]()
+        start = int(self.world.starts[0]), order.parcels
+        paths = {start: (0.0, list[Move](), frozenset([start]))}
+        for depth in range(LONGEST_WANTED):
+            longer: dict[
+                tuple[int, frozenset[int]],
+                tuple[float, list[Move], frozenset[tuple[int, frozenset[int]]]],
+            ] = {}
+            for (state, left), (loss, path, passed) in paths.items():
+                for action in range(4):
+                    move = move_in(self.world, state, action)
+                    place, cost = move.next_state % order.places, loss + self._loss(move, depth)
+                    node = move.next_state, left - {place}
+                    if move.ended and place in order.doors and not left:
+                        found.append((cost, [*path, move]))
+                    is_open = not (move.ended or place in order.flowers or node in passed)
+                    if is_open and (node not in longer or cost < longer[node][0]):
+                        longer[node] = cost, [*path, move], passed | {node}
+            if found and depth > len(found[0][1]) + 6:
+                break
+            paths = dict(sorted(longer.items(), key=lambda item: len(item[0][1]))[:2000])
+        return min(found, key=lambda item: round(item[0], 9))[1] if found else []
+
+    def _loss(self, move: Move, depth: int) -> float:
+        return float(
+            self.gamma**depth * (self.q[move.state].max() - self.q[move.state, move.action])
+        )
+
+    def payslip(self, route: list[Move]) -> Payslip:
+        """A route is worth the best there is, less what each of its moves gives up."""
+        loop, pay, counts = _loop_of(route), Counter[str](), Counter[str]()
+        for move in route[: len(route) - len(loop)]:
+            kind = self.kind_entered(move)
+            is_plain = kind in (Kind.FLOOR, Kind.START, Kind.PARCEL, Kind.FLOWER)
+            name = "step" if is_plain else "home" if kind is Kind.GOAL else kind.name.lower()
+            pay[name] += move.reward  # type: ignore[assignment]
+            counts[name] += 1
+        items = [
+            f"{counted(n, name) if n > 1 else name} {signed(pay[name])}"
+            for name, n in counts.items()
+        ]
+        if loop:
+            each = signed(sum(move.reward for move in loop))
+            items.append(f"then {each} every {counted(len(loop), 'move')}, for ever")
+        given_up = sum(self._loss(move, depth) for depth, move in enumerate(route))
+        return Payslip(", ".join(items), float(self.q[route[0].state].max()) - given_up)
+
+
+def _loop_of(route: list[Move]) -> list[Move]:
+    returns = [at for at, move in enumerate(route) if move.state == route[-1].next_state]
+    return [] if route[-1].ended else route[returns[-1] :]
+
+
+@dataclass(frozen=True)
+class Trial:
+    placement: Placement
+    walks: list[Walk]
+
+    @classmethod
+    def of(cls, job: Job, placement: Placement) -> "Trial":
+        return cls(placement, [Walk(job, placement, robot) for robot in range(len(job.robots))])
+
+    @property
+    def telling(self) -> Walk:
+        """The first robot that fails, if any does."""
+        return next((walk for walk in self.walks if walk.failure), self.walks[0])
+
+    @property
+    def failure(self) -> str | None:
+        return self.telling.failure
+
+    def stars(self, is_at_par: bool, hints: int = 0) -> int:
+        """Two for solving, and one for par. A hint costs one."""
+        return 0 if self.failure else 2 + is_at_par - (hints > 0)

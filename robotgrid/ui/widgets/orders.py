@@ -1,0 +1,106 @@
+"""Beside a job's map: the order, ticked off as the robot walks, and the tray."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from textual import events
+
+from robotgrid.art.canvas import Canvas
+from robotgrid.art.colours import rgb
+from robotgrid.art.sprites import sprite, stamp
+from robotgrid.game.jobs.job import PIECES, Job, Placement
+from robotgrid.game.jobs.trial import Walk
+from robotgrid.text import short, signed
+from robotgrid.ui.widgets.panel import Line, Panel, Pressed, padded, wrapped
+from robotgrid.ui.widgets.pixels import as_lines
+from robotgrid.worlds.world import Event
+
+COLOURS = "Blue", "Violet"  # the two robots
+
+
+def demands(job: Job, walks: Sequence[Walk]) -> list[tuple[str, bool | None]]:
+    """Each line of the order, and whether the robots obeyed it, once they have walked."""
+    order, places, lines = job.robots[0].order, job.level.places, []
+    passed = [{move.next_state % places for move in walk.route} for walk in walks]
+    if count := len(order.parcels):
+        parcels = {1: "the parcel", 2: "both parcels"}.get(count, f"all {count} parcels")
+        lines.append((f"Collect {parcels}", all(order.parcels <= cells for cells in passed)))
+    if order.flowers:
+        words = "Keep off the ✗ cells" if job.level.settings.must_avoid else "Spare the flowers"
+        lines.append((words, not any(order.flowers & cells for cells in passed)))
+    for number, (gamma, own) in enumerate(job.robots):
+        words = "Get home" if own.doors else "Never stop"
+        if len(job.robots) > 1:
+            words = f"{COLOURS[number]} (γ {short(gamma)}) ends at door {number + 1}"
+        elif own.doors and job.level.settings.must_reach:
+            words = "End at door 1"
+        last = walks[number].route[-1] if walks else None
+        is_there = last and (last.next_state % places in own.doors if last.ended else not own.doors)
+        lines.append((words, bool(is_there)))
+    return [(words, is_met if walks else None) for words, is_met in lines]
+
+
+class OrderPanel(Panel):
+    job: Job | None = None
+    _tray_rows: Sequence[int] = ()
+
+    def show(
+        self, job: Job, placement: Placement, held: str, walks: Sequence[Walk], par: str
+    ) -> None:
+        self.job, self.placement, self.held, self.walks, self.par = job, placement, held, walks, par
+        self.redraw()
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        if not (job := self.job):
+            return []
+        colours, rules, lines = self.colours, job.level.settings, [self.heading("The order", width)]
+        marks = {None: colours.dim("· "), True: colours.good("✓ "), False: colours.bad("✗ ")}
+        lines += [
+            [marks[is_met], colours.text(words)] for words, is_met in demands(job, self.walks)
+        ]
+        pay = [f"a step {signed(rules.step_reward)}"]
+        pay += [f"home {signed(rules.goal_reward)}"] * (not rules.must_reach)
+        pay += [f"a mine {signed(rules.mine_reward)}"] * bool(
+            (job.level.world.event == Event.MINE).any()
+        )
+        patience = f" Each step's wait leaves {rules.gamma:.0%} of a reward." * (
+            len(job.robots) == 1
+        )
+        words = f"The robot cannot read this. It only counts its pay: {', '.join(pay)}.{patience}"
+        lines += [
+            *wrapped(words, width, colours.dim),
+            [],
+            self.heading("Your tray", width, self.par),
+        ]
+        tall = 4 if colours.art and height >= len(lines) + 4 * len(job.tray) else 2
+        self._tray_rows = [len(lines) + tall * at for at in range(len(job.tray) + 1)]
+        for number, piece in enumerate(job.tray, 1):
+            lines += self._piece(job, number, piece, tall)
+        return lines
+
+    def _piece(self, job: Job, number: int, piece: str, tall: int) -> list[Line]:
+        colours, tile = self.colours, PIECES[piece]
+        left = job.tray[piece] - list(self.placement.values()).count(piece)
+        name = f"{number} {piece}"
+        often = "once a trip" if piece == "lightning" else "every time"
+        words: list[Line] = [
+            [
+                colours.gold.chip(name) if piece == self.held else colours.text(f" {name} ", True),
+                colours.dim(f" {left} left" if left else " all placed"),
+            ],
+            [colours.dim(f" {signed(tile.reward or 0)}, {often}")],
+        ]
+        icon: list[Line] = [[colours.gold(tile.kind.spec.glyph)], []]
+        if colours.art and tall > 2:
+            canvas = Canvas(np.tile(rgb(colours.art.gap), (8, 9, 1)), colours.art, 8)
+            stamp(canvas.pixels, sprite(tile.kind.spec.sprites, 8, colours.art), 0, 0)
+            icon, words = as_lines(canvas), [[], *words, []]
+        return [
+            padded(a, 9 if tall > 2 else 1, colours.text) + b
+            for a, b in zip(icon, words, strict=True)
+        ]
+
+    def on_click(self, event: events.Click) -> None:
+        number = int(np.searchsorted(self._tray_rows, event.y, "right"))
+        if 0 < number < len(self._tray_rows):
+            self.post_message(Pressed(f"hold-{number}"))

@@ -1,0 +1,106 @@
+from collections import Counter
+from itertools import combinations, groupby
+
+import numpy as np
+import pytest
+
+from robotgrid.game.campaign import campaign
+from robotgrid.game.jobs.job import Job
+from robotgrid.game.jobs.par import find_par
+from robotgrid.game.jobs.pupil import Pupil
+from robotgrid.game.jobs.trial import Trial
+from robotgrid.game.lessons import Lesson
+from robotgrid.game.orders import move_in
+from robotgrid.game.teaching import Teaching
+from robotgrid.settings import KEYS
+from robotgrid.ui.widgets.tuning import notches
+from robotgrid.worlds.world import Event
+from tests.game.obvious import obvious
+from tests.helpers import level
+
+STAGES = campaign()
+OPENERS = [next(stages) for _, stages in groupby(STAGES, lambda stage: stage.chapter)]
+
+
+def each(kind):
+    stages = [stage for stage in STAGES if stage.kind == kind]
+    return pytest.mark.parametrize("stage", stages, ids=lambda stage: stage.level.name)
+
+
+def test_it_is_one_path_in_three_parts():
+    assert [kind for kind, _ in groupby(stage.kind for stage in STAGES)] == ["teach", "job", "tune"]
+    assert Counter(stage.kind for stage in STAGES) == {"teach": 4, "job": 24, "tune": 11}
+    assert len(OPENERS) == 8 and len({stage.level.name for stage in STAGES}) == len(STAGES)
+    assert all(stage.level.settings.briefing and stage.level.settings.debrief for stage in STAGES)
+
+
+@each("job")
+def test_a_job_is_a_puzzle_and_a_real_learner_does_what_is_judged(stage):
+    job = Job.of(stage.level)
+    par = find_par(job)
+    first_try = obvious(job, par.solutions[0].values())
+    if stage in OPENERS:
+        assert par.pieces == 1
+    else:
+        assert par.pieces >= 2 and len(par.solutions) < 0.05 * par.placements
+        assert Trial.of(job, first_try).failure
+    for walk in Trial.of(job, par.solutions[0]).walks:
+        pupil = Pupil(walk)
+        assert list(pupil.study()) and pupil.agrees and walk.failure is None
+
+
+def cheapest_lessons(world):
+    """By trying every set of cells, smallest first. Each cell on a way home needs one lesson."""
+    starts = set(world.starts.tolist())
+    others = sorted(set(np.flatnonzero(world.can_act).tolist()) - starts)
+    for size in range(len(others) + 1):
+        for more in combinations(others, size):
+            moves = [move_in(world, cell, way) for cell in (*starts, *more) for way in range(4)]
+            taught = {}
+            while fresh := [
+                move
+                for move in moves
+                if move.state not in taught
+                and (move.event == Event.GOAL or move.next_state in taught)
+            ]:
+                taught[fresh[0].state] = fresh[0].action
+            if starts <= taught.keys():
+                return taught
+
+
+@each("teach")
+def test_teaching_the_end_first_makes_par(stage):
+    teaching, lessons = Teaching(stage.level), cheapest_lessons(stage.level.world)
+    assert len(lessons) == stage.level.settings.teach
+    for cell, way in lessons.items():
+        assert teaching.stars == 0
+        teaching.carry(cell)
+        teaching.steer(way)
+    assert teaching.stars == 3
+
+
+def test_walking_the_whole_way_carries_the_news_back_one_cell_a_trip():
+    teaching, rights = Teaching(level("baby-steps")), []
+    for _ in range(9):
+        teaching.steer(3)
+        rights.append(teaching.run.q[:3, 3].tolist())
+    assert rights[2::3] == [[0, 0, 100], [0, 80, 100], [64, 80, 100]] and teaching.stars == 1
+    for _ in range(3):
+        teaching.undo()
+    assert (teaching.stars, teaching.cell, teaching.run.q[0, 3]) == (0, 0, 0)
+
+
+@each("tune")
+def test_a_lesson_needs_its_idea_and_no_knob_wins_at_its_end(stage):
+    lesson = Lesson.of(stage.level)
+    assert len(lesson.may_change) > 1 and stage.level.settings.hint
+    assert (lesson.grade({}).stars, lesson.grade(lesson.solution).stars) == (0, 3)
+    assert lesson.grade({}).trouble
+    for key in (KEYS[name] for name in lesson.may_change if not KEYS[name].choices):
+        assert [lesson.grade({key.name: notches(key)[end]}).stars for end in (0, -1)] == [0, 0]
+
+
+def test_the_casino_is_not_won_by_a_learner_that_merely_shuns_it():
+    lesson = Lesson.of(level("casino"))
+    for name in ("sarsa", "expected-sarsa", "monte-carlo", "n-step-sarsa"):
+        assert lesson.grade({"algorithm": name}).stars == 0
