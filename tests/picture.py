@@ -1,13 +1,15 @@
-"""Draws the README's picture from the real app: python -m tests.picture"""
+"""Draws the README's pictures from the real app: python -m tests.picture"""
 
 import asyncio
+import os
+import tempfile
 
 from PIL import Image, ImageDraw, ImageFont
 
 from tests.helpers import ROOT
 from tests.ui.driving import opened
 
-COLUMNS, ROWS, WIDTH, HEIGHT = 160, 48, 10, 20
+COLUMNS, ROWS, WIDTH, HEIGHT = 120, 40, 10, 20
 # Fonts leave seams between block characters, so these are drawn as rectangles: top and bottom.
 BLOCKS = {block: (1 - eighths / 8, 1) for eighths, block in enumerate("▁▂▃▄▅▆▇█", 1)} | {
     "▀": (0, 0.5)
@@ -35,16 +37,25 @@ def draw(strips):
     return image
 
 
+async def shoot(app, name):
+    await asyncio.sleep(1)  # until the sprites are at rest
+    draw(app.app.screen._compositor.render_strips()).save(ROOT / "docs" / name, optimize=True)
+
+
 async def main():
     async with opened(size=(COLUMNS, ROWS)) as app:
         await app.press("j", *"260", "enter")
         await app.until(lambda: app.run.at.episodes == 260)
         await app.press(*"nnnn")
-        await app.see("optimal by", "q Quit")
-        draw(app.app.screen._compositor.render_strips()).save(
-            ROOT / "docs/screen.png", optimize=True
-        )
+        await app.see("optimal by")
+        await shoot(app, "screen.png")
+        await app.play("pay-day")
+        await app.see("par 2")
+        await app.press("down", "left", "left", "2", "down", "right", "right", "1", "enter", "enter")
+        await app.see("The Farmer")
+        await shoot(app, "game.png")
 
 
 if __name__ == "__main__":
-    asyncio.run(main())
+    with tempfile.TemporaryDirectory() as os.environ["ROBOTGRID_DATA"]:
+        asyncio.run(main())

@@ -59,8 +59,8 @@ def process_figures(terminal):
     ) * 4096 / 1e6
 
 
-def flat_out(label, words, fast, soak=0):
-    with Terminal(*words, "--seed", "1", size=SIZE, ROBOTGRID_FAST=str(fast)) as terminal:
+def flat_out(label, words, fast, soak=0, size=SIZE):
+    with Terminal(*words, "--seed", "1", size=size, ROBOTGRID_FAST=str(fast)) as terminal:
         until(terminal, b"Q-table")
         terminal.press("+" * 8)
         start = frames(terminal, 8)  # covers solving, and loading numba
@@ -114,10 +114,10 @@ def main(soak=0):
         large = Path(folder, "large.txt")
         large.write_text("slip: 0.2\n" + generate("minefield", 512, 512, 3).split("\n\n")[1])
         for fast in (0, 1):
+            flat_out(f"way-home at 200x55, {('base', 'fast')[fast]}", [], fast, size=(200, 55))
             for words in (
                 ["way-home"],
                 ["frozen-lake-8x8", *FLAGS],
-                ["cliff", *FLAGS],
                 [str(large)],
             ):
                 flat_out(f"{Path(words[0]).stem}, {('base', 'fast')[fast]}", words, fast)
