@@ -1,5 +1,6 @@
 """Any level as a Gymnasium environment: `gymnasium.make("robotgrid.gym:RobotGrid-v0")`."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +46,39 @@ class RobotGridEnv(gymnasium.Env[int, int]):
         self._has_ended = False
         return self._episode.state, self._info(self._episode.state)
 
+    @cached_property
+    def P(self) -> dict[int, dict[int, list[tuple[float, int, float, bool]]]]:
+        """As in Gymnasium's own worlds: (probability, next state, reward, terminated)."""
+        world = self.level.world
+        if len(world.bonus_reward):
+            raise AttributeError("P cannot say that lightning is used up. Pass memory=True")
+        columns = world.probability, world.next_state, world.reward, world.ends
+        outcomes, first = (
+            list(zip(*(c.tolist() for c in columns), strict=True)),
+            world.first.tolist(),
+        )
+        states, actions = world.shape
+
+        def results(state: int, action: int) -> list[tuple[float, int, float, bool]]:
+            entry = state * actions + self._taken(state, action)
+            return outcomes[first[entry] : first[entry + 1]] or [(1.0, state, 0.0, True)]
+
+        return {s: {a: results(s, a) for a in range(actions)} for s in range(states)}
+
+    @property
+    def initial_state_distrib(self) -> np.ndarray:
+        world = self.level.world
+        return np.bincount(world.starts, world.start_probability, len(world.states))
+
+    def action_masks(self) -> np.ndarray:
+        if self._episode is None:
+            raise gymnasium.error.ResetNeeded("call reset() before action_masks()")
+        return np.asarray(self._allowed[self._episode.state], bool)
+
+    def _taken(self, state: int, action: int) -> int:
+        """A Discrete space cannot forbid an action, so the first allowed one stands in."""
+        return action if self._allowed.item(state, action) else int(self._allowed[state].argmax())
+
     def _info(self, state: int) -> dict[str, Any]:
         return {"action_mask": self._allowed[state].copy()}
 
@@ -56,10 +90,7 @@ class RobotGridEnv(gymnasium.Env[int, int]):
             raise ValueError(f"{action} is not in {self.action_space}")
         if self._has_ended:  # as in Gymnasium's own worlds, an end is absorbing
             return episode.state, 0.0, True, False, self._info(episode.state)
-        if not self._allowed.item(episode.state, int(action)):
-            # A Discrete space cannot forbid an action, so the first allowed one stands in.
-            action = int(self._allowed[episode.state].argmax())
-        move = episode.step(int(action))
+        move = episode.step(self._taken(episode.state, int(action)))
         self._has_ended = move.ended
         return move.next_state, move.reward, move.ended, move.cut_off, self._info(move.next_state)
 

@@ -154,7 +154,8 @@ class Settings:
         "table",
         choices=("by-number", "as-written"),
     )
-    view: str = key("plain", "how to draw the table's world", "table", choices=("plain", "market"))
+    view: str = key("plain", "how to draw it", "table", choices=("plain", "market", "map", "taxi"))
+    picture: str = key("", "for view map: a cell for each state, with / between rows", "table")
 
     algorithm: str = key("q-learning", "the update rule", "learning", choices=ALGORITHMS)
     exploration: str = key("epsilon-greedy", "how it chooses", "learning", choices=EXPLORATIONS)

@@ -51,7 +51,9 @@ async def main():
         await shoot(app, "screen.png")
         await app.play("pay-day")
         await app.see("par 2")
-        await app.press("down", "left", "left", "2", "down", "right", "right", "1", "enter", "enter")
+        await app.press(
+            "down", "left", "left", "2", "down", "right", "right", "1", "enter", "enter"
+        )
         await app.see("The Farmer")
         await shoot(app, "game.png")
 

@@ -105,6 +105,7 @@ class Comparison:
     ) -> None:
         if not isinstance(vary, Mapping):
             raise InputError('say what to vary as a dictionary, such as {"alpha": [0.1, 0.5]}')
+        level.world.need_table()
         self.level = level
         self.seeds: int = SEEDS.read(seeds)
         self.first_seed: int = SEED.read(first_seed)

@@ -52,6 +52,7 @@ class Judge:
 
     @classmethod
     def of(cls, world: World, settings: Settings, cancel: Signal | None = None) -> "Judge":
+        world.need_table()
         return cls(world, settings.gamma, settings.max_steps, cancel)
 
     # The best policy

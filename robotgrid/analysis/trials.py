@@ -13,10 +13,9 @@ from robotgrid.analysis.model import CancelledError
 from robotgrid.learning import accelerate
 from robotgrid.learning.algorithms import ALGORITHMS
 from robotgrid.learning.history import LENGTH, RETURN
-from robotgrid.learning.loading import enrol, load_agent
+from robotgrid.learning.loading import enrol, load_agent, new_run
 from robotgrid.learning.run import FOREVER
 from robotgrid.learning.slices import run_job
-from robotgrid.learning.trainer import Trainer
 from robotgrid.worlds.level import Level, parse_level
 from robotgrid.worlds.world import Floats
 
@@ -53,7 +52,11 @@ def _level(text: str, flags: str, agent: Any) -> Level:
     values = json.loads(flags)
     learning = values.pop("learning")
     if agent and getattr(ALGORITHMS.get(learning["algorithm"]), "source", None) != agent:
-        enrol(agent, load_agent(agent) if isinstance(agent, str) else agent)
+        enrol(
+            agent,
+            load_agent(agent) if isinstance(agent, str) else agent,
+            name=learning["algorithm"],
+        )
     return _world_level(text, json.dumps(values)).changed(learning)
 
 
@@ -89,7 +92,7 @@ def run_trial(
     trial: Trial, compiled: bool = False, report: Callable[[float], bool] = _goes_on
 ) -> Outcome:
     level = _level(trial.text, trial.flags, trial.agent)
-    run = Trainer(level, trial.seed)
+    run = new_run(level, trial.seed)
     if _goes_on(0) and compiled:
         run.compile()
     if trial.steps is None:

@@ -86,7 +86,9 @@ class Verdict(Standing):
     def headline(self) -> str:
         route = self.route
         if self.optimal and self.is_learned:
-            return f"optimal by episode {self.optimal_by or 0:,}"
+            return (
+                "optimal" if self.optimal_by is None else f"optimal by episode {self.optimal_by:,}"
+            )
         if self.optimal:
             return "does what these rewards ask, which is not to get home"
         if self.dawdles and (route is None or route.undecided is not None):

@@ -1,4 +1,4 @@
-"""The Python API. The command line is a thin layer over these four functions.
+"""The Python API. The command line is a thin layer over these functions.
 
 Settings are keywords, named as in a level's header with `_` for `-`. Results are imported only
 when needed, as they bring SciPy, which the app's first frame must not wait for.
@@ -18,21 +18,22 @@ from robotgrid.api.starting import (
     refuse_unused,
     start_run,
     usual_rivals,
-    with_algorithm,
+    with_rivals,
 )
 from robotgrid.errors import InputError
 from robotgrid.learning.agents import AgentClass
-from robotgrid.learning.loading import load_agent
 from robotgrid.learning.run import Run
 from robotgrid.learning.slices import run_job
 from robotgrid.settings import STEPS, read_vary
+from robotgrid.worlds.level import estimated
 
 if TYPE_CHECKING:
+    from robotgrid.analysis.verdict import Verdict
     from robotgrid.api.answer import Answer
     from robotgrid.api.compared import Compared
     from robotgrid.api.training import Training
 
-__all__ = ["InputError", "compare", "load", "solve", "train"]
+__all__ = ["InputError", "compare", "judge", "load", "solve", "train"]
 
 Report = Callable[[float], bool | None]  # hears the share done; returns False to stop early
 
@@ -54,6 +55,7 @@ def train(
 def finish(run: Run, progress: Report) -> "Training":
     """Train a run for as long as is planned."""
     from robotgrid.api.training import Training
+    from robotgrid.api.tried import Tried
 
     def report(done: float) -> bool:
         return progress(done) is not False
@@ -62,14 +64,21 @@ def finish(run: Run, progress: Report) -> "Training":
         run_job(run, episodes=max(0, run.settings.episodes - run.at.episodes), report=report)
     else:
         run_job(run, steps=max(0, run.planned_steps - run.at.steps), report=report)
-    return Training(run)
+    return Tried(run) if run.world.doubt else Training(run)
 
 
 def solve(level: LevelLike = "way-home", **settings: Any) -> "Answer":
     """Compute the answer key."""
     from robotgrid.api.answer import Answer
 
-    return Answer(load(level, **settings))
+    return Answer(estimated(load(level, **settings)))
+
+
+def judge(q: Any, level: LevelLike = "way-home", **settings: Any) -> "Verdict":
+    """The verdict on a Q-table from anywhere: an array, a list of rows, or a dictionary."""
+    from robotgrid.api.judging import verdict_on
+
+    return verdict_on(q, load(level, **settings))
 
 
 def compare(
@@ -79,7 +88,7 @@ def compare(
     seeds: int = 20,
     seed: int = 0,
     steps: int | None = None,
-    agent: AgentClass | str | None = None,
+    agent: AgentClass | str | Sequence[AgentClass | str] | None = None,
     executor: Executor | None = None,
     workers: int | None = None,
     progress: Report = lambda done: True,
@@ -92,10 +101,12 @@ def compare(
 
     refuse_both(steps, settings)
     count = None if steps is None else STEPS.read(steps)
-    if agent is not None:
-        kind = load_agent(agent) if isinstance(agent, str) else agent
-        settings = with_algorithm(agent, kind, settings)
+    agents: list[Any] = (
+        list(agent) if isinstance(agent, list | tuple) else [agent] * (agent is not None)
+    )
+    settings, rivals = with_rivals(agents, settings)
     loaded = load(level, **settings)
+    vary = {**read_vary([rivals]), **(vary or {})} if rivals else vary
     comparison = Comparison(loaded, vary or read_vary([usual_rivals(loaded)]), seeds, seed, count)
     refuse_unused([*settings, *comparison.vary], [variant.level for variant in comparison.variants])
     with closing(run_comparison(comparison, executor, workers)) as work:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
+from robotgrid.art.stand_ins import layout
 from robotgrid.text import fitted, short
 from robotgrid.worlds.episode import Move
 from robotgrid.worlds.kinds import Kind
@@ -60,6 +61,10 @@ def draw_position(level: Level, state: int, gone: Collection[int]) -> str:
 
 def draw_policy(level: Level, q: Floats, chosen: Flags, route: Sequence[Move]) -> list[str]:
     """A grid's arrows, or a table world's values."""
+    if level.settings.view == "map" and (found := layout(level)):
+        picture, _, _, ways = found
+        moves = [move._replace(action=ways.index(move.action)) for move in route]
+        return draw_policy(picture, q[:, ways], chosen[:, ways] & picture.world.allowed, moves)
     if not level.grid:
         return _draw_table(level, q, chosen)
     grid, marks = level.grid, _tile_marks(level)

@@ -1,28 +1,63 @@
 """Turning what a caller names into a level, and a run that is ready to go."""
 
+import re
+import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from robotgrid.errors import InputError
 from robotgrid.learning.agents import AgentClass, AgentRun
 from robotgrid.learning.algorithms import ALGORITHMS
 from robotgrid.learning.exploring import EXPLORATIONS
-from robotgrid.learning.loading import enrol, is_algorithm, load_agent
+from robotgrid.learning.loading import enrol, is_algorithm, load_agent, new_run
 from robotgrid.learning.run import Run, fresh_seed
 from robotgrid.learning.trainer import Trainer
 from robotgrid.settings import KEYS, SEED, STEPS, checked, dashed, is_live, read_vary
 from robotgrid.text import listed
-from robotgrid.worlds.level import Level, load_level
+from robotgrid.worlds.arrays import array_table
+from robotgrid.worlds.level import Level, env_level, load_level, parse_level
 
-LevelLike = str | Path | Level
+LevelLike = Any  # see `load`
 
 
 def load(level: LevelLike = "way-home", **settings: Any) -> Level:
-    """Load a shipped level by name, a file by path, or "gym:" and an environment's id."""
-    if not isinstance(level, LevelLike):
-        raise InputError(f"a level is a name, a path or a loaded level, not {type(level).__name__}")
-    return level.changed(settings) if isinstance(level, Level) else load_level(level, settings)
+    """Load a level from a name, a path, "gym:" and an id, or a Gymnasium environment.
+
+    Or from its text, a list of a map's rows, or a pair of transition and reward arrays.
+    """
+    if isinstance(level, Level):
+        return level.changed(settings)
+    if isinstance(level, str) and ("\n" in level or is_one_row(level)):
+        return parse_level(textwrap.dedent(level), "level", settings)
+    if isinstance(level, str | Path):
+        return load_level(level, settings)
+    if hasattr(level, "unwrapped"):
+        name = level.spec.id if level.spec else type(level.unwrapped).__name__
+        return env_level(level, f"gym:{name}", settings)
+    if isinstance(level, tuple | list | np.ndarray) and len(level):
+        if len(level) == 2 and np.asarray(level[0], object).ndim > 1:
+            return parse_level(array_table(*level), "arrays", settings)
+        if all(isinstance(row, str | list | tuple | np.ndarray) for row in level):
+            rows = (
+                row
+                if isinstance(row, str)
+                else " ".join(c.decode() if isinstance(c, bytes) else str(c) for c in row)
+                for row in level
+            )
+            return parse_level("\n".join(rows), "level", settings)
+    raise InputError(
+        "a level is a name, a path, a text, a list of rows, two arrays or an environment, "
+        f"not {type(level).__name__}"
+    )
+
+
+def is_one_row(text: str) -> bool:
+    return (
+        bool(re.fullmatch(r"(?=.*S)(?=.*G)[SG.#MLCHF_ ]+", text)) and not Path(text[:200]).exists()
+    )
 
 
 def start_run(
@@ -45,22 +80,31 @@ def start_run(
     seed = fresh_seed() if seed is None else seed
     if kind is None:
         refuse_unused(settings, [loaded])
-        return Trainer(loaded, seed, most_points)
+        return new_run(loaded, seed, most_points)
     if {"algorithm", "planning", "exploration"} & {dashed(name) for name in settings}:
         raise InputError("algorithm, planning and exploration set our learners, not your own agent")
     return AgentRun(loaded, seed, kind, most_points)
 
 
+def with_rivals(
+    agents: Sequence[AgentClass | str], settings: Mapping[str, Any]
+) -> tuple[dict[str, Any], str]:
+    """The settings for a contest with a user's agents in it, and what varies if several."""
+    kinds = [load_agent(agent) if isinstance(agent, str) else agent for agent in agents]
+    if len(agents) == 1:
+        return with_algorithm(agents[0], kinds[0], settings), ""
+    names: list[str] = []
+    for agent, kind in zip(agents, kinds, strict=True):
+        names.append(enrol(agent, kind, names))
+    return dict(settings), f"algorithm={','.join(names)}" * bool(names)
+
+
 def with_algorithm(agent: object, kind: Any, settings: Mapping[str, Any]) -> dict[str, Any]:
     """The settings that run a user's algorithm, with any defaults that its file has changed."""
-    if not is_algorithm(kind):
-        raise InputError(
-            "only an agent made from one of robotgrid's algorithm files can be raced or compared"
-        )
     name = enrol(agent, kind)
     if dashed(str(settings.get("algorithm", name))) != name:
         raise InputError("give an agent or an algorithm, not both")
-    own = {dashed(key): setting.default for key, setting in kind.settings().items()}
+    own = {dashed(key): setting.default for key, setting in ALGORITHMS[name].settings().items()}
     defaults = {key: value for key, value in own.items() if value != KEYS[key].default}
     return defaults | {dashed(key): value for key, value in settings.items()} | {"algorithm": name}
 

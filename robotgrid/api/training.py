@@ -10,6 +10,7 @@ import numpy as np
 from robotgrid.analysis.diagnosis import diagnose
 from robotgrid.analysis.judge import Judge
 from robotgrid.analysis.remedies import Diagnosis
+from robotgrid.analysis.rollouts import Rollouts, roll_out
 from robotgrid.analysis.verdict import Verdict
 from robotgrid.api.pictures import draw_curve, draw_policy
 from robotgrid.errors import InputError
@@ -56,6 +57,12 @@ class Training:
     def diagnosis(self) -> Diagnosis:
         return diagnose(self.run, self._judge, self.verdict)
 
+    @cached_property
+    def trials(self) -> Rollouts | None:
+        """The greedy policy's mean score and its standard deviation, by running it."""
+        self.run.snapshot()
+        return roll_out(self.run.world, self.run.greedy(), self.run.settings.max_steps)
+
     @property
     def route(self) -> list[str] | None:
         return self.verdict.route.actions(self.run.world) if self.verdict.route else None
@@ -84,6 +91,7 @@ class Training:
         """Without `overwrite`, it replaces no file but this same run as it was earlier."""
         if not isinstance(self.run, Trainer):
             raise InputError("your own agent cannot be saved, as only its Q-values can be seen")
+        self.run.world.need_table()
         save_run(self.run, Path(path), overwrite)
 
     def q_csv(self) -> str:
@@ -92,10 +100,24 @@ class Training:
     def curves_csv(self) -> str:
         return curves_csv(self.run)
 
+    def judgment(self) -> dict[str, Any]:
+        verdict, diagnosis, remedy = self.verdict, self.diagnosis, self.diagnosis.remedy
+        cure = remedy and {
+            "settings": remedy.changes,
+            "episodes": remedy.episodes,
+            "restart": remedy.restarts,
+        }
+        return {
+            "learned": verdict.is_learned,
+            "optimal_by": verdict.optimal_by,
+            "closeness": verdict.share,
+            "verdict": str(verdict),
+            "diagnosis": {"code": diagnosis.code, "message": diagnosis.message, "remedy": cure},
+        }
+
     def to_dict(self) -> dict[str, Any]:
         """What `train --json` prints."""
-        world, verdict, diagnosis = self.run.world, self.verdict, self.diagnosis
-        remedy = diagnosis.remedy
+        world = self.run.world
         return {
             "level": self.level.name,
             "title": self.level.title,
@@ -106,23 +128,11 @@ class Training:
             "route": self.route,
             "arrival": self.arrival,
             "expected_score": self.expected_score,
-            "learned": verdict.is_learned,
+            "trials": self.trials and self.trials._asdict(),
             "greedy_value": self.greedy_value,
             "optimal_value": self.optimal_value,
             "optimal": self.optimal,
-            "optimal_by": verdict.optimal_by,
-            "closeness": verdict.share,
-            "verdict": str(verdict),
-            "diagnosis": {
-                "code": diagnosis.code,
-                "message": diagnosis.message,
-                "remedy": remedy
-                and {
-                    "settings": remedy.changes,
-                    "episodes": remedy.episodes,
-                    "restart": remedy.restarts,
-                },
-            },
+            **self.judgment(),
             "episodes_per_point": self.run.history.width,
             "returns": _plain(self.returns),
             "lengths": _plain(self.lengths),
@@ -132,18 +142,15 @@ class Training:
             },
         }
 
-    def __repr__(self) -> str:
+    def report(self) -> list[str]:
         run, verdict, diagnosis = self.run, self.verdict, self.diagnosis
-        learner = run.name if isinstance(run, AgentRun) else run.settings.algorithm
-        counts = f"{counted(self.episodes, 'episode')}, {counted(self.steps, 'step')}"
         route = verdict.route.moves[: verdict.route.undecided] if verdict.route else []
         lines = [
-            f"{self.level.title} · {learner} · seed {self.seed} · {counts}",
-            "",
             *draw_policy(self.level, run.q, run.greedy(), route),
             "",
             f"Greedy policy: {verdict.headline}",
             *(f"  {detail}" for detail in verdict.details),
+            *([f"  {self.trials}"] if run.world.is_random and self.trials else []),
         ]
         if (
             self.route
@@ -154,6 +161,21 @@ class Training:
         advice = f" Remedy: {diagnosis.remedy}." if diagnosis.remedy else ""
         report = f"Diagnosis: {diagnosis.code}. {diagnosis.message}{advice}"
         lines += textwrap.wrap(report, 80, subsequent_indent="  ", break_on_hyphens=False)
+        return lines
+
+    def __repr__(self) -> str:
+        run = self.run
+        learner = run.name if isinstance(run, AgentRun) else run.settings.algorithm
+        counts = f"{counted(self.episodes, 'episode')}, {counted(self.steps, 'step')}"
+        wiring = (
+            textwrap.wrap(f"Wired as {run.learner.wired}", 80) if isinstance(run, AgentRun) else []
+        )
+        lines = [
+            f"{self.level.title} · {learner} · seed {self.seed} · {counts}",
+            *wiring,
+            "",
+            *self.report(),
+        ]
         if self.episodes:
             lines += ["", f"Reward per episode, 1 to {self.episodes:,}"]
             lines += draw_curve(run.history.means(RETURN, 64))

@@ -21,8 +21,8 @@ def draw_actors(canvas: Canvas, scene: Scene, time: float) -> None:
     places, last = scene.level.places, scene.last
     for number, other in enumerate(scene.crowd, 1):  # on a shared cell, each peeks out from behind
         y, x = canvas.corner(other % places)
-        here = [one for one in (scene.robot, *scene.crowd[: number - 1]) if one is not None]
-        sharing = sum((one - other) % places == 0 for one in here)
+        others = [one for one in (scene.robot, *scene.crowd[: number - 1]) if one is not None]
+        sharing = sum((one - other) % places == 0 for one in others)
         aside = (sharing + 1) // 2 * max(1, canvas.size // 4) * (1 if sharing % 2 else -1)
         ghost = sprite(ROBOT["calm"], canvas.size, canvas.theme).copy()
         ghost[ghost[..., :3].sum(axis=2) > 100, :3] = canvas.theme.ink("v")
@@ -30,7 +30,12 @@ def draw_actors(canvas: Canvas, scene: Scene, time: float) -> None:
         stamp(canvas.pixels, ghost, y + at - abs(aside) // 2, x + at + aside, 0.8)
     if scene.robot is None:
         return
-    if last is None or last.next_state != scene.robot:
+    if scene.costume:
+        here = canvas.corner(scene.robot)
+        draw_robot(
+            canvas, _between(canvas.corner(last.state), here, time) if last else here, scene.costume
+        )
+    elif last is None or last.next_state != scene.robot:
         draw_robot(canvas, canvas.corner(scene.robot % places))
     else:
         _act(canvas, scene, last, time)

@@ -119,6 +119,7 @@ class Scene:
     cleared: Collection[int] = ()  # cells whose parcel, flower or lightning is gone
     signs: dict[int, str] = field(default_factory=dict)  # a letter or two, by cell
     seen: Collection[int] | None = None  # in fog, the only places shown
+    costume: str = ""  # a sprite to draw in place of the robot
     shows_numbers: bool = False
     beat: object = None  # differs from one move to the next, even if they are alike
     seconds: float = 0.0  # how long the last move has to be acted out; 0 if there is no time

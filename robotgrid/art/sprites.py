@@ -35,6 +35,24 @@ ROBOT = {
         ..CwwC..
         .CCCCCC.
         .gg..gg.""", ".y.y. ccccc kkckk ccccc .C.C.", *SMALL_ROBOT[1:]),
+    "taxi": ("""
+        ...ww...
+        ..yyyy..
+        .yiiiiy.
+        .yiiiiy.
+        yyyyyyyy
+        wykykykw
+        yyyyyyyy
+        .GG..GG.""", "..w.. .yiy. yyyyy yyyyy G...G", ".y. yyy G.G", "y"),
+    "fare": ("""
+        ...oo...
+        ..yyyy..
+        .yinniy.
+        .yinniy.
+        yyyyyyyy
+        wykykykw
+        yyyyyyyy
+        .GG..GG.""", "..o.. .yny. yyyyy yyyyy G...G", ".n. yyy G.G", "o"),
     "burnt": ("""
         ..g..g..
         ...g....

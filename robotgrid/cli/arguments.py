@@ -25,8 +25,10 @@ COMMANDS = {
     "new": "generate a maze, a minefield or a job",
     "lessons": "list the campaign and this folder's lessons, with your stars",
     "grade": "grade your pieces for a job, or your settings for a lesson",
+    "mark": "find the bugs in students' agents; this runs their code",
     "deep": "a table against a network, on a market with noise",
 }
+TAKE_A_LEVEL = "watch", "play", "train", "solve", "compare", "race", "grade"
 GROUPS = {
     "learning": "learning",
     "grid": "rules of a map",
@@ -35,6 +37,7 @@ GROUPS = {
 }
 SWITCHES = {f"--{name}" for name, key in KEYS.items() if isinstance(key.default, bool)}
 WORKERS = Key(0, "processes to use; every core by default", "run", 1, 256, name="workers")
+SECONDS = Key(5.0, "the time limit for each agent (5)", "run", 0.1, 3600, name="seconds")
 
 
 class Parser(argparse.ArgumentParser):
@@ -50,11 +53,10 @@ def parse(words: list[str]) -> argparse.Namespace:
     command = words[0] if words and words[0] in COMMANDS else ""
     listing = "\n".join(f"  {name:9}{text}" for name, text in COMMANDS.items())
     overview = f"Watch a robot learn by Q-learning.\n\ncommands (each has a --help):\n{listing}"
+    takes_level, usage = command in ("", *TAKE_A_LEVEL), "" if command else "[COMMAND] "
     parser = Parser(
         prog=f"robotgrid {command}".strip(),
-        usage=None if command in ("levels", "check", "new", "lessons", "deep", "game") else (
-            f"%(prog)s {'' if command else '[COMMAND] '}[LEVEL] [flags]"
-        ),
+        usage=f"%(prog)s {usage}[LEVEL] [flags]" if takes_level else None,
         description=COMMANDS.get(command, overview),
         formatter_class=partial(argparse.RawDescriptionHelpFormatter, max_help_position=28),
         allow_abbrev=False,
@@ -88,6 +90,8 @@ def _joined(words: list[str]) -> list[str]:
     for word in words:
         if result and re.fullmatch(r"--[\w-]+", result[-1]) and re.match(r"-[\d.=:]", word):
             result[-1] += f"={word}"
+        elif result and result[-1].startswith("gym:") and re.match(r"\w+=", word):
+            result[-1] += f" {word}"  # a keyword for the environment
         elif result and result[-1] in SWITCHES and word.lower() not in YES_NO:
             result[-1:] = [f"{result[-1]}=yes", word]
         else:
@@ -97,7 +101,7 @@ def _joined(words: list[str]) -> list[str]:
 
 def _add_arguments(parser: Parser, command: str) -> None:
     add = parser.add_argument
-    if command in ("watch", "play", "train", "solve", "compare", "race", "grade"):
+    if command in TAKE_A_LEVEL:
         what = "a shipped level's name, a file, or gym:ID; way-home by default"
         if command == "grade":
             add("level", metavar="LESSON", help="a job's or a lesson's name or file")
@@ -116,13 +120,14 @@ def _add_arguments(parser: Parser, command: str) -> None:
     if command in ("watch", "train", "race", "compare"):
         add(
             "--agent",
+            action="append" if command in ("race", "compare") else "store",
             metavar="FILE[:CLASS]",
             type=_name,
             help="run your own agent; this runs the file's code",
         )
     if command in ("watch", "train"):
         add("--resume", metavar="FILE", type=_name, help="go on with a saved run")
-    if command in ("train", "compare"):
+    if command in ("train", "compare", "mark"):
         add("--overwrite", action="store_true", help="replace output files, whatever they hold")
     if command == "watch":
         add("--version", action="store_true", help="print the version")
@@ -149,6 +154,19 @@ def _add_arguments(parser: Parser, command: str) -> None:
             type=_name,
             help="the curves as CSV, or to a file",
         )
+    elif command == "mark":
+        add("files", nargs="+", metavar="FILE_OR_FOLDER")
+        methods = "q-learning", "sarsa", "expected-sarsa", "double-q"
+        add(
+            "--as",
+            dest="method",
+            default=methods[0],
+            choices=methods,
+            help="the method that was set",
+        )
+        add("--seconds", default=SECONDS.default, metavar="N", help=SECONDS.help)
+        add("--workers", metavar="N", help=WORKERS.help)
+        add("--csv", nargs="?", const="-", metavar="FILE", type=_name, help="as CSV, or to a file")
     elif command == "race":
         add("--vary", default="", metavar="KEY=A,B", help="Q-learning and SARSA by default")
     elif command == "check":

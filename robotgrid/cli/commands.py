@@ -17,14 +17,13 @@ from typing import TYPE_CHECKING, Any
 
 from robotgrid import api
 from robotgrid.api.pictures import columns
-from robotgrid.api.starting import plan, racing_levels, refuse_both, start_run, with_algorithm
+from robotgrid.api.starting import plan, racing_levels, refuse_both, start_run, with_rivals
 from robotgrid.cli.arguments import WORKERS
 from robotgrid.cli.terminal import Job, collector_off, complain, has_terminal, print_json
 from robotgrid.errors import InputError
 from robotgrid.files import check_export, check_writable, real, write_atomically, write_export
 from robotgrid.game.play import unseen_map
 from robotgrid.learning.history import SCREEN_POINTS
-from robotgrid.learning.loading import load_agent
 from robotgrid.learning.run import Run, fresh_seed
 from robotgrid.learning.trainer import Trainer
 from robotgrid.settings import SEED, STEPS, read_vary
@@ -88,20 +87,26 @@ def game(given: Namespace) -> int:
     return _open_app(run, opening=lambda desk: desk.go("campaign"))
 
 
-def _with_agent(given: Namespace) -> dict[str, Any]:
-    """The settings, for a race or a comparison that a user's own algorithm may be in."""
-    if not given.agent:
-        return dict(given.settings)
+def _with_rivals(given: Namespace) -> tuple[dict[str, Any], str]:
     with redirect_stdout(sys.stderr):
-        return with_algorithm(given.agent, load_agent(given.agent), given.settings)
+        return with_rivals(given.agent or [], given.settings)
 
 
 def race(given: Namespace) -> int:
-    level = api.load(given.level or "way-home", **_with_agent(given))
+    settings, rivals = _with_rivals(given)
+    if rivals and given.vary:
+        raise InputError("a race has two sides: give two agents, or --vary")
+    level, rivals = api.load(given.level or "way-home", **settings), rivals or given.vary
     run = start_run(level, given.seed, None, None, {}, SCREEN_POINTS)
-    if given.vary:
-        racing_levels(run.level, given.vary)  # refused here, rather than on screen
-    return _open_app(run, opening=lambda desk: desk.go("race", given.vary, given.paused))
+    if rivals:
+        racing_levels(run.level, rivals)  # refused here, rather than on screen
+    return _open_app(run, opening=lambda desk: desk.go("race", rivals, given.paused))
+
+
+def mark(given: Namespace) -> int:
+    from robotgrid.cli.marking import mark
+
+    return mark(given)
 
 
 def play(given: Namespace) -> int:
@@ -124,7 +129,7 @@ def train(given: Namespace) -> int:
     names = [name for name in (given.save, given.q_csv, given.curves_csv) if name]
     if len({real(Path(name)) for name in names}) < len(names):
         raise InputError("two outputs name one file, which is already in use. Choose another name")
-    with Job("Training") as job:
+    with Job("Training", bool(given.agent)) as job:
         run = start_run(given.level, given.seed, given.agent, given.resume, given.settings)
         plan(run, given.steps, given.settings)
         tables = {given.q_csv: "q", given.curves_csv: "curves"}
@@ -135,6 +140,7 @@ def train(given: Namespace) -> int:
         if given.save and isinstance(run, Trainer):
             from robotgrid.learning.saving import check_target
 
+            run.world.need_table()
             check_writable(Path(given.save))
             if not given.overwrite:
                 check_target(Path(given.save), run, early=True)
@@ -183,13 +189,14 @@ def compare(given: Namespace) -> int:
     if given.json and given.csv == "-":
         raise InputError("--json and --csv cannot both print. Give --csv a file name")
     refuse_both(given.steps, given.settings)
-    level = api.load(given.level or "way-home", **_with_agent(given))
+    settings, rivals = _with_rivals(given)
+    level = api.load(given.level or "way-home", **settings)
     exports = {} if given.csv in (None, "-") else {given.csv: f"{given.vary} {level.fingerprint}"}
     _check_outputs(given, exports)
-    with Job("Comparing") as job:
+    with Job("Comparing", bool(given.agent)) as job:
         result = api.compare(
             level,
-            read_vary(given.vary),
+            read_vary([rivals] * bool(rivals) + given.vary),
             seeds=given.seeds,
             seed=given.seed or 0,
             steps=given.steps,

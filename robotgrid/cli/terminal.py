@@ -7,6 +7,7 @@ import json
 import os
 import signal
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
@@ -14,6 +15,7 @@ from typing import Any, Self
 
 from robotgrid.signals import stop_signals
 
+GRACE = 1.5  # seconds
 SPELLED = {"α": "alpha", "γ": "gamma", "ε": "epsilon", "∞": "inf"}
 IN_ASCII = dict(zip("↑↓←→▲▼◄►▁▂▃▄▅▆▇█░▒▓│·≈±★☆×−", "^v<>^v<>__..--=#.:+|.~~*.x-", strict=True))
 
@@ -64,7 +66,10 @@ def print_json(document: dict[str, Any]) -> None:
 class Job:
     """A long job: a progress bar in a terminal, and ctrl+c that stops it between two steps."""
 
-    def __init__(self, title: str) -> None:
+    def __init__(self, title: str, runs_theirs: bool = False) -> None:
+        """If it runs a user's code, which may never come back, a signal has a deadline."""
+        self.runs_theirs, self._deadline = runs_theirs, threading.Timer(GRACE, self._give_up)
+        self._deadline.daemon = True
         self.title, self.began = title, time.monotonic()
         self.signal = 0
         self._stack = ExitStack()
@@ -77,13 +82,20 @@ class Job:
         return self
 
     def __exit__(self, *details: object) -> None:
+        self._deadline.cancel()
         with suppress(OSError):  # a closed terminal cannot have its progress bar taken down
             self._stack.close()
 
     def _interrupt(self, number: int, frame: object) -> None:
         if self.signal == number == signal.SIGINT:  # asked twice: something is not listening
             raise KeyboardInterrupt
+        if self.runs_theirs and not self.signal:
+            self._deadline.start()
         self.signal = number
+
+    def _give_up(self) -> None:
+        complain("Stopped. The agent did not come back.")
+        os._exit(self.status)
 
     @property
     def status(self) -> int:
@@ -104,4 +116,6 @@ class Job:
             bar.add_task(self.title, total=1)
         if self._bar:
             self._bar.update(self._bar.task_ids[0], completed=done)
+        if self.signal:
+            self._deadline.cancel()
         return not self.signal

@@ -1,12 +1,12 @@
 """Running a student's own agent, which keeps its table and its settings to itself."""
 
 import copy
-import inspect
 import operator
 import random
 from collections import deque
-from collections.abc import Callable
-from typing import Protocol, TypeVar
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, Protocol, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,16 +17,18 @@ from robotgrid.learning.driver import Until
 from robotgrid.learning.engines import interpreted
 from robotgrid.learning.run import Conduct, Run, Snapshot
 from robotgrid.learning.steps import EXPLOITED, EXPLORED, Update
+from robotgrid.learning.wiring import Wired
+from robotgrid.settings import Settings
 from robotgrid.worlds.level import Level
-from robotgrid.worlds.world import Floats, World
+from robotgrid.worlds.world import Flags, Floats, Ints, World
 
 State = TypeVar("State", contravariant=True)
-AgentClass = Callable[..., "Agent[int]"]
+AgentClass = Callable[..., Any]
 FEW_STATES = 2000  # with more, the whole table is asked for only when it is judged
 
 
 class Agent(Protocol[State]):
-    """All that robotgrid needs of a learner."""
+    """All that robotgrid needs of a learner. `wiring.py` knows the other usual names."""
 
     def choose(self, state: State) -> int: ...
 
@@ -37,64 +39,107 @@ class Agent(Protocol[State]):
     def q_values(self, state: State) -> ArrayLike: ...
 
 
-class Table:
-    """Our copy of an agent's Q-values, checked as it is read."""
+def checked_row(answer: Any, allowed: Flags, source: str) -> Floats:
+    try:
+        row = np.array(answer, float)
+    except (TypeError, ValueError):
+        row = np.zeros(())
+    if row.shape != allowed.shape:
+        raise AgentError(
+            f"{source} has the wrong shape: it is {repr(answer)[:60]}, "
+            f"not {len(allowed)} numbers, one for each action"
+        )
+    if not np.isfinite(row[allowed]).all():
+        raise AgentError(f"{source} holds {'NaN' if np.isnan(row).any() else 'infinity'}: {row}")
+    return row
 
-    def __init__(self, agent: Agent[int], name: str, world: World) -> None:
-        self.agent, self.name, self.world = agent, name, world
-        self.q = np.where(world.allowed, 0.0, -np.inf)
 
-    def read(self, state: int) -> None:
-        answer, allowed = self.agent.q_values(state), self.world.allowed[state]
-        try:
-            row = np.asarray(answer, float)
-        except (TypeError, ValueError):
-            row = np.zeros(())
-        if row.shape != allowed.shape:
-            raise AgentError(
-                f"{self.name}.q_values({state}) has the wrong shape: it returned "
-                f"{repr(answer)[:60]}, not {len(allowed)} numbers, one for each action"
-            )
-        if not np.isfinite(row[allowed]).all():
-            found = "NaN" if np.isnan(row).any() else "infinity"
-            raise AgentError(f"{self.name}.q_values({state}) holds {found}: {row}")
-        np.copyto(self.q[state], row, where=allowed)
+def checked_choice(wired: Wired, state: int, allowed: list[int]) -> int:
+    answer = wired.choose(state)
+    if not isinstance(answer, int | np.integer) or answer not in allowed:
+        hint = ". Give __init__ a parameter `allowed` to know which" * (
+            len(allowed) < wired.actions
+        )
+        method = f"{wired.name}.{wired.names['choose']}({state})"
+        raise AgentError(f"{method} returned {repr(answer)[:60]}, not one of {allowed}{hint}")
+    return operator.index(answer)
+
+
+@contextmanager
+def own_dice(states: list[Any]) -> Iterator[None]:
+    """Most agents draw from the global generators, so each is lent them in a state of its own."""
+    before = random.getstate(), np.random.get_state()
+    random.setstate(states[0])
+    np.random.set_state(states[1])
+    try:
+        yield
+    finally:
+        states[:] = random.getstate(), np.random.get_state()
+        random.setstate(before[0])
+        np.random.set_state(before[1])
+
+
+def seeded_dice(seed: int) -> list[Any]:
+    return [random.Random(seed).getstate(), np.random.RandomState(seed % 2**32).get_state()]
 
 
 class Guest(Learner):
     """Stands between the driver and an agent, and notes what the agent does."""
 
-    def __init__(self, table: Table, rolls: int) -> None:
-        self.table, self.agent, self.rolls = table, table.agent, rolls
-        self.visits = np.zeros(table.world.shape, np.int64)
+    def __init__(self, wired: Wired, world: World, settings: Settings, rolls: int) -> None:
+        self.wired, self.world, self.settings, self.rolls = wired, world, settings, rolls
+        self.copy_of_q = [np.where(world.allowed, 0.0, -np.inf)]  # boxed, or it would become lists
+        self.visits, self.length = np.zeros(world.shape, np.int64), 0
         # For its latest choices: did it stray from the table, and how often would chance have?
         self.strays: deque[tuple[bool, float]] = deque(maxlen=2000)
-        self.finish_episode()
+        self.epsilon_names = list(wired.declared("epsilon"))
+        self._read_epsilon()
+
+    def read(self, state: int) -> None:
+        wired, allowed = self.wired, self.world.allowed[state]
+        source = f"{wired.name}.{wired.names['values']}({state})"
+        row = checked_row(wired.values(state), allowed, source)
+        np.copyto(self.copy_of_q[0][state], row, where=allowed)
 
     def choose(self, state: int) -> int:
-        answer, table = self.agent.choose(state), self.table
-        allowed = table.world.choices(state)
-        if not isinstance(answer, int | np.integer) or answer not in allowed:
-            is_limited = len(allowed) < len(table.q[0])
-            raise AgentError(
-                f"{table.name}.choose({state}) returned {repr(answer)[:60]}, not one of {allowed}"
-                + (". Give __init__ a parameter `allowed` to know which" if is_limited else "")
-            )
-        row = table.q[state].tolist()
-        self.strays.append((row[answer] != max(row), 1 - row.count(max(row)) / len(allowed)))
-        return operator.index(answer)
+        allowed = self.world.choices(state)
+        action, row = checked_choice(self.wired, state, allowed), self.copy_of_q[0][state].tolist()
+        self.strays.append((row[action] != max(row), 1 - row.count(max(row)) / len(allowed)))
+        return action
 
-    def learn(self, state: int, action: int, reward: float, next_state: int, ended: bool) -> None:
-        old = self.table.q.item(state, action)
-        self.agent.learn(state, action, reward, next_state, ended)
-        self.table.read(state)
-        self.update = Update(state, action, old, self.table.q.item(state, action))
+    def learn(
+        self, state: int, action: int, reward: float, next_state: int, ended: bool
+    ) -> int | None:
+        q, self.length = self.copy_of_q[0], self.length + 1
+        after = self.choose(next_state) if self.wired.takes("next_action") and not ended else None
+        ahead = q[next_state].max() if after is None else q[next_state, after]
+        old, future = q.item(state, action), 0.0 if ended else float(ahead)
+        self.wired.learn(
+            state=state, action=action, reward=reward, next_state=next_state, ended=ended,
+            truncated=self.length >= self.settings.max_steps and not ended, next_action=after or 0,
+        )  # fmt: skip
+        self.read(state)
+        self.last = Update(state, action, old, q.item(state, action)), reward, future
+        return after
+
+    def update(self) -> Update:
+        """The last one, with what the textbook gives at the agent's rates, or else the level's."""
+        update, reward, future = self.last
+        alpha, gamma = (
+            next(iter(self.wired.declared_anywhere(rate)), self.settings[rate])
+            for rate in ("alpha", "gamma")
+        )
+        expected = update.old + alpha * (reward + gamma * future - update.old)
+        return update._replace(expected=(expected, alpha, gamma))
 
     def finish_episode(self) -> None:
-        epsilon = getattr(self.agent, "epsilon", 0.0)
-        self.epsilon = (
-            float(epsilon) if isinstance(epsilon, int | float) and 0 <= epsilon <= 1 else 0
-        )
+        self.length = 0
+        self.wired.finish()
+        self._read_epsilon()
+
+    def _read_epsilon(self) -> None:
+        values = [getattr(self.wired.agent, name) for name in self.epsilon_names]
+        self.epsilon = min([float(value) for value in values if 0 <= value <= 1], default=0.0)
 
 
 class AgentRun(Run):
@@ -102,36 +147,45 @@ class AgentRun(Run):
         self, level: Level, seed: int, make: AgentClass, most_points: int | None = None
     ) -> None:
         super().__init__(level, seed, most_points)
-        self.make, self.name = make, getattr(make, "__name__", "the agent")
-        self._read_at, self._goals_by = (
-            -1,
-            {0: 0},
-        )  # a count of goals → an episode by which it stood
-        for method in ("choose", "learn", "q_values"):
-            if not callable(getattr(make, method, None)):
-                raise AgentError(f"{self.name} needs a method {method}. See docs/own-agent.md")
-        random.seed(seed)  # most students' agents draw from the global generators
-        np.random.seed(seed % 2**32)
-        offered = {
-            "rng": np.random.default_rng(seed),
-            "settings": self.settings,
-            "allowed": self.world.allowed.copy(),
-        }
-        extras = {n: offered[n] for n in inspect.signature(make).parameters & offered.keys()}
-        with self._guarded():
-            table = Table(make(*self.world.shape, **extras), self.name, self.world)
-            self.learner, self._q = Guest(table, self.first_roll), table.q
+        self.make, self.name, self.dice = (
+            make,
+            getattr(make, "__name__", "the agent"),
+            seeded_dice(seed),
+        )
+        self._read_at, self._is_calling = -1, False
+        self._goals_by = {0: 0}  # a count of goals → an episode by which it stood
+        self._call(self._make_agent)
         self._read_all()
+        self.first_q = self.q.copy()
+
+    def _make_agent(self) -> None:
+        wired = Wired(self.make, self.world.allowed, self.settings, self.seed)
+        self.learner = Guest(wired, self.world, self.settings, self.first_roll)
+        self._q: Floats = self.learner.copy_of_q[0]
+        self._visits: Ints = self.learner.visits  # while it runs, the learner itself holds lists
 
     def _blame(self, error: BaseException) -> AgentError | None:
         return blamed(error, *files_of(self.make))
 
+    def _call(self, work: Callable[[], None]) -> None:
+        if self._is_calling:  # the driver is asking for a snapshot
+            return work()
+        self._is_calling = True
+        try:
+            with own_dice(self.dice):
+                self._call_theirs(work)
+        finally:
+            self._is_calling = False
+
     def _read_all(self) -> None:
         """One update may change any row, as it does with traces or a network."""
+
+        def read() -> None:
+            for state in np.flatnonzero(self.world.can_act).tolist():
+                self.learner.read(state)
+
         if self._read_at != self.at.steps and not self.failure:
-            with self._guarded():
-                for state in np.flatnonzero(self.world.can_act).tolist():
-                    self.learner.table.read(state)
+            self._call(read)
             self._read_at = self.at.steps
 
     def _work(self, until: Until) -> None:
@@ -139,7 +193,7 @@ class AgentRun(Run):
         self._drive(interpreted(self.world, guest, self.books, is_brief=True), until)
         for step in self.recent(1):
             how = EXPLORED if guest.strays[-1][0] else EXPLOITED
-            self.explained = step._replace(how=how, updates=(guest.update,))
+            self.explained = step._replace(how=how, updates=(guest.update(),))
         if len(self._q) <= FEW_STATES:
             self._read_all()
 
@@ -150,8 +204,15 @@ class AgentRun(Run):
 
     @property
     def q(self) -> Floats:
-        q: Floats = self._q
-        return q
+        return self._q
+
+    @property
+    def visits(self) -> Ints:
+        return self._visits
+
+    @property
+    def size(self) -> int:
+        return 20 * self._q.nbytes  # a guess: a dictionary of floats is about that much larger
 
     def conduct(self) -> Conduct:
         latest = list(self.learner.strays)
@@ -165,4 +226,24 @@ class AgentRun(Run):
         self._read_all()
         twin = copy.copy(self)
         twin._q, twin.history = self._q.copy(), self.history.copy()
+        return twin
+
+    @property
+    def can_copy(self) -> bool:
+        """Not if it holds something like a file, or keeps its table outside itself."""
+        try:
+            twin, wired = self.copy().learner.wired, self.learner.wired
+            tables = [getattr(one.agent, one.names["values"]) for one in (twin, wired)]
+            if callable(tables[0]):
+                return any(not np.isscalar(value) for value in vars(wired.agent).values())
+            return tables[0] is not tables[1]
+        except Exception:
+            return False
+
+    def copy(self) -> Self:
+        twin, guest = self._copied(), copy.copy(self.learner)
+        guest.wired, guest.strays = copy.deepcopy(guest.wired), guest.strays.copy()
+        guest.copy_of_q, guest.visits = [self._q.copy()], guest.visits.copy()
+        twin.learner, twin._q, twin.dice = guest, guest.copy_of_q[0], list(self.dice)
+        twin._visits, twin._goals_by = guest.visits, dict(self._goals_by)
         return twin

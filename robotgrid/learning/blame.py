@@ -1,13 +1,49 @@
 """Errors in a user's own code, traced to their line."""
 
+import ctypes
 import inspect
+import sys
+import threading
 import traceback
+from collections.abc import Callable
+from concurrent.futures import Future, wait
 
 from robotgrid.errors import InputError
 
 
 class AgentError(InputError):
     """The agent's own code failed, or answered with something unusable."""
+
+
+def no_input(prompt: str = "") -> str:
+    """Stands in for `input`, which would wait for ever behind the app's screen."""
+    raise EOFError("an agent cannot ask for input")
+
+
+def within(seconds: float, work: Callable[[], None]) -> None:
+    """Do the work in a thread that is given up on if it overruns, so that it can lock nothing."""
+    done: Future[None] = Future()
+
+    def run() -> None:
+        try:
+            work()
+            done.set_result(None)
+        except BaseException as error:
+            done.set_exception(error)
+
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    if wait([done], seconds).done or not (frame := sys._current_frames().get(thread.ident or 0)):
+        return done.result()
+    place = traceback.extract_stack(frame)[-1]
+    # Ask it to stop, so that an endless loop does not keep a processor busy.
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(
+        ctypes.c_ulong(thread.ident or 0), ctypes.py_object(SystemExit)
+    )
+    raise AgentError(
+        f"{place.filename}:{place.lineno}: in {place.name}: `{place.line}` did not come back "
+        f"within {seconds:g} s"
+    )
 
 
 def files_of(kind: object) -> list[str]:

@@ -1,15 +1,17 @@
 """A run: one learner on one level. The screen, the judge and the reports see only this."""
 
+import copy
 import random
+import threading
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Collection
+from contextlib import AbstractContextManager
 from functools import reduce
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from robotgrid.learning.blame import AgentError
+from robotgrid.learning.blame import AgentError, within
 from robotgrid.learning.dice import Dice, first_position
 from robotgrid.learning.driver import LOG_COLUMNS, LOG_ROWS, RECORD_ROWS, Books, Progress, Until
 from robotgrid.learning.engines import FEW_ENTRIES, Engine
@@ -53,6 +55,10 @@ class Conduct(NamedTuple):
 class Run(ABC):
     learner: Any
     safe_stride = 1  # steps that are sure to take only a moment
+    patience: float | None = (
+        None  # seconds after which a user's code is given up on; the app sets it
+    )
+    is_theirs = True  # it runs a user's code
 
     def __init__(self, level: Level, seed: int, most_points: int | None = None) -> None:
         self.level, self.world, self.seed = level, level.world, seed
@@ -108,17 +114,36 @@ class Run(ABC):
         """The error in terms of the user's own code, if that is what ran."""
         return None
 
-    @contextmanager
-    def _guarded(self) -> Iterator[None]:
+    def _call_theirs(self, work: Callable[[], None]) -> None:
         if self.failure:
             raise self.failure
+        is_watched = self.is_theirs and threading.current_thread() is threading.main_thread()
         try:
-            yield
+            within(self.patience, work) if self.patience and is_watched else work()
         except (Exception, SystemExit) as error:
             self.failure = self._blame(error)  # half a step may have happened, so it cannot go on
             if self.failure:
                 raise self.failure from error
             raise
+
+    def _call(self, work: Callable[[], None]) -> None:
+        self._call_theirs(work)
+
+    @abstractmethod
+    def copy(self) -> Self:
+        """An independent run with the same past and the same future."""
+
+    @property
+    @abstractmethod
+    def size(self) -> int:
+        """About how many bytes a copy takes."""
+
+    def _copied(self) -> Self:
+        twin = copy.copy(self)
+        twin.books = copy.deepcopy(self.books)
+        twin.history, twin.snapshots = self.history.copy(), list(self.snapshots)
+        twin.past_tables = dict(self.past_tables)
+        return twin
 
     def _room(self) -> int:
         """How many more steps the learner's memories are sure to hold."""
@@ -142,8 +167,7 @@ class Run(ABC):
         if steps > 0 and episodes > 0:
             last_episode = min(start.episodes + episodes, FOREVER)
             until = Until(last_step, last_episode, self.settings.max_steps, log_from, events)
-            with self._guarded():
-                self._work(until)
+            self._call(lambda: self._work(until))
         return self.at.steps > start.steps and self._has_met(events)
 
     def _has_met(self, events: int) -> bool:

@@ -21,6 +21,9 @@ class Update(NamedTuple):
     alpha: float = 0.0
     trace: float | None = None
     sum: Term | None = None  # the target as it was worked out, or else the new value
+    expected: tuple[float, float, float] | None = (
+        None  # of an agent: the textbook's new value, α and γ
+    )
 
     @property
     def td_error(self) -> float:

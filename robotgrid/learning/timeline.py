@@ -7,11 +7,9 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from robotgrid.learning.driver import LOG_ROWS
-from robotgrid.learning.learners import size_of
 from robotgrid.learning.run import FOREVER
 from robotgrid.learning.slices import Stride
 from robotgrid.learning.steps import Step
-from robotgrid.learning.trainer import Trainer
 from robotgrid.worlds.level import Level
 from robotgrid.worlds.world import Event
 
@@ -29,12 +27,13 @@ class Change(NamedTuple):
 
 
 class Checkpoint(NamedTuple):
-    trainer: Trainer
+    trainer: Any
     applied: int  # how many of the changes it already includes
 
 
 class Timeline:
-    def __init__(self, trainer: Trainer) -> None:
+    def __init__(self, trainer: Any) -> None:
+        """Any run that can be copied rewinds. Changes and `past_updates` need a Trainer."""
         self.trainer = trainer
         self.changes: list[Change] = []
         self.applied = 0
@@ -89,7 +88,7 @@ class Timeline:
         """Take a checkpoint, and thin the old ones so that gaps grow with their age."""
         began = time.perf_counter()
         self.checkpoints.append(Checkpoint(self.trainer.copy(), self.applied))
-        size = size_of(self.trainer.learner) + self.trainer.history.sums.nbytes
+        size = self.trainer.size + self.trainer.history.sums.nbytes
         if len(self.checkpoints) > min(MOST_CHECKPOINTS, max(4, MEMORY // size)):
             steps = [checkpoint.trainer.at.steps for checkpoint in self.checkpoints]
             gaps = [

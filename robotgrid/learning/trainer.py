@@ -1,8 +1,7 @@
 """A run of one of the algorithms: it can be tuned, coached, copied, explained and compiled."""
 
-import copy
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from robotgrid.learning.driver import NOTHING, Until
 from robotgrid.learning.engines import interpreted
 from robotgrid.learning.explaining import explained
 from robotgrid.learning.exploring import EpsilonGreedy
-from robotgrid.learning.learners import SHARED, copy_of, make_learner, memories
+from robotgrid.learning.learners import SHARED, copy_of, make_learner, memories, size_of
 from robotgrid.learning.run import FOREVER, Conduct, Run
 from robotgrid.learning.steps import BROKE_TIE, COACHED, EXPLOITED, EXPLORED, Update
 from robotgrid.worlds.level import Level
@@ -33,7 +32,7 @@ class Trainer(Run):
 
     def take_on(self, learner: Any) -> None:
         self.learner, self._q, self._visits = learner, learner.q, learner.visits
-        self._memories = memories(learner)
+        self._memories, self.is_theirs = memories(learner), not learner.is_ours
         if learner.is_ours:
             self.safe_stride = 1 + 2000 // (1 + 20 * len(self._memories) + learner.planning)
 
@@ -83,11 +82,12 @@ class Trainer(Run):
         return Conduct(strays / by_chance if by_chance >= 20 else 0, strays / 300)
 
     def compile(self) -> None:
-        accelerate.compile_driver(self.world, self.learner, self.books)
+        if not self.world.doubt:
+            accelerate.compile_driver(self.world, self.learner, self.books)
 
     @property
     def is_compiled(self) -> bool:
-        return accelerate.is_ready(self.world, self.learner, self.books)
+        return not self.world.doubt and accelerate.is_ready(self.world, self.learner, self.books)
 
     def _room(self) -> int:
         return min([FOREVER, *(memory.make_room() for memory in self._memories)])
@@ -137,11 +137,11 @@ class Trainer(Run):
     def frozen(self) -> "Trainer":
         return self.copy()
 
-    def copy(self) -> "Trainer":
-        """An independent trainer with the same past and the same future."""
-        twin = copy.copy(self)
+    def copy(self) -> Self:
+        twin = self._copied()
         twin.take_on(copy_of(self.learner))
-        twin.books = copy.deepcopy(self.books)
-        twin.history, twin.snapshots = self.history.copy(), list(self.snapshots)
-        twin.past_tables = dict(self.past_tables)
         return twin
+
+    @property
+    def size(self) -> int:
+        return size_of(self.learner)

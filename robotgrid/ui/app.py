@@ -28,6 +28,7 @@ from robotgrid.ui.screens.watch import watch_screen
 from robotgrid.ui.services import FileWatcher
 
 Opening = Callable[[Desk], object]
+PATIENCE = 3  # seconds that a user's code may keep the screen waiting
 
 
 class Styled(LineFilter):
@@ -57,6 +58,7 @@ class RobotGridApp(App[None]):
         else:  # plain assignment would have the stylesheet parsed twice before the first frame
             self.set_reactive(App.theme, DARK.name)
             self.stylesheet.set_variables(self.get_css_variables())
+        run.world.need_table()
         self.desk, self.opening = Desk(self, run, paused), opening
         self.home = watch_screen(self.desk)
         self.files = FileWatcher(lambda: self._run_screen.bench.session.level)
@@ -75,10 +77,14 @@ class RobotGridApp(App[None]):
             for number in stop_signals():
                 with suppress(NotImplementedError):  # Windows has no such handlers
                     loop.add_signal_handler(number, self.exit, None, 128 + number)
+        Run.patience = PATIENCE
         if self.opening:
             self.opening(self.desk)
         self.set_interval(1, self._reload_if_edited)
         self.set_interval(EVERY, self.desk.keeper.keep_meanwhile)
+
+    def on_unmount(self) -> None:
+        Run.patience = None
 
     def on_key(self, event: events.Key) -> None:
         """Here, a key typed ahead reaches the screen that the key before it opened."""

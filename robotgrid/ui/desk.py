@@ -11,6 +11,9 @@ from textual.app import App
 from textual.screen import Screen
 
 from robotgrid.errors import REFUSALS, explained
+from robotgrid.learning.agents import AgentRun
+from robotgrid.learning.algorithms import ALGORITHMS
+from robotgrid.learning.loading import enrol
 from robotgrid.learning.run import Run
 from robotgrid.text import printable
 from robotgrid.ui.background import in_background
@@ -46,6 +49,14 @@ class Desk:
     @property
     def level(self) -> Level:
         return self.home.run.tuned_level
+
+    @property
+    def rival_level(self) -> Level:
+        """For a race or a comparison, where a user's agent takes the algorithm's place."""
+        run = self.home.run
+        if isinstance(run, AgentRun) and not ALGORITHMS[run.settings.algorithm].guest:
+            return self.level.changed({"algorithm": enrol(run.make, run.make), "planning": 0})
+        return self.level
 
     @property
     def seed(self) -> int:

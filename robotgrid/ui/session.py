@@ -24,7 +24,7 @@ TRAIL = 50  # steps traced at the end of each batch
 
 class Session:
     def __init__(self, run: Run) -> None:
-        self._source = Timeline(run) if isinstance(run, Trainer) else run
+        self._source = run if isinstance(run, AgentRun) and not run.can_copy else Timeline(run)
         self.referee = Referee(lambda: self.run)
         self.view = View.LEARNED
         self.selected: int | None = None  # a place; None follows the robot
@@ -39,18 +39,23 @@ class Session:
 
     @property
     def run(self) -> Run:
-        return self._source.trainer if isinstance(self._source, Timeline) else self._source
+        run: Run = self._source.trainer if isinstance(self._source, Timeline) else self._source
+        return run
 
     @property
     def level(self) -> Level:
         return self.run.level
 
     def timeline(self, feature: str) -> Timeline:
-        if not isinstance(self._source, Timeline):
+        if not isinstance(self.run, Trainer):
             raise InputError(
-                f"{feature} needs the built-in learner. Your agent keeps its own settings and "
-                "memory, which robotgrid can neither copy nor change"
+                f"{feature} needs the built-in learner, as your agent's workings are its own"
             )
+        return self.past()
+
+    def past(self) -> Timeline:
+        if not isinstance(self._source, Timeline):
+            raise InputError("Rewinding needs a copy of your agent, which cannot be made")
         return self._source
 
     def afresh(self, level: Level, seed: int | None = None) -> "Session":
@@ -72,7 +77,7 @@ class Session:
         old = self.level
         before, after = (one.settings.group("learning") for one in (old, level))
         changes = {name: value for name, value in after.items() if value != before[name]}
-        can_tune = isinstance(self._source, Timeline) and all(
+        can_tune = isinstance(self.run, Trainer) and all(
             is_live(name) and name != "max-steps" for name in changes
         )
         if not old.is_same_world(level) or (changes and not can_tune):

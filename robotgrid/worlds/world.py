@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from robotgrid.errors import InputError
 from robotgrid.worlds.rules import Rules
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -58,6 +59,14 @@ class World:
     # One item per start state:
     starts: Ints
     start_probability: Floats
+    doubt: str = ""  # why the arrays cannot be trusted, in an environment that is stepped for real
+
+    def need_table(self) -> None:
+        if self.doubt:
+            raise InputError(
+                f"this environment has no answer key, as {self.doubt}. Use train, or solve for an "
+                "estimate"
+            )
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -119,7 +119,11 @@ def test_gymnasiums_worlds_keep_their_starts_and_time_limit():
 
 @pytest.mark.parametrize(
     ("name", "message"),
-    [("CartPole-v1", "no table"), ("Nothing-v0", "cannot make"), ("os:X-v0", "names a module")],
+    [
+        ("CartPole-v1", "needs Discrete"),
+        ("Nothing-v0", "cannot make"),
+        ("os:X-v0", "names a module"),
+    ],
 )
 def test_an_unusable_environment_says_what_to_do(name, message):
     with pytest.raises(InputError, match=message):

@@ -37,7 +37,7 @@ new maze --size 512x512
 check slippery-512.txt
 solve maze-512.txt --json
 solve slippery-512.txt --json
-train slippery-512.txt --steps 1000000 --save big.rgrun
+train slippery-512.txt --steps 1000000 --save big.rgrun --overwrite
 solve bolts-15.txt"""
 
 

@@ -28,8 +28,7 @@ REDRAW = 0.4  # seconds; a plot is too slow to draw every frame
 
 
 def enter(desk: Desk) -> BaseScreen:
-    desk.home.session.timeline("Comparing")
-    return CompareScreen(desk, desk.level)
+    return CompareScreen(desk, desk.rival_level)
 
 
 class CompareScreen(BaseScreen):

@@ -6,6 +6,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 
 from robotgrid.art.scene import Scene, Sheet, View
+from robotgrid.art.stand_ins import layout
 from robotgrid.errors import InputError
 from robotgrid.game.play import Game, Search, unseen_map
 from robotgrid.game.robots import GreedyRun, ghost_training, robot_search
@@ -146,6 +147,8 @@ class PlayScreen(BaseScreen):
         trade = ("buy", "sell", "hold", "hold")[way]
         if self.game.level.grid:
             self._move(way)
+        elif found := layout(self.game.level):
+            self._move(found[3][way])
         elif trade in names:
             self._move(names.index(trade))
 

@@ -8,7 +8,7 @@ from textual.containers import Horizontal, Vertical
 from robotgrid.analysis.race import telling_series, who_leads
 from robotgrid.api.starting import racing_levels, usual_rivals
 from robotgrid.learning.history import ENDING, RETURN, SCREEN_POINTS
-from robotgrid.learning.trainer import Trainer
+from robotgrid.learning.loading import new_run
 from robotgrid.text import short
 from robotgrid.ui.desk import Desk
 from robotgrid.ui.dialogs.asking import Prompt
@@ -24,8 +24,7 @@ from robotgrid.worlds.level import Level
 
 
 def enter(desk: Desk, rivals: str = "", paused: bool = False) -> LiveScreen:
-    desk.home.session.timeline("Racing")
-    return RaceScreen(desk, desk.level, rivals, paused)
+    return RaceScreen(desk, desk.rival_level, rivals, paused)
 
 
 class RaceScreen(LiveScreen):
@@ -38,7 +37,7 @@ class RaceScreen(LiveScreen):
         sides = racing_levels(self.level, rivals)
         self.names = list(sides)
         self.sessions = [
-            Session(Trainer(level, self.seed, SCREEN_POINTS)) for level in sides.values()
+            Session(new_run(level, self.seed, SCREEN_POINTS)) for level in sides.values()
         ]
         self.rivals, self.transport.stride.steps = rivals, 1
         self.transport.pace.restart()

@@ -69,12 +69,12 @@ class TimeTravel(Tool):
         def jump(text: str) -> None:
             self._seek(episode=KEYS["episodes"].read(text))
 
-        self.session.timeline("Rewinding")
+        self.session.past()
         hint = f"Go to the end of which episode? {self.bench.run.at.episodes:,} are done."
         self.desk.ask(Prompt("Jump", hint, "", jump))
 
     def _seek(self, step: int = FOREVER, episode: int = FOREVER) -> None:
-        replay = self.session.timeline("Rewinding").seek(step, episode)
+        replay = self.session.past().seek(step, episode)
         self.session.demo, self.session.cycle = None, ()
         self.transport.pause()
         began = time.perf_counter()

@@ -6,6 +6,7 @@ from typing import Any
 
 from robotgrid import settings
 from robotgrid.art.scene import Scene
+from robotgrid.errors import InputError
 from robotgrid.learning.algorithms import ALGORITHMS
 from robotgrid.ui.desk import attempt
 from robotgrid.ui.dialogs.asking import Prompt
@@ -52,6 +53,8 @@ class Tuner(Tool):
 
     def set_value(self, setting: settings.Key, value: Any) -> None:
         session, level = self.session, self.bench.run.tuned_level
+        if setting.name == "algorithm" and ALGORITHMS[value].guest:
+            raise InputError(f"{value} is an agent with a table of its own. Run it with --agent")
         if settings.is_live(setting.name):
             # Stepping through the algorithms must not stop at one that cannot plan.
             stops_planning = setting.name == "algorithm" and not ALGORITHMS[value].plans

@@ -11,6 +11,7 @@ from robotgrid.art.board import draw_board
 from robotgrid.art.canvas import Point, Window
 from robotgrid.art.graph import MOST_STATES, draw_graph
 from robotgrid.art.scene import Scene
+from robotgrid.art.stand_ins import layout, on_map
 from robotgrid.ui.widgets.glyphs import NUMBERS_HEIGHT, NUMBERS_WIDTHS, GlyphBoard
 from robotgrid.ui.widgets.panel import Line, Panel, scrolled
 from robotgrid.ui.widgets.pixels import as_lines
@@ -77,6 +78,7 @@ class Board(Panel):
         scene, colours, self._states = self.scene, self.colours, []
         if scene is None:
             return []
+        scene = on_map(scene) or scene
         if scene.level.grid:
             return self._map(scene, scene.level.grid, width, height)
         places = scene.level.places
@@ -90,7 +92,7 @@ class Board(Panel):
         return [self.heading(self.title or "World", width, "latest move first"), *moves]
 
     def _map(self, scene: Scene, grid: Grid, width: int, height: int) -> list[Line]:
-        art, note = self.colours.art, rules_in_brief(grid)
+        art, note = self.colours.art, rules_in_brief(grid) * (scene is self.scene)
         has_heading = bool(self.title or note) or grid.rows > height or 2 * grid.columns > width
         room = max(1, height - has_heading)
         size = max(1, min(LARGEST_CELL, width // grid.columns, 2 * room // grid.rows))
@@ -129,11 +131,13 @@ class Board(Panel):
 
     def _place_at(self, event: events.MouseEvent) -> int | None:
         x, window = event.x - self.MARGIN, self._window
-        if self.scene and (grid := self.scene.level.grid):
+        found = layout(self.scene.level, self.scene.focus) if self.scene else None
+        if self.scene and (grid := (found[0] if found else self.scene.level).grid):
             column = int((x - self._origin[0]) // self._cell[0])
             row = int((event.y + 0.25 - self._origin[1]) // self._cell[1])
             is_inside = 0 <= column < window.columns and 0 <= row < window.rows
-            return (window.top + row) * grid.columns + window.left + column if is_inside else None
+            cell = (window.top + row) * grid.columns + window.left + column
+            return None if not is_inside else int(found[1][cell]) if found else cell
         distances = [math.dist(point, (2 * event.y - 2, x)) for point in self._states]
         return distances.index(min(distances)) if min(distances, default=99) < 8 else None
 

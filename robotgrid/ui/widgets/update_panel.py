@@ -1,5 +1,7 @@
 """The last update, with its real numbers."""
 
+import math
+
 from robotgrid.learning.run import Run
 from robotgrid.learning.steps import BROKE_TIE, COACHED, EXPLOITED, EXPLORED, Step, Update
 from robotgrid.text import short, signed
@@ -105,12 +107,21 @@ class UpdatePanel(Panel):
         if update is None:
             return [("update", [dim("none on this step")], "")] if step.how is not None else []
         old, new = short(update.old, digits), colours.gold(short(update.new, digits), True)
-        if update.sum is None or update.target is None:
-            how = (
-                dim("known only to your agent")
-                if update.sum is None
-                else text(update.sum.written(room))
+        if update.expected:
+            due, alpha, gamma = update.expected
+            rates = dim(f" at α {short(alpha, 2)}, γ {short(gamma, 3)}")
+            mark = (
+                colours.good(" ✓")
+                if math.isclose(due, update.new, rel_tol=1e-5, abs_tol=1e-9)
+                else dim(" ≠")
             )
+            return [
+                ("old value", [text(old)], ""),
+                ("textbook", [text(short(due, digits)), rates], ""),
+                ("yours", [new, mark], ""),
+            ]
+        if update.sum is None or update.target is None:
+            how = dim("not written out") if update.sum is None else text(update.sum.written(room))
             return [
                 ("old value", [text(old)], ""),
                 ("working", [how], ""),

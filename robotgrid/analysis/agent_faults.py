@@ -1,0 +1,44 @@
+"""Bugs in a student's agent, which no amount of training mends."""
+
+import numpy as np
+
+from robotgrid.analysis.remedies import Diagnosis
+from robotgrid.learning.agents import AgentRun
+from robotgrid.marking.exam import sure_faults
+from robotgrid.text import short
+
+CHOOSING = "biased-ties", "never-explores", "wrong-exploration"
+
+
+def _impossible(run: AgentRun) -> Diagnosis | None:
+    """No value can pass all that the rewards add up to. Twice that allows for two tables' sum."""
+    world, gammas = run.world, run.learner.wired.declared_anywhere("gamma")
+    gamma, start = max([*gammas, run.settings.gamma]), abs(run.first_q[world.allowed]).max()
+    for sign in (1, -1):
+        each = (sign * np.append(world.reward[~world.ends], world.bonus_reward)).max(initial=0)
+        last = (sign * world.reward[world.ends]).max(initial=0)
+        if each and gamma == 1:
+            continue
+        most = last + (each and each / (1 - gamma))
+        values = np.where(world.allowed, sign * run.q, 0)
+        if values.max() > 2 * (most + start) + 1e-6:
+            state, action = np.unravel_index(values.argmax(), values.shape)
+            return Diagnosis(
+                "impossible-values",
+                f"Q({world.states[int(state)]}, {world.actions[action]}) is "
+                f"{short(run.q[state, action])}, but at γ {short(gamma)} these rewards cannot add "
+                f"up to {'more' if sign > 0 else 'less'} than {short(sign * most)}. Check the "
+                "update.",
+            )
+    return None
+
+
+def agent_fault(run: AgentRun, is_learned: bool) -> Diagnosis | None:
+    """A way of choosing is only blamed if it did harm. A wrong update always is."""
+    # Examining a fresh agent would disturb a table that all the class's agents share.
+    for fault in sure_faults(run.make, len(run.q)) if run.can_copy else ():
+        if not (is_learned and fault.code in CHOOSING):
+            return Diagnosis(
+                fault.code, fault.message + f" Look at {fault.line}" * bool(fault.line)
+            )
+    return _impossible(run)

@@ -1,0 +1,59 @@
+"""`robotgrid mark`."""
+
+import textwrap
+from argparse import Namespace
+from contextlib import closing
+from pathlib import Path
+
+from robotgrid.cli.arguments import SECONDS, WORKERS
+from robotgrid.cli.terminal import Job, complain, print_json
+from robotgrid.errors import InputError
+from robotgrid.files import check_export, check_writable, write_export
+from robotgrid.marking.classroom import Classroom, Mark, files_in, marks_csv
+from robotgrid.text import counted, printable
+
+
+def _print(marks: list[Mark]) -> None:
+    width = max(len(mark.file) for mark in marks)
+    for file, faults, wiring in marks:
+        codes = " ".join(fault.code for fault in faults)
+        print(printable(f"{file:{width}}  {'FAIL' if faults else 'pass'}  {codes}".rstrip()))
+        texts = [wiring] * (len(marks) == 1)
+        for fault in faults:
+            texts += [fault.message, fault.line and f"Look at {fault.line}"]
+        for text in filter(None, texts):
+            print(
+                textwrap.fill(printable(text), 100, initial_indent="    ", subsequent_indent="    ")
+            )
+    print(f"\n{sum(not mark.faults for mark in marks)} of {counted(len(marks), 'agent')} passed.")
+
+
+def mark(given: Namespace) -> int:
+    if given.json and given.csv == "-":
+        raise InputError("--json and --csv cannot both print. Give --csv a file name")
+    names, marks = files_in(given.files), list[Mark]()
+    target, subject = None if given.csv in (None, "-") else Path(given.csv), f"marks {given.files}"
+    if target:
+        check_writable(target)
+        if not given.overwrite:
+            check_export(target, subject)
+    room = Classroom(given.method, SECONDS.read(given.seconds))
+    with (
+        Job("Marking") as job,
+        closing(
+            room.mark(names, given.workers and WORKERS.read(given.workers), job.report)
+        ) as work,
+    ):
+        marks += work
+    if job.signal:
+        complain("Cancelled.")
+        return job.status
+    if target:
+        write_export(target, subject, marks_csv(marks))
+    if given.json:
+        print_json({"agents": [one.to_dict() for one in marks]})
+    elif given.csv == "-":
+        print(marks_csv(marks), end="")
+    else:
+        _print(marks)
+    return int(any(one.faults for one in marks))

@@ -1,0 +1,116 @@
+import json
+
+import gymnasium
+import numpy as np
+import pytest
+
+import robotgrid
+from robotgrid.art.scene import Scene
+from robotgrid.art.stand_ins import on_map
+from robotgrid.cli.main import main
+from robotgrid.errors import InputError
+from robotgrid.gym import RobotGridEnv
+from robotgrid.worlds.kinds import Kind
+from tests.ui.driving import opened
+
+
+class Fork(gymnasium.Env):
+    """Action 0 pays 1 and action 1 pays 2. Both end the episode."""
+
+    observation_space, action_space = gymnasium.spaces.Discrete(3), gymnasium.spaces.Discrete(2)
+
+    def reset(self, seed=None, options=None):
+        return 2, {}
+
+    def step(self, action):
+        return 0, action + 1.0, True, False, {}
+
+
+class Tabled(gymnasium.Wrapper):
+    P = {2: {action: [(1.0, 0, action + 1.0, True)] for action in (0, 1)}}
+
+
+def test_an_object_with_a_table_on_its_wrapper_keeps_its_numbers():
+    answer = robotgrid.solve(Tabled(Fork()))
+    assert answer.start_value == 2 and answer.q[2].tolist() == [1, 2]
+
+
+def test_a_wrapper_that_changes_the_rewards_is_trained_through_step():
+    fined = gymnasium.wrappers.TransformReward(Tabled(Fork()), lambda r: r - 5 * (r == 2))
+    result = robotgrid.train(fined, seed=1, alpha=1, episodes=50)
+    assert result.q[2].tolist() == [1, -3] and result.optimal is None
+    assert "1 ± 0" in str(result) and "from trial runs" in result.to_dict()["verdict"]
+    answer = robotgrid.solve(fined)
+    assert (
+        answer.q[2].tolist() == [1, -3] and "estimated" in str(answer) + answer.to_dict()["title"]
+    )
+    with pytest.raises(InputError, match="does not do what its table P says"):
+        robotgrid.compare(fined)
+
+
+@pytest.mark.parametrize("name", ["gym:Taxi-v4 fickle_passenger=True", "gym:Blackjack-v1"])
+def test_what_has_no_true_table_has_no_answer_key(name):
+    with pytest.raises(InputError, match="no answer key"):
+        robotgrid.compare(name)
+
+
+def test_blackjack_is_learned_well_past_guessing():
+    """Guessing scores about −0.39 a hand, and the best play about −0.04."""
+    result = robotgrid.train("gym:Blackjack-v1", seed=1, episodes=8000, gamma=1, epsilon_decay=1)
+    assert result.q.shape == (32 * 11 * 2, 2) and -0.2 < result.trials.mean < 0.1
+
+
+def test_keywords_come_from_the_command_line(capsys):
+    assert (
+        main(["solve", "gym:FrozenLake-v1", "is_slippery=False", "--gamma", "0.9", "--json"]) == 0
+    )
+    assert json.loads(capsys.readouterr().out)["start_value"] == pytest.approx(0.9**5)
+
+
+def test_the_spread_of_a_lakes_score_is_a_coins():
+    result = robotgrid.train("frozen-lake", seed=1)
+    chance, (_, mean, std, _) = result.arrival, result.trials
+    assert mean == pytest.approx(chance, abs=0.05) and std == pytest.approx(
+        (mean * (1 - mean)) ** 0.5
+    )
+    assert "(mean ± sd)" in str(result)
+
+
+def test_the_taxi_is_drawn_where_gymnasium_says_it_is():
+    taxi, level = gymnasium.make("Taxi-v4").unwrapped, robotgrid.load("gym:Taxi-v4")
+    for state in range(1, 500, 7):
+        row, column, passenger, destination = taxi.decode(state)
+        scene = on_map(Scene(level, state))
+        kinds = np.reshape([tile.kind for tile in scene.level.grid.tiles], (5, 9))
+        assert divmod(scene.robot, 9) == (row, 2 * column)
+        assert kinds[:, ::2][taxi.locs[destination]] is Kind.GOAL
+        assert passenger in (4, destination) or kinds[:, ::2][taxi.locs[passenger]] is Kind.PARCEL
+        is_walled = column < 4 and kinds[row, 2 * column + 1] is Kind.WALL
+        assert is_walled == (column < 4 and taxi.P[state][2][0][1] == state)
+
+
+@pytest.mark.parametrize("name", ["FrozenLake-v1 is_slippery=False", "CliffWalking-v1", "Taxi-v4"])
+async def test_its_worlds_are_maps_and_the_arrows_play_them(name):
+    async with opened(f"gym:{name}", size=(120, 40)) as app:
+        await app.press("n", "n", "#", "#", "m", "up")
+        await app.see("▀", "chose north" if "Taxi" in name else "chose up")
+
+
+@pytest.mark.parametrize(
+    "settings", [{"level": "frozen-lake"}, {"memory": True}, {"level": "ad-bidding"}]
+)
+def test_our_environments_table_agrees_with_its_steps(settings):
+    env = RobotGridEnv(**settings)
+    gamma, own = env.level.settings.gamma, robotgrid.solve(env.level).start_value
+    assert robotgrid.solve(env, gamma=gamma).start_value == pytest.approx(own)
+    state, _ = env.reset(seed=0)
+    assert env.action_masks().tolist() == env.level.world.allowed[state].tolist()
+
+
+def test_a_level_can_be_text_rows_or_arrays():
+    for given in ("S.\n.G", ["S.", ".G"], [["S", "."], [".", "G"]], np.array(["SF", "FG"], "c")):
+        assert robotgrid.solve(given).start_value == 94
+    transitions = np.array([[[0, 1], [1, 0]], [[0, 1], [0, 1]]])
+    assert robotgrid.solve((transitions, [[3, 1], [0, 0]]), gamma=0.5).q[0].tolist() == [3, 2.5]
+    with pytest.raises(InputError, match="swapaxes"):
+        robotgrid.load((np.ones((2, 3, 3)), np.ones(3)))
