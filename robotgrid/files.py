@@ -81,11 +81,11 @@ def check_export(path: Path, subject: str) -> None:
         )
 
 
-def write_export(path: Path, subject: str, text: str) -> None:
-    write_atomically(path, text.encode())
+def write_export(path: Path, subject: str, text: str | bytes) -> None:
+    write_atomically(path, content := text.encode() if isinstance(text, str) else text)
     with suppress(OSError):  # without a receipt, the file is only never replaced
         _receipt(path).parent.mkdir(parents=True, exist_ok=True)
-        _receipt(path).write_text(digest(subject, text.encode()))
+        _receipt(path).write_text(digest(subject, content))
 
 
 def unused_name(stem: str, suffix: str) -> Path:

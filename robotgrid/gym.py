@@ -1,5 +1,6 @@
 """Any level as a Gymnasium environment: `gymnasium.make("robotgrid.gym:RobotGrid-v0")`."""
 
+import math
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,12 @@ except ImportError as error:
 
 from robotgrid.api import load
 from robotgrid.api.pictures import draw_position
+from robotgrid.art.board import draw_board
+from robotgrid.art.canvas import Canvas
+from robotgrid.art.colours import DARK, rgb
+from robotgrid.art.graph import MOST_STATES, draw_graph
+from robotgrid.art.scene import Scene
+from robotgrid.art.stand_ins import on_map
 from robotgrid.worlds.episode import Episode
 from robotgrid.worlds.level import Level
 
@@ -22,7 +29,7 @@ from robotgrid.worlds.level import Level
 class RobotGridEnv(gymnasium.Env[int, int]):
     """Observations and actions are the row and column numbers of the level's Q-table."""
 
-    metadata = {"render_modes": ["ansi"], "render_fps": 4}
+    metadata = {"render_modes": ["ansi", "rgb_array"], "render_fps": 4}
 
     def __init__(
         self,
@@ -95,9 +102,23 @@ class RobotGridEnv(gymnasium.Env[int, int]):
         return move.next_state, move.reward, move.ended, move.cut_off, self._info(move.next_state)
 
     def render(self) -> Any:
-        if self.render_mode != "ansi" or self._episode is None:
+        episode = self._episode
+        if episode is None or self.render_mode is None:
             return None
-        return draw_position(self.level, self._episode.state, self._episode.gone)
+        if self.render_mode == "ansi":
+            return draw_position(self.level, episode.state, episode.gone)
+        scene = Scene(self.level, episode.state, gone=episode.gone)
+        scene = on_map(scene) or scene
+        if grid := scene.level.grid:
+            canvas = draw_board(scene, max(1, min(10, 512 // max(grid.rows, grid.columns))))
+        elif self.level.places <= MOST_STATES:
+            canvas = draw_graph(scene, 80, 120, DARK, 9)[0]
+        else:  # a square of dots, with the present state lit
+            side = math.isqrt(self.level.places - 1) + 1
+            canvas = Canvas(np.tile(rgb(DARK.floor), (side, side, 1)), DARK, 1)
+            canvas.pixels[divmod(episode.state, side)] = DARK.ink("c")
+        zoom = max(1, 480 // max(canvas.pixels.shape))
+        return canvas.rgb().repeat(zoom, 0).repeat(zoom, 1)
 
 
 gymnasium.register("RobotGrid-v0", entry_point=f"{__name__}:RobotGridEnv")

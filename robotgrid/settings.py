@@ -16,6 +16,15 @@ T = TypeVar("T")
 
 USUAL_PLANNING = 10  # for an algorithm that needs some, where none is given
 AIMS = ("optimal", "closeness", "score", "training")
+PLOTS = {
+    "return": "reward per episode",
+    "steps": "steps per episode",
+    "goals": "goals so far",
+    "error": "RMS error",
+    "best": "share of best choices",
+}
+PLOT_AXES = "episodes", "steps", "setting"
+PREDICTING = {"epsilon": 1.0, "epsilon-decay": 1.0, "exploration": "epsilon-greedy"}
 LARGEST_REWARD = 1e12  # far from overflow, even summed over the longest run
 YES_NO = dict.fromkeys(("yes", "y", "true", "on", "1"), True) | dict.fromkeys(
     ("no", "n", "false", "off", "0"), False
@@ -144,6 +153,7 @@ class Settings:
     memory: bool = key(False, "the robot's state includes which lightning is gone", "grid")
     slip: float = key(0.0, "chance of moving sideways instead", "grid", 0, 1)
     wind: tuple[int, ...] = key((), "upward push, one number per column", "grid", -512, 512)
+    changes: str = key("", "a step, and cells that then change: 1000 3,0=floor 3,8=wall", "grid")
 
     start: str = key("", "the first state; or several, as a=0.25, b=0.75", "table")
     end: str = key("", "the states that end an episode", "table")
@@ -159,6 +169,7 @@ class Settings:
 
     algorithm: str = key("q-learning", "the update rule", "learning", choices=ALGORITHMS)
     exploration: str = key("epsilon-greedy", "how it chooses", "learning", choices=EXPLORATIONS)
+    policy: str = key("best", "whose values to find", "learning", choices=("best", "random"))
     alpha: float = key(0.1, "learning rate: how far one update moves a value", "learning", 0, 1)
     alpha_decay: float = key(0.0, "p > 0 makes the learning rate 1/visits^p", "learning", 0, 1)
     gamma: float = key(0.95, "discount: what a reward one step later is worth", "learning", 0, 1)
@@ -199,12 +210,27 @@ class Settings:
                 "come before or after, and a replayed step has none. "
                 f"Use planning 0, or one of {able}"
             )
+        if self.policy == "random":
+            if not ALGORITHMS[name].on_policy:
+                able = ", ".join(name for name, other in ALGORITHMS.items() if other.on_policy)
+                raise InputError(
+                    f"{name} learns the best policy, whichever it follows. With policy random, "
+                    f"use one of {able}"
+                )
+            if any(self[key] != value for key, value in PREDICTING.items()):
+                raise InputError(
+                    "policy random always explores, so leave out epsilon and exploration"
+                )
         if plans == "needs" and not self.planning:
             raise InputError(f"{name} is a way of planning, so it needs planning above 0")
 
     def changed(self, changes: Mapping[str, Any]) -> "Settings":
         """Return a copy with some checked values, named by key, replaced."""
         merged = layered([changes])
+        if merged.get("policy") == "random":
+            merged |= PREDICTING
+            if not ALGORITHMS[self.algorithm].on_policy:
+                merged.setdefault("algorithm", "expected-sarsa")
         if ALGORITHMS[merged.get("algorithm", self.algorithm)].plans == "needs":
             merged.setdefault("planning", self.planning or USUAL_PLANNING)
         own = {KEYS[n].attribute: merged.pop(n) for n in list(merged) if n in FIELDS}

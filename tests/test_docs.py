@@ -40,7 +40,7 @@ def test_a_pages_examples_run_and_its_links_lead_somewhere(page, capsys):
             Path(file).write_text(code, "utf-8")
         elif language == "python":
             exec(code, {})
-        else:
+        elif page.name != "book.md":  # test_book.py runs those
             for line in code.splitlines():
                 run_line(capsys, line)
     for target in re.findall(r"\]\(([^)#]+)", text):
@@ -58,6 +58,6 @@ def test_the_example_agent_learns_the_best_route():
 def test_every_key_is_documented():
     text = "".join(
         (ROOT / "docs" / name).read_text("utf-8")
-        for name in ("levels.md", "lessons.md", "game.md", "algorithms.md")
+        for name in ("levels.md", "lessons.md", "game.md", "book.md", "algorithms.md")
     )
-    assert [name for name in KEYS if f"`{name}" not in text] == []
+    assert [name for name in KEYS if f"`{name}" not in text and f"`--{name}" not in text] == []

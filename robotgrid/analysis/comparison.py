@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence, Sized
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from robotgrid.analysis.curves import Plot
 from robotgrid.analysis.statistics import (
     RunningCurve,
     binned,
@@ -20,7 +21,7 @@ from robotgrid.learning.algorithms import ALGORITHMS
 from robotgrid.settings import KEYS, SEED, Key, find_key, written
 from robotgrid.worlds.level import Level
 
-MOST_VARIANTS = 64
+MOST_VARIANTS = 128
 CHART_POINTS = 50
 SEEDS = Key(20, "runs of each variant", "run", 1, 1e6, name="seeds")
 
@@ -59,9 +60,9 @@ class Variant:
     steps: int = 0
     returns: RunningCurve = field(default_factory=RunningCurve)
     lengths: RunningCurve = field(default_factory=RunningCurve)
-    # Smoothing each seed first gives a chart the true band of its smoothed mean.
-    smoothed_returns: RunningCurve = field(default_factory=RunningCurve)
-    smoothed_lengths: RunningCurve = field(default_factory=RunningCurve)
+    smoothed: RunningCurve = field(default_factory=RunningCurve)  # each seed first, for a true band
+    curve: RunningCurve = field(default_factory=RunningCurve)  # of what is plotted
+    curve_means: list[float] = field(default_factory=list)
     expected_scores: list[float] = field(default_factory=list)
     samples: dict[str, list[float]] = field(default_factory=lambda: {m: [] for m in MEASURES})
 
@@ -77,8 +78,9 @@ class Variant:
         self.steps += outcome.steps
         self.returns.add(outcome.returns)
         self.lengths.add(outcome.lengths)
-        self.smoothed_returns.add(binned(outcome.returns, CHART_POINTS)[1])
-        self.smoothed_lengths.add(binned(outcome.lengths, CHART_POINTS)[1])
+        self.curve.add(outcome.curve)
+        self.smoothed.add(binned(outcome.curve, CHART_POINTS)[1])
+        self.curve_means += [float(outcome.curve.mean())] if outcome.curve.size else []
         if outcome.expected_score is not None:
             self.expected_scores.append(outcome.expected_score)
         means = (curve.mean() if curve.size else None for curve in outcome[:2])
@@ -102,11 +104,14 @@ class Comparison:
         seeds: int | str,
         first_seed: int = 0,
         steps: int | None = None,
+        plot: str | None = None,
+        over: str = "episodes",
     ) -> None:
         if not isinstance(vary, Mapping):
             raise InputError('say what to vary as a dictionary, such as {"alpha": [0.1, 0.5]}')
         level.world.need_table()
-        self.level = level
+        self.level, self.steps = level, steps
+        self.plot = Plot.of(plot or ("steps" if _pays_alike(level) else "return"), over, steps)
         self.seeds: int = SEEDS.read(seeds)
         self.first_seed: int = SEED.read(first_seed)
         self.vary = {find_key(name).name: _values(name, values) for name, values in vary.items()}
@@ -131,7 +136,7 @@ class Comparison:
             flags |= {"algorithm": KEYS["algorithm"].default}
             flags["learning"] = {k: v for k, v in learning.items() if changed.settings.in_use(k)}
             agent = ALGORITHMS[changed.settings.algorithm].source
-            trial = Trial(level.text, json.dumps(flags), 0, steps, agent)
+            trial = Trial(level.text, json.dumps(flags), 0, steps, agent, self.plot)
             self.variants.append(Variant(settings, trial, changed))
 
     @property
@@ -178,6 +183,13 @@ class Comparison:
             Figure(*summary, len(values), standing)
             for summary, values, standing in zip(summaries, samples, standings, strict=True)
         ]
+
+
+def _pays_alike(level: Level) -> bool:
+    """Where every episode earns the same, only its length can tell the variants apart."""
+    world = level.world
+    is_free = not world.reward[~world.ends].any() and not len(world.bonus_reward)
+    return bool(is_free and world.ends.any() and is_constant(world.reward[world.ends]))
 
 
 def _values(name: str, values: Sequence[object]) -> list[Any]:

@@ -14,11 +14,12 @@ from robotgrid.analysis.routes import Fate, Route, follow
 from robotgrid.analysis.solution import Solution
 from robotgrid.analysis.solver import solve
 from robotgrid.analysis.verdict import Standing, Verdict
+from robotgrid.errors import InputError
 from robotgrid.learning.run import Run, Snapshot
 from robotgrid.settings import Settings
 from robotgrid.text import counted, in_100, short
 from robotgrid.worlds.memory import TooManyStatesError
-from robotgrid.worlds.world import Event, Flags, World
+from robotgrid.worlds.world import Event, Flags, Floats, World
 
 # What a learned policy may lose beside the best one, in a world with chance in it:
 MOST_MISSED = 0.02  # of its arrivals
@@ -123,6 +124,20 @@ class Judge:
         """The value of choosing every action at random."""
         model = self.ruler.model
         return finite(model.start_value(model.chain(model.world.allowed)))
+
+    @cached_property
+    def _random_q(self) -> Floats:
+        model = self.ruler.model
+        found = model.evaluate(model.world.allowed, model.gamma)
+        if not (np.isfinite(found.total) & found.is_sure)[model.world.can_act].all():
+            raise InputError("the random policy has no finite value here. Use a gamma below 1")
+        return model.backup(found.total, model.gamma) + model.baseline
+
+    def target(self, policy: str) -> Floats:
+        """The Q-values that a learner of this policy should reach."""
+        if self.solution is None or (policy == "best" and self.optimal_value is None):
+            raise InputError(self.problem)
+        return self._random_q if policy == "random" else self.solution.q
 
     def standing(self, greedy: Flags) -> Standing:
         """Measure a policy, which takes its tied actions evenly, and say how good that is."""
@@ -238,7 +253,12 @@ class Judge:
 
     def largest_errors(self, run: Run) -> dict[int, float]:
         """By episode, the largest gap between a small table and Q*, ending with the present."""
-        if self.solution is None or self.problem or not run.past_tables:
+        if (
+            self.solution is None
+            or self.problem
+            or not run.past_tables
+            or run.settings.policy != "best"
+        ):
             return {}
         tables, allowed = run.past_tables | {run.at.episodes: run.q}, self.world.allowed
         gaps = abs(np.array(list(tables.values()))[:, allowed] - self.solution.q[allowed])

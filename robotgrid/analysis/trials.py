@@ -8,6 +8,7 @@ from functools import lru_cache
 from threading import Event as Signal
 from typing import Any, NamedTuple
 
+from robotgrid.analysis.curves import Plot, curve_of
 from robotgrid.analysis.judge import Judge
 from robotgrid.analysis.model import CancelledError
 from robotgrid.learning import accelerate
@@ -28,6 +29,7 @@ class Trial(NamedTuple):
     seed: int
     steps: int | None
     agent: Any = None  # the file or class of a user's own algorithm
+    plot: Plot = Plot()
 
 
 class Outcome(NamedTuple):
@@ -39,6 +41,7 @@ class Outcome(NamedTuple):
     optimal_by: int | None
     arrival: float | None
     expected_score: float | None
+    curve: Floats  # of what is plotted
 
 
 class Batch(NamedTuple):
@@ -93,20 +96,21 @@ def run_trial(
 ) -> Outcome:
     level = _level(trial.text, trial.flags, trial.agent)
     run = new_run(level, trial.seed)
+    run.notes = {} if trial.plot.needs_tables else None
     if _goes_on(0) and compiled:
         run.compile()
     if trial.steps is None:
         run_job(run, FOREVER, level.settings.episodes, report)
     else:
         run_job(run, trial.steps, FOREVER, report)
-    judge = _judge(level.world, level.settings.gamma, level.settings.max_steps, _cancel)
+    judge = _judge(run.world, level.settings.gamma, level.settings.max_steps, _cancel)
     standing = judge.standing(run.greedy())
     own, optimal = standing.own, standing.optimal
     optimal_by = judge.optimal_by([*run.snapshots, run.snapshot()]) if optimal else None
     returns, lengths = run.history.means(RETURN), run.history.means(LENGTH)
     return Outcome(
         returns, lengths, run.at.steps, own.value, optimal, optimal_by, own.arrival,
-        own.expected_score,
+        own.expected_score, curve_of(run, judge, trial.plot),
     )  # fmt: skip
 
 

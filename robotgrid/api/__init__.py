@@ -29,7 +29,6 @@ from robotgrid.worlds.level import estimated
 
 if TYPE_CHECKING:
     from robotgrid.analysis.verdict import Verdict
-    from robotgrid.api.answer import Answer
     from robotgrid.api.compared import Compared
     from robotgrid.api.training import Training
 
@@ -54,6 +53,7 @@ def train(
 
 def finish(run: Run, progress: Report) -> "Training":
     """Train a run for as long as is planned."""
+    from robotgrid.api.prediction import Estimate
     from robotgrid.api.training import Training
     from robotgrid.api.tried import Tried
 
@@ -64,14 +64,18 @@ def finish(run: Run, progress: Report) -> "Training":
         run_job(run, episodes=max(0, run.settings.episodes - run.at.episodes), report=report)
     else:
         run_job(run, steps=max(0, run.planned_steps - run.at.steps), report=report)
+    if run.settings.policy == "random":
+        return Estimate(run)
     return Tried(run) if run.world.doubt else Training(run)
 
 
-def solve(level: LevelLike = "way-home", **settings: Any) -> "Answer":
-    """Compute the answer key."""
+def solve(level: LevelLike = "way-home", **settings: Any) -> Any:
+    """Compute the answer key: an Answer, or with `policy="random"`, that policy's PolicyValues."""
     from robotgrid.api.answer import Answer
+    from robotgrid.api.prediction import PolicyValues
 
-    return Answer(estimated(load(level, **settings)))
+    loaded = estimated(load(level, **settings))
+    return PolicyValues(loaded) if loaded.settings.policy == "random" else Answer(loaded)
 
 
 def judge(q: Any, level: LevelLike = "way-home", **settings: Any) -> "Verdict":
@@ -89,6 +93,8 @@ def compare(
     seed: int = 0,
     steps: int | None = None,
     agent: AgentClass | str | Sequence[AgentClass | str] | None = None,
+    plot: str | None = None,
+    over: str = "episodes",
     executor: Executor | None = None,
     workers: int | None = None,
     progress: Report = lambda done: True,
@@ -107,7 +113,9 @@ def compare(
     settings, rivals = with_rivals(agents, settings)
     loaded = load(level, **settings)
     vary = {**read_vary([rivals]), **(vary or {})} if rivals else vary
-    comparison = Comparison(loaded, vary or read_vary([usual_rivals(loaded)]), seeds, seed, count)
+    comparison = Comparison(
+        loaded, vary or read_vary([usual_rivals(loaded)]), seeds, seed, count, plot, over
+    )
     refuse_unused([*settings, *comparison.vary], [variant.level for variant in comparison.variants])
     with closing(run_comparison(comparison, executor, workers)) as work:
         for _ in work:

@@ -4,19 +4,23 @@ import math
 import textwrap
 from functools import cached_property
 from itertools import compress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from robotgrid.analysis.judge import Judge
 from robotgrid.api.pictures import draw_policy, draw_values
+from robotgrid.api.showing import Pictured
 from robotgrid.errors import InputError
 from robotgrid.text import short
 from robotgrid.worlds.level import Level
 from robotgrid.worlds.world import Flags, Floats, Ints
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
-class Answer:
+
+class Answer(Pictured):
     """The optimal values and policy while no lightning has been taken, and the best route."""
 
     def __init__(self, level: Level) -> None:
@@ -77,6 +81,14 @@ class Answer:
             "policy": {states[state]: actions[state] for state in acting},
             "best_actions": self.best_actions,
         }
+
+    def plot(self) -> "Figure":
+        from robotgrid.api.figures import values_figure
+
+        route, q = self._judge.best_route, self._judge.target("best")[: self.level.places]
+        return values_figure(
+            self.level, "optimal values", q, self.values, True, route.moves if route else ()
+        )
 
     def __repr__(self) -> str:
         level, route, key = self.level, self._judge.best_route, self._key

@@ -2,17 +2,22 @@
 
 import math
 import textwrap
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from robotgrid.analysis.comparison import MEASURES, Comparison, Figure, Variant
-from robotgrid.analysis.statistics import binned, is_constant, mean_and_margin
+from robotgrid.analysis.comparison import CHART_POINTS, MEASURES, Comparison, Figure, Variant
+from robotgrid.analysis.curves import step_points
+from robotgrid.analysis.statistics import binned, mean_and_margin
 from robotgrid.api.pictures import bars, columns
+from robotgrid.api.showing import Pictured
 from robotgrid.learning.export import as_csv
 from robotgrid.settings import written
 from robotgrid.text import counted, in_100, listed, short
 from robotgrid.worlds.world import Floats
+
+if TYPE_CHECKING:
+    from matplotlib import figure
 
 MARKS = {"best": "*", "within noise": "≈", "worse": " ", "": " "}
 KEY_TO_MARKS = "* best  ≈ within noise of the best  ± 95% interval  (n) seeds that count"
@@ -31,16 +36,14 @@ def written_figure(measure: str, figure: Figure, seeds: int) -> str:
     return f"{short(figure.mean, 3)}{spread}{count}{MARKS[figure.standing]}"
 
 
-class Compared:
+class Compared(Pictured):
     """Print it for the curves and the table."""
 
     def __init__(self, comparison: Comparison) -> None:
         self.comparison = comparison
         self.variants: list[Variant] = comparison.variants
         self.figures = {measure: comparison.figures(measure) for measure in MEASURES}
-        returns = np.concatenate([variant.returns.mean for variant in self.variants])
-        # Where every episode earns the same, only its length can tell the variants apart.
-        self.plots_steps = returns.size > 1 and is_constant(returns)
+        self.plots_steps = comparison.plot.measure == "steps"
         self.plotted = "training_steps" if self.plots_steps else "training_return"
         self.shown = [
             self.plotted,
@@ -101,6 +104,8 @@ class Compared:
                 | {
                     "expected_score": mean_and_margin(variant.expected_scores)[0],
                     "figures": {measure: figure._asdict() for measure, figure in figures.items()},
+                    "curve": variant.curve.mean.tolist(),
+                    "curve_mean": mean_and_margin(variant.curve_means)[0],
                     "mean_returns": variant.returns.mean.tolist(),
                     "mean_lengths": variant.lengths.mean.tolist(),
                     "return_margins": variant.returns.band.tolist() if variant.seeds > 1 else None,
@@ -108,7 +113,7 @@ class Compared:
             )
         run = self.comparison
         head = {"level": run.level.name, "seeds": run.seeds, "first_seed": run.first_seed}
-        return head | {"conclusion": self.conclusion(), "variants": variants}
+        return head | run.plot._asdict() | {"conclusion": self.conclusion(), "variants": variants}
 
     def csv(self) -> str:
         """The curves: one row for each variant and episode."""
@@ -125,25 +130,76 @@ class Compared:
 
     def scale(self, points: Floats) -> tuple[float, float]:
         """Leaves out the first few episodes, which can be a hundred times worse than the rest."""
-        low, high = np.quantile(points, (0, 0.95) if self.plots_steps else (0.05, 1)).tolist()
+        shares = {"steps": (0, 0.95), "return": (0.05, 1)}.get(self.comparison.plot.measure, (0, 1))
+        low, high = np.quantile(points, shares).tolist()
         return low, high
 
+    @property
+    def across(self) -> str:
+        over = self.comparison.plot.over
+        return list(self.comparison.vary)[-1] if over == "setting" else over.removesuffix("s")
+
+    def lines(self, is_smoothed: bool = True) -> list[tuple[str, Any, Floats, Floats]]:
+        """What is plotted: each line's name, its x, its mean, and half its 95% band."""
+        run, lines = self.comparison, list[tuple[str, Any, Floats, Floats]]()
+        if run.plot.over == "setting":
+            *others, (_, values) = run.vary.items()
+            for at in range(0, len(self.variants), len(values)):
+                row = self.variants[at : at + len(values)]
+                figures = np.array([mean_and_margin(one.curve_means) for one in row], float)
+                name = " ".join(f"{key} {written(row[0].settings[key])}" for key, _ in others)
+                lines.append((name, values, figures[:, 0], figures[:, 1]))
+            return lines
+        for variant in self.variants:
+            size, curve = (
+                len(variant.curve.mean),
+                variant.smoothed if is_smoothed else variant.curve,
+            )
+            x = (
+                step_points(run.steps or 0)
+                if run.plot.over == "steps"
+                else np.arange(1.0, size + 1)
+            )
+            x = binned(x[:size], CHART_POINTS)[1] if is_smoothed else x[:size]
+            lines.append(
+                (variant.label, x[: len(curve.mean)], curve.mean[: len(x)], curve.band[: len(x)])
+            )
+        return lines
+
+    def plot(self) -> "figure.Figure":
+        from robotgrid.api.figures import Series, curves_figure
+
+        run, limits = self.comparison, None
+        is_noisy = run.plot.measure in ("return", "steps") and run.plot.over != "setting"
+        series = [Series(*line) for line in self.lines(is_noisy)]
+        if is_noisy and (every := np.concatenate([one.mean for one in series])).size:
+            low, high = self.scale(every)
+            limits = (low - 0.15 * (high - low), high + 0.15 * (high - low)) if high > low else None
+        title = f"{run.level.title}: mean of {counted(run.seeds, 'run')}"
+        return curves_figure(title, series, self.across, run.plot.title, limits)
+
     def _curves(self) -> list[str]:
-        curves = [
-            binned((variant.lengths if self.plots_steps else variant.returns).mean, 50)[1]
-            for variant in self.variants
-        ]
-        every = np.concatenate(curves)
-        if not every.size:
+        plot, found = self.comparison.plot, self.lines()
+        every = np.concatenate([mean for _, _, mean, _ in found])
+        if not every.size or np.isnan(every).any():
             return []
+        if plot.over == "setting":
+            rows = [[name, *(short(value, 3) for value in mean)] for name, _, mean, _ in found]
+            table = columns([[self.across, *map(written, found[0][1])], *rows])
+            return [f"Mean {plot.title}", *table, ""]
         low, high = self.scale(every)
-        episodes = max(len(variant.returns.mean) for variant in self.variants)
-        width = max(len(variant.label) for variant in self.variants)
-        what = "Steps per episode" if self.plots_steps else "Mean return"
-        lines = [f"{what}, episodes 1 to {episodes:,}; bars from {short(low)} to {short(high)}"]
-        for variant, curve in zip(self.variants, curves, strict=True):
-            top, bottom = bars(curve, low, high, 2)
-            lines += [f"{'':{width}} │{top}", f"{variant.label:{width}} │{bottom}"]
+        last = (
+            self.comparison.steps
+            if plot.over == "steps"
+            else max(len(v.curve.mean) for v in self.variants)
+        )
+        width = max(len(name) for name, *_ in found)
+        lines = [
+            f"Mean {plot.title}, {plot.over} 1 to {last:,}; bars from {short(low)} to {short(high)}"
+        ]
+        for name, _, mean, _ in found:
+            top, bottom = bars(mean, low, high, 2)
+            lines += [f"{'':{width}} │{top}", f"{name:{width}} │{bottom} {short(mean[-1], 3)}"]
         return [*lines, ""]
 
     def __repr__(self) -> str:

@@ -150,7 +150,7 @@ def _resumed(
     run = load_run(path, most_points)
     if seed not in (None, run.seed):
         raise InputError(f"{path} was trained with seed {run.seed}, and goes on with it")
-    if level is not None and load(level, **settings).fingerprint != run.level.fingerprint:
+    if level is not None and load(level, **settings).fingerprint != run.first_level.fingerprint:
         raise InputError(f"{path} holds another level, {run.level.title}. Leave the level out")
     if level is None and (given := {"tile", "like"} & settings.keys()):
         raise InputError(
@@ -171,6 +171,8 @@ def _resumed(
 def usual_rivals(level: Level) -> str:
     """What to race or compare if nobody says: this algorithm and the plainest other."""
     rules, (plainest, other) = level.settings, (KEYS["algorithm"].default, "sarsa")
+    if rules.policy == "random":
+        return "algorithm=sarsa,monte-carlo"
     if rules.planning and rules.algorithm == plainest:
         return f"planning=0,{rules.planning}"
     return f"algorithm={plainest},{other if rules.algorithm == plainest else rules.algorithm}"

@@ -3,7 +3,7 @@
 import textwrap
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from robotgrid.analysis.remedies import Diagnosis
 from robotgrid.analysis.rollouts import Rollouts, roll_out
 from robotgrid.analysis.verdict import Verdict
 from robotgrid.api.pictures import draw_curve, draw_policy
+from robotgrid.api.showing import Pictured
 from robotgrid.errors import InputError
 from robotgrid.learning.agents import AgentRun
 from robotgrid.learning.export import curves_csv, q_csv
@@ -23,8 +24,11 @@ from robotgrid.learning.trainer import Trainer
 from robotgrid.text import counted
 from robotgrid.worlds.world import Floats
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
-class Training:
+
+class Training(Pictured):
     """Print it for the map, arrows and verdict. Nothing is solved until it is asked for."""
 
     def __init__(self, run: Run) -> None:
@@ -99,6 +103,16 @@ class Training:
 
     def curves_csv(self) -> str:
         return curves_csv(self.run)
+
+    def plot(self) -> "Figure":
+        from robotgrid.api.figures import Series, training_figure
+
+        run, route = self.run, None if self.run.world.doubt else self.verdict.route
+        means = run.history.means(RETURN, 100)
+        returns = Series("", np.linspace(0, self.episodes, len(means) + 1)[1:], means)
+        title = f"{self.level.title} after {counted(self.episodes, 'episode')}"
+        moves = route.moves[: route.undecided] if route else ()
+        return training_figure(self.level, title, run.q, run.visits, moves, returns)
 
     def judgment(self) -> dict[str, Any]:
         verdict, diagnosis, remedy = self.verdict, self.diagnosis, self.diagnosis.remedy

@@ -45,10 +45,11 @@ class Sheet:
     view: View = View.LEARNED
     optimal: Floats | None = None
     is_wrong: Flags | None = None
+    values: Floats | None = None  # of the states, where that is not their best Q-value
 
     def read(self, rows: Ints) -> Rows:
         q, allowed = self.q[rows], self.world.allowed[rows]
-        tried = allowed if self.visits is None else self.visits[rows] > 0
+        tried = allowed if self.visits is None else (self.visits[rows] > 0) & allowed
         if self.view is View.OPTIMAL and self.optimal is not None:
             q, tried = self.optimal[rows], allowed
         numbers, summary = q, row_best(q)
@@ -60,6 +61,8 @@ class Sheet:
         elif self.view is View.VISITS and self.visits is not None:
             numbers = np.where(allowed, self.visits[rows], -np.inf)
             summary = self.visits[rows].sum(axis=1).astype(float)
+        if self.values is not None:
+            summary = self.values[rows]
         if self.is_wrong is not None and self.view is View.OPTIMAL:
             best = ~self.is_wrong[rows] & allowed  # equal but for rounding is a tie
         elif self.is_wrong is not None:  # a state that was never visited is not a failure

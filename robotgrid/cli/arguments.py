@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, NoReturn
 
 from robotgrid.errors import InputError, did_you_mean
-from robotgrid.settings import KEYS, SEED, STEPS, YES_NO, Key, written
+from robotgrid.settings import KEYS, PLOT_AXES, PLOTS, SEED, STEPS, YES_NO, Key, written
 from robotgrid.text import quoted
 from robotgrid.worlds.catalogue import every_shipped
 from robotgrid.worlds.generate import KINDS
@@ -127,7 +127,9 @@ def _add_arguments(parser: Parser, command: str) -> None:
         )
     if command in ("watch", "train"):
         add("--resume", metavar="FILE", type=_name, help="go on with a saved run")
-    if command in ("train", "compare", "mark"):
+    if command in ("train", "solve", "compare"):
+        add("--figure", metavar="FILE", type=_name, help="draw the result, as PNG, SVG or PDF")
+    if command in ("train", "solve", "compare", "mark"):
         add("--overwrite", action="store_true", help="replace output files, whatever they hold")
     if command == "watch":
         add("--version", action="store_true", help="print the version")
@@ -135,6 +137,7 @@ def _add_arguments(parser: Parser, command: str) -> None:
         add("--fog", action="store_true", help="see only what you have stepped on")
     elif command == "train":
         add("--save", metavar="FILE", type=_name, help="save the run, also after ctrl+c")
+        add("--gif", metavar="FILE", type=_name, help="record the robot learning")
         add("--q-csv", metavar="FILE", type=_name, help="write the Q-table as CSV")
         add(
             "--curves-csv",
@@ -144,6 +147,8 @@ def _add_arguments(parser: Parser, command: str) -> None:
         )
     elif command == "compare":
         add("--vary", action="append", default=[], metavar="KEY=A,B", help="once or twice")
+        add("--plot", choices=PLOTS, help="what to plot; the return by default")
+        add("--over", choices=PLOT_AXES, default="episodes", help="against what")
         add("--seeds", default="20", metavar="N", help="runs of each variant (20)")
         add("--workers", metavar="N", help=WORKERS.help)
         add(

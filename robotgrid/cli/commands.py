@@ -9,6 +9,7 @@ import os
 import re
 import sys
 from argparse import Namespace
+from collections.abc import Callable
 from contextlib import redirect_stdout, suppress
 from datetime import date
 from itertools import chain
@@ -17,6 +18,7 @@ from typing import TYPE_CHECKING, Any
 
 from robotgrid import api
 from robotgrid.api.pictures import columns
+from robotgrid.api.showing import FIGURES, Pictured, check_picture
 from robotgrid.api.starting import plan, racing_levels, refuse_both, start_run, with_rivals
 from robotgrid.cli.arguments import WORKERS
 from robotgrid.cli.terminal import Job, collector_off, complain, has_terminal, print_json
@@ -125,15 +127,32 @@ def _check_outputs(given: Namespace, exports: dict[str, str]) -> None:
             check_export(Path(name), subject)
 
 
+def _figure(given: Namespace, subject: str) -> dict[str, str]:
+    """The export that `--figure` asks for, if any."""
+    if given.figure:
+        check_picture(given.figure, FIGURES)
+    return {given.figure: f"figure {subject}"} if given.figure else {}
+
+
+def _write_figure(given: Namespace, exports: dict[str, str], result: Pictured) -> None:
+    if name := given.figure:
+        write_export(Path(name), exports[name], result.picture(Path(name).suffix))
+
+
 def train(given: Namespace) -> int:
-    names = [name for name in (given.save, given.q_csv, given.curves_csv) if name]
+    names = [
+        name
+        for name in (given.save, given.q_csv, given.curves_csv, given.figure, given.gif)
+        if name
+    ]
     if len({real(Path(name)) for name in names}) < len(names):
         raise InputError("two outputs name one file, which is already in use. Choose another name")
     with Job("Training", bool(given.agent)) as job:
         run = start_run(given.level, given.seed, given.agent, given.resume, given.settings)
         plan(run, given.steps, given.settings)
-        tables = {given.q_csv: "q", given.curves_csv: "curves"}
+        tables = {given.q_csv: "q", given.curves_csv: "curves", given.gif: "gif"}
         exports = {name: f"{kind} {run.level.fingerprint}" for name, kind in tables.items() if name}
+        exports |= _figure(given, run.level.fingerprint)
         _check_outputs(given, exports)
         if given.save and not isinstance(run, Trainer):
             raise InputError("your own agent cannot be saved, as only its Q-values can be seen")
@@ -144,14 +163,26 @@ def train(given: Namespace) -> int:
             check_writable(Path(given.save))
             if not given.overwrite:
                 check_target(Path(given.save), run, early=True)
+        film = b""
+        if given.gif:
+            from robotgrid.api.films import check_filmable, film_training
+
+            check_picture(given.gif, (".gif",))
+            check_filmable(run.level)
+            film = film_training(run, job.report)
         result = api.finish(run, job.report)
         run.snapshot()  # the last time that an agent's code runs
         if given.save and isinstance(run, Trainer):
             _save_or_keep(run, Path(given.save), given.overwrite)
         _check_outputs(given, exports)
-        for name, subject in exports.items():
-            text = result.q_csv() if name == given.q_csv else result.curves_csv()
-            write_export(Path(name), subject, text)
+        makers: dict[str, Callable[[], str | bytes]] = {
+            given.q_csv: result.q_csv,
+            given.curves_csv: result.curves_csv,
+            given.gif: lambda: film,
+        }
+        for name in makers.keys() & exports.keys():
+            write_export(Path(name), exports[name], makers[name]())
+        _write_figure(given, exports, result)
     if job.signal:
         kept = f" Go on with --resume {printable(given.save)}" if given.save else ""
         complain(f"Stopped after {result.episodes:,} episodes.{kept}")
@@ -179,8 +210,12 @@ def solve(given: Namespace) -> None:
     if level.settings.tray:
         from robotgrid.cli.game import solve_job
 
+        if given.figure:
+            raise InputError("a job has no figure. In the app, X records an attempt as a GIF")
         return solve_job(level, given)
-    _show(api.solve(level), given)
+    _check_outputs(given, exports := _figure(given, f"solve {level.fingerprint}"))
+    _write_figure(given, exports, result := api.solve(level))
+    _show(result, given)
 
 
 def compare(given: Namespace) -> int:
@@ -192,6 +227,9 @@ def compare(given: Namespace) -> int:
     settings, rivals = _with_rivals(given)
     level = api.load(given.level or "way-home", **settings)
     exports = {} if given.csv in (None, "-") else {given.csv: f"{given.vary} {level.fingerprint}"}
+    if given.csv and given.csv == given.figure:
+        raise InputError("two outputs name one file. Choose another name")
+    exports |= _figure(given, f"{given.vary} {level.fingerprint}")
     _check_outputs(given, exports)
     with Job("Comparing", bool(given.agent)) as job:
         result = api.compare(
@@ -200,18 +238,19 @@ def compare(given: Namespace) -> int:
             seeds=given.seeds,
             seed=given.seed or 0,
             steps=given.steps,
+            plot=given.plot,
+            over=given.over,
             workers=given.workers and WORKERS.read(given.workers),
             progress=job.report,
         )
     if job.signal:
         complain("Cancelled.")
-    elif given.csv == "-":
-        print(result.csv(), end="")
-    else:
-        _check_outputs(given, exports)
-        for name, subject in exports.items():
-            write_export(Path(name), subject, result.csv())
-        _show(result, given)
+        return job.status
+    _check_outputs(given, exports)
+    _write_figure(given, exports, result)
+    if given.csv in exports:
+        write_export(Path(given.csv), exports[given.csv], result.csv())
+    print(result.csv(), end="") if given.csv == "-" else _show(result, given)
     return job.status
 
 

@@ -177,6 +177,9 @@ class AgentRun(Run):
         finally:
             self._is_calling = False
 
+    def _meet_world(self) -> None:
+        self.learner.world, self._read_at = self.world, -1
+
     def _read_all(self) -> None:
         """One update may change any row, as it does with traces or a network."""
 

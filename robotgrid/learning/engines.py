@@ -15,7 +15,7 @@ FEW_ENTRIES = 3000  # up to here, turning a whole table into lists and back can 
 
 class Engine(NamedTuple):
     drive: Callable[[Progress, Until], Progress]
-    catch_up: Callable[[], None] = lambda: None  # brings the learner's array `q` up to date
+    catch_up: Callable[[str], None] = lambda name: None  # brings one of its arrays up to date
 
 
 class Rows(dict[int, Any]):
@@ -65,7 +65,9 @@ def interpreted(
     try:
         yield Engine(
             lambda at, until: drive(world.rules, learner, books, at, until),
-            lambda: _write_back(tables["q"], learner.q) if "q" in tables else None,
+            lambda name: (
+                _write_back(tables[name], getattr(learner, name)) if name in tables else None
+            ),
         )
     finally:
         learner.random, learner.rolls = None, dice.position

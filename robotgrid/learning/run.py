@@ -4,22 +4,34 @@ import copy
 import random
 import threading
 from abc import ABC, abstractmethod
+from array import array
 from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
-from functools import reduce
+from dataclasses import replace
+from functools import partial, reduce
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from robotgrid.learning.blame import AgentError, within
 from robotgrid.learning.dice import Dice, first_position
-from robotgrid.learning.driver import LOG_COLUMNS, LOG_ROWS, RECORD_ROWS, Books, Progress, Until
+from robotgrid.learning.driver import (
+    LOG_COLUMNS,
+    LOG_ROWS,
+    NOTHING,
+    RECORD_ROWS,
+    Books,
+    Progress,
+    Until,
+)
 from robotgrid.learning.engines import FEW_ENTRIES, Engine
 from robotgrid.learning.history import SERIES, History
 from robotgrid.learning.steps import Step
 from robotgrid.settings import Settings
+from robotgrid.worlds.changing import Edit, edited
 from robotgrid.worlds.episode import Move
 from robotgrid.worlds.level import Level
+from robotgrid.worlds.rules import NEVER
 from robotgrid.worlds.world import ENDINGS, Event, Flags, Floats, Ints
 
 FOREVER = 2**62
@@ -62,6 +74,10 @@ class Run(ABC):
 
     def __init__(self, level: Level, seed: int, most_points: int | None = None) -> None:
         self.level, self.world, self.seed = level, level.world, seed
+        self.first_level, self.edits = level, tuple[Edit, ...]()  # `level` has the edits made
+        self.notes: dict[int, tuple[Floats, Ints]] | None = (
+            None  # if asked for: q and visits, by episode
+        )
         self.settings: Settings = level.settings
         dice = Dice(first_position(seed))
         self.at = Progress(self.world.rules.start(dice.random()))
@@ -164,11 +180,36 @@ class Run(ABC):
         start, events = self.at, sum(1 << event for event in stop_on)
         last_step = min(start.steps + steps, FOREVER)
         log_from = 0 if stop_on else last_step - trace
-        if steps > 0 and episodes > 0:
-            last_episode = min(start.episodes + episodes, FOREVER)
-            until = Until(last_step, last_episode, self.settings.max_steps, log_from, events)
-            self._call(lambda: self._work(until))
-        return self.at.steps > start.steps and self._has_met(events)
+        last_episode, schedule = min(start.episodes + episodes, FOREVER), self.first_level.schedule
+        while self.at.steps < last_step and self.at.episodes < last_episode:
+            stop = min([last_step, *(step for step in schedule if step > self.at.steps)])
+            until = Until(stop, last_episode, self.settings.max_steps, log_from, events)
+            self._call(partial(self._work, until))
+            has_met = self._has_met(events)
+            if self.at.steps == stop and stop in schedule:
+                self.edit(*schedule[stop])
+            if has_met:
+                return True
+        return False
+
+    def edit(self, *edits: Edit) -> None:
+        """Change the map. The learner keeps all it knows, and is not told."""
+        before, self.level = self.level, edited(self.first_level, self.edits + edits)
+        self.edits, self.world = self.edits + edits, self.level.world
+        assert before.grid and self.level.grid
+        taken = dict(zip(before.grid.bonus_cells.tolist(), self.books.taken_in, strict=False))
+        cells = self.level.grid.bonus_cells[: len(self.world.bonus_reward)].tolist()
+        self.books = Books(0)  # its log told of the old world
+        self.books.taken_in = array("q", [taken.get(cell, NEVER) for cell in cells])
+        if not self.world.can_act[self.at.state]:
+            self.at = self.at._replace(state=int(self.world.starts[0]), action=NOTHING)
+        self._meet_world()
+        self.explained, self.snapshots = None, []
+        self.snapshots = [self.snapshot()]
+
+    @abstractmethod
+    def _meet_world(self) -> None:
+        """Give the learner values for any cells that have opened."""
 
     def _has_met(self, events: int) -> bool:
         return bool(events) and any(events >> step.move.event & 1 for step in self.recent(1))
@@ -184,8 +225,11 @@ class Run(ABC):
                 episode = min(until.episodes, due, at.episodes + RECORD_ROWS - books.recorded)
                 self.at = engine.drive(at, Until(*until[:-2], step, episode))
                 if self.at.episodes == due:
-                    engine.catch_up()
+                    engine.catch_up("q")
                     self._note_policy()
+                    if self.notes is not None:
+                        engine.catch_up("visits")
+                        self.notes[due] = self.q.copy(), self.visits.copy()
                 is_done = self.at.steps >= until.steps or self.at.episodes >= until.episodes
                 is_done = is_done or books.has_paused or self._has_met(until.events)
                 if books.recorded == RECORD_ROWS or (is_done and books.recorded):
@@ -228,7 +272,10 @@ class Run(ABC):
 
     def relabel(self, level: Level) -> None:
         """Go on in the same world, as another text describes it."""
-        self.level = level
+        self.first_level, self.level = (
+            level,
+            replace(self.level, settings=level.settings, text=level.text),
+        )
 
     @property
     def tuned_level(self) -> Level:
@@ -237,7 +284,7 @@ class Run(ABC):
         changes = {name: value for name, value in now.items() if value != before[name]}
         if "alpha" in changes:
             changes["alpha-decay"] = now["alpha-decay"]
-        return self.level.changed(changes)
+        return self.first_level.changed(changes)
 
     @property
     def next_snapshot(self) -> int:

@@ -23,6 +23,7 @@ from robotgrid.learning.learners import learned
 from robotgrid.learning.run import Snapshot
 from robotgrid.learning.trainer import Trainer
 from robotgrid.text import counted, digest, quoted
+from robotgrid.worlds.changing import Edit
 from robotgrid.worlds.level import parse_level
 
 FORMAT = 2
@@ -45,7 +46,7 @@ def check_target(path: Path, run: Trainer, early: bool = False) -> None:
         raise InputError(f"{path} exists and is not a saved run. {advice}") from None
     ours, theirs = (
         (
-            one.level.fingerprint,
+            one.first_level.fingerprint,
             one.seed,
             one.world.shape,
             one.settings.group("learning") | {"episodes": 0},
@@ -74,7 +75,7 @@ def save_run(run: Trainer, path: Path, overwrite: bool = False) -> None:
 
 
 def packed(run: Trainer) -> bytes:
-    level, history = run.level, run.history
+    level, history = run.first_level, run.history
     arrays: dict[str, Any] = {
         "history": history.sums[:, : history.points],
         "policies": np.frombuffer(b"".join(item.bits for item in run.snapshots), np.uint8),
@@ -94,6 +95,7 @@ def packed(run: Trainer) -> bytes:
         "level": level.standalone_text(),
         "settings": run.settings.group("learning") | {"title": level.title},
         "seed": run.seed,
+        "edits": run.edits,
         "progress": run.at._asdict(),
         "coached": run.is_coached,
         "learner": numbers,
@@ -154,6 +156,8 @@ def _restored(document: dict[str, Any], arrays: Any, most_points: int | None) ->
     is_old = document["format"] == 1
     text = migrations.level_of_format_1(document["level"]) if is_old else document["level"]
     run = Trainer(parse_level(text, str(document["name"]), document["settings"]), document["seed"])
+    if edits := [Edit(int(cell), str(kind)) for cell, kind in document.get("edits", ())]:
+        run.edit(*edits)
     if arrays["tried"].size if is_old else "model.size" in document["learner"]:
         run.keep_a_model()
     if is_old:
@@ -206,7 +210,10 @@ def _check_consistent(run: Trainer) -> None:
     at, learner, allowed = run.at, run.learner, run.world.allowed
     for table in tables_of(learner).values():
         if table.dtype == float and (table is run.q or learner.is_ours):
-            _require((abs(table[allowed]) < 1e200).all() and (table[~allowed] == -np.inf).all())
+            is_known = allowed | (
+                np.isfinite(table) & bool(run.edits)
+            )  # a wall may have been floor
+            _require((abs(table[is_known]) < 1e200).all() and (table[~is_known] == -np.inf).all())
     counts = (at.steps, at.episodes, at.length, at.goals, at.cuts, at.state, at.action + 1)
     _require(all(0 <= count < 2**60 for count in counts) and (run.visits >= 0).all())
     _require(0 <= learner.epsilon <= 1 and 0 <= learner.rolls < 2**63 and np.isfinite(at.score))

@@ -10,6 +10,7 @@ from robotgrid.learning.driver import LOG_ROWS
 from robotgrid.learning.run import FOREVER
 from robotgrid.learning.slices import Stride
 from robotgrid.learning.steps import Step
+from robotgrid.worlds.changing import Edit
 from robotgrid.worlds.level import Level
 from robotgrid.worlds.world import Event
 
@@ -17,13 +18,14 @@ MEMORY = 150_000_000  # bytes for checkpoints
 MOST_CHECKPOINTS = 40
 SPACING = 0.025  # seconds of learning between checkpoints, and so the most that `back` replays
 SLICE = 0.005  # seconds of replay between two breaths
+What = Mapping[str, Any] | int | Edit
 
 
 class Change(NamedTuple):
-    """New settings, or an action forced on the robot, made after some step."""
+    """New settings, an action forced on the robot, or an edit of the map, made after some step."""
 
     step: int
-    what: Mapping[str, Any] | int
+    what: What
 
 
 class Checkpoint(NamedTuple):
@@ -40,15 +42,17 @@ class Timeline:
         self.checkpoints: list[Checkpoint] = []
         self._keep()
 
-    def change(self, what: Mapping[str, Any] | int) -> None:
+    def change(self, what: What) -> None:
         """Do something new now, which replaces any future that was rewound."""
         self._apply(what)
         self.changes[self.applied :] = [Change(self.trainer.at.steps, what)]
         self.applied += 1
 
-    def _apply(self, what: Mapping[str, Any] | int) -> None:
+    def _apply(self, what: What) -> None:
         if isinstance(what, int):
             self.trainer.force(what)
+        elif isinstance(what, Edit):
+            self.trainer.edit(what)
         else:
             self.trainer.tune(what)
 
@@ -126,6 +130,9 @@ class Timeline:
                 count = min(size, step - at.steps)
                 trace = count if at.episodes == episode - 1 else LOG_ROWS // 2
                 self.advance(count, max(1, episode - 1 - at.episodes), trace=trace)
+
+    def from_the_start(self) -> "Timeline":
+        return self._replay_from(self.checkpoints[0])
 
     def _replay_from(self, checkpoint: Checkpoint) -> "Timeline":
         replay = copy.copy(self)

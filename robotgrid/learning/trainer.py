@@ -8,7 +8,7 @@ import numpy as np
 from robotgrid.learning import accelerate
 from robotgrid.learning.blame import AgentError, blamed, files_of
 from robotgrid.learning.driver import NOTHING, Until
-from robotgrid.learning.engines import interpreted
+from robotgrid.learning.engines import interpreted, tables_of
 from robotgrid.learning.explaining import explained
 from robotgrid.learning.exploring import EpsilonGreedy
 from robotgrid.learning.learners import SHARED, copy_of, make_learner, memories, size_of
@@ -57,6 +57,14 @@ class Trainer(Run):
         if "epsilon" in changes:
             shared["epsilon"] = self.settings.epsilon
         self.take_on(make_learner(self.world, self.settings, shared, self.learner))
+
+    def _meet_world(self) -> None:
+        """Rows that are now walls keep their values, as a model may still lead there."""
+        opened = self.world.allowed & (self.q == -np.inf)
+        for table in tables_of(self.learner).values():
+            if table.dtype == float and table.shape == opened.shape:
+                table[opened & (table == -np.inf)] = self.settings.initial_q
+        self.tune({})
 
     def keep_a_model(self) -> None:
         """Dyna's model outlives a change back to no planning."""

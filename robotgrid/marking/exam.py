@@ -42,7 +42,7 @@ def sure_faults(kind: Any, states: int) -> list[Fault]:
             subject = Subject(kind, states, SECONDS)
             if fault := table_fault(subject):
                 return [fault] if fault.code != "wrong-update" else []
-            fault, rule = update_fault(subject, tuple(RIGHT_FUTURES))
+            fault, rule = update_fault(subject, tuple(RIGHT_FUTURES), is_strict=False)
             if rule is None:
                 return []
             return [fault] if fault else choice_faults(subject)

@@ -153,8 +153,13 @@ def _is_among(value: float, others: list[float]) -> bool:
     return any(abs(value - other) < NEAR for other in others)
 
 
-def update_fault(subject: Subject, methods: tuple[str, ...]) -> tuple[Fault | None, Rule | None]:
-    """The first thing wrong with its update as any of these methods, and the rule it follows."""
+def update_fault(
+    subject: Subject, methods: tuple[str, ...], is_strict: bool = True
+) -> tuple[Fault | None, Rule | None]:
+    """The first thing wrong with its update as any of these methods, and the rule it follows.
+
+    A rate of 1 that it never names may be meant, so only a strict reading calls that a fault.
+    """
     rule, seen = find_rule(subject)
     subject.fresh(0, ROWS)
     alphas, gammas = map(subject.wired.declared_anywhere, ("alpha", "gamma"))
@@ -205,7 +210,7 @@ def update_fault(subject: Subject, methods: tuple[str, ...]) -> tuple[Fault | No
         and not _is_among(rule.gamma, gammas)
     ):
         return fault("wrong-rate", "as if α and γ were swapped", "gamma|discount", alpha=alphas[0])
-    if rule.alpha > 1 - NEAR and not _is_among(1, alphas):
+    if rule.alpha > 1 - NEAR and not _is_among(1, alphas) and (alphas or is_strict):
         return fault("wrong-rate", "as if α were 1: it overwrites the old value with the target")
     if abs(rule.gamma) < NEAR and not _is_among(0, gammas):
         return fault(

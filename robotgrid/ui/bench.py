@@ -36,8 +36,8 @@ class Bench:
         self.transport.host.start(self.session.referee.work(self.transport.changed), "referee")
 
     def check_answer_key(self) -> None:
-        """Tuning changes γ, and so may rewinding."""
-        if self.session.referee.gamma != self.run.settings.gamma:
+        """Tuning changes γ and building changes the map, and rewinding may undo either."""
+        if self.session.referee.is_out_of_date:
             self.session.referee.dismiss()
             self.start_judging()
 

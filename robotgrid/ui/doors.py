@@ -20,7 +20,7 @@ DOORS = {
     "levels": Door("l", "Levels", "Browse, search and edit levels"),
     "race": Door("R", "Race", "Two settings learning side by side", follows_level=True),
     "compare": Door("c", "Compare", "Settings against each other, over many seeds", is_slow=True),
-    "sweeps": Door("i", "Value iteration", "Solve it with the map, sweep by sweep", is_slow=True),
+    "sweeps": Door("i", "Sweeps", "Value and policy iteration, which have the map", is_slow=True),
     "deep": Door("N", "Neural network", "Where the table breaks and a network takes over"),
     "editor": Door("E,ctrl+e", "Edit the level", "Its text, beside a map to paint on"),
     **dict.fromkeys(("teach", "job", "lesson", "ending"), Door("", "", "")),  # off the campaign

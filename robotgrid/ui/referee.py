@@ -36,10 +36,18 @@ async def solve_in_background(world: World, settings: Settings) -> "Judge":
 class Referee:
     def __init__(self, run: Callable[[], Run]) -> None:
         self.run = run  # a rewind replaces the run, so ask for it each time
-        self.gamma = run().settings.gamma  # the one that the answer key is for
+        self.subject = self._subject  # what the answer key is for
         self.judge: Judge | None = None
         self.verdict: Verdict | None = None
         self._wanted, self._ready = asyncio.Event(), asyncio.Event()
+
+    @property
+    def _subject(self) -> object:
+        return self.run().settings.gamma, self.run().edits
+
+    @property
+    def is_out_of_date(self) -> bool:
+        return self.subject != self._subject
 
     def poke(self) -> None:
         """The run has changed."""
@@ -48,7 +56,7 @@ class Referee:
     def dismiss(self) -> None:
         """The world or γ has changed, so the answer key is out of date."""
         self.judge = self.verdict = None
-        self.gamma = self.run().settings.gamma
+        self.subject = self._subject
         self._ready.clear()
 
     async def ready(self) -> "Judge":
@@ -58,6 +66,8 @@ class Referee:
 
     async def fresh(self) -> "Verdict":
         judge, run = await self.ready(), self.run()
+        if self.is_out_of_date:  # its screen has not been drawn since
+            judge = await solve_in_background(run.world, run.settings)
         verdict = await in_background(judge.verdict_on, [*run.snapshots, run.snapshot()])
         if judge is self.judge:
             self.verdict = verdict

@@ -74,7 +74,7 @@ class Session:
 
     def take_up(self, level: Level) -> bool:
         """Go on in an edited level, if it is the same world. Return whether it is."""
-        old = self.level
+        old = self.run.first_level
         before, after = (one.settings.group("learning") for one in (old, level))
         changes = {name: value for name, value in after.items() if value != before[name]}
         can_tune = isinstance(self.run, Trainer) and all(

@@ -14,6 +14,7 @@ from robotgrid.settings import KEYS, Settings, checked, layered, written
 from robotgrid.text import counted, digest, printable
 from robotgrid.worlds.catalogue import find_level, find_shipped
 from robotgrid.worlds.cells import Row
+from robotgrid.worlds.changing import Edit, edited, schedule_of
 from robotgrid.worlds.episode import Move
 from robotgrid.worlds.grid import Grid, grid_world
 from robotgrid.worlds.gym_live import TRIAL_STEPS, LiveWorld
@@ -60,6 +61,10 @@ class Level:
         """How many states there are before `memory` multiplies them."""
         return len(self.grid.kinds) if self.grid else len(self.world.states)
 
+    @cached_property
+    def schedule(self) -> dict[int, tuple[Edit, ...]]:
+        return schedule_of(self)
+
     @property
     def sets_task(self) -> bool:
         """Is it a job, a lesson or a level to teach by hand?"""
@@ -102,6 +107,7 @@ class Level:
             targets = [tile.target for tile in self.grid.tiles if tile.target]
             facts: list[object] = [self.grid.columns, rules.slip, rules.wind, rules.recharge]
             facts += [rules.bump_reward, rules.step_reward, targets]
+            facts += [list(self.schedule.items())] * bool(self.schedule)
             arrays: list[np.ndarray] = [
                 self.grid.declared(lambda spec: spec.code),
                 self.grid.rewards,
@@ -204,7 +210,11 @@ def parse_level(
 
     defaults = _defaults(len(rows) * len(rows[0]) if rows else 0, values)
     try:
+        predicting = {"policy": values.pop("policy")} if "policy" in values else {}
         settings = Settings().changed(defaults | {"title": title or name} | values)
+        settings = settings.changed(
+            predicting | {k: own_flags[k] for k in {"algorithm"} & {*own_flags}}
+        )
     except InputError as error:
         raise blame("planning", error) from None
     for key in header.values | own_flags:
@@ -223,7 +233,12 @@ def parse_level(
         settings = settings.changed({k: v for k, v in by_size.items() if k not in values})
     _refuse_pointless(world, grid, rows, (table or rows[0])[0])
     path = source if isinstance(source, Path) else None
-    return Level(name, settings, world, grid, text, path, flags, table or body)
+    level = Level(name, settings, world, grid, text, path, flags, table or body)
+    try:
+        edited(level, sum(level.schedule.values(), ()))
+    except InputError as error:
+        raise blame("changes", f"changes: {error}") from None
+    return level
 
 
 def _checked_flags(flags: Mapping[str, Any]) -> dict[str, Any]:

@@ -283,7 +283,7 @@ def test_only_never_is_0_in_100_and_only_always_is_100():
 
 def test_a_comparison_plots_steps_where_every_return_is_the_same():
     result = robotgrid.compare("dyna-maze", {"planning": [0, 50]}, seeds=8)
-    assert "Steps per episode, episodes 1 to 50" in str(result)
+    assert "Mean steps per episode, episodes 1 to 50" in str(result)
     assert result.conclusion().startswith("planning 50 takes the fewest steps while training")
     assert "earns" not in result.conclusion()
 

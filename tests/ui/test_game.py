@@ -35,7 +35,7 @@ async def test_a_job_is_failed_questioned_and_solved():
         await app.press("enter")
         await app.see("The Farmer", "✗ Get home")
         await app.press("y")
-        await app.see("+7 every 2 moves, for ever", "Yours (violet)")
+        await app.see("+7 every 2 moves, for ever", "Yours (violet")
         await app.press("b", "down", "down", "down", "1", "enter", "enter")
         await app.see("★★★", "which is par", "✓ Collect the parcel")
         assert app.app.screen.board.scene.last.ended
@@ -48,7 +48,7 @@ async def test_hints_solve_a_job_and_cost_a_star():
     async with opened() as app:
         await app.play("sibling-rivalry")
         await app.see("par 2", "Violet")
-        await app.press("h", "h", "enter", "enter")
+        await app.press(*"hhh", "enter", "enter")
         await app.see("★★☆", "The hint cost a star")
 
 
@@ -57,7 +57,7 @@ async def test_endless_jobs_follow_each_other_and_the_days_result_is_copied():
         await app.press("k", "1")
         await app.see("Easy Job", "par 2")
         first = app.app.screen.job
-        await app.press("h", "h", "enter", "enter")
+        await app.press(*"hhh", "enter", "enter")
         await app.see("★★☆")
         await app.press("enter")
         await app.until(lambda: getattr(app.app.screen, "job", first) is not first)
@@ -65,7 +65,7 @@ async def test_endless_jobs_follow_each_other_and_the_days_result_is_copied():
         await app.press("escape", "D")
         await app.see("Job of the Day")
         await app.until(lambda: app.app.screen.work.par)
-        await app.press(*"h" * app.app.screen.work.par.pieces, "enter", "enter")
+        await app.press("h", *"h" * app.app.screen.work.par.pieces, "enter", "enter")
         await app.until(lambda: "★★☆ ✓" in app.app.clipboard)
 
 

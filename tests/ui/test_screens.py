@@ -113,6 +113,7 @@ async def test_one_key_means_one_thing_and_every_screen_has_one_calm_row_of_cont
         "Run again": "Reset",
         "Ghost": "Greedy run",
         "Change": "Tune",
+        "Plot": "Answer key",
         "Why?": "Why this number?",
     }
     meanings, tasks = {}, {"lesson": "ripples", "job": "keep-off", "teach": "baby-steps"}

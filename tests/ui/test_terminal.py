@@ -54,6 +54,6 @@ def test_the_plot_is_drawn_with_no_colour():
         terminal.wait_for("Q-table")
         terminal.press("c")
         terminal.wait_for("80 of 80")
-        terminal.wait_for("return ± 95%")
+        terminal.wait_for("episode ± 95%")
         terminal.press("q")
         assert terminal.finish() == 0

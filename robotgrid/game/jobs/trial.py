@@ -107,7 +107,9 @@ class Walk:
         ]
         if loop:
             each = signed(sum(move.reward for move in loop))
-            items.append(f"then {each} every {counted(len(loop), 'move')}, for ever")
+            items.append(
+                f"{'then ' * bool(items)}{each} every {counted(len(loop), 'move')}, for ever"
+            )
         given_up = sum(self._loss(move, depth) for depth, move in enumerate(route))
         return Payslip(", ".join(items), float(self.q[route[0].state].max()) - given_up)
 

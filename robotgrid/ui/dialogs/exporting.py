@@ -14,16 +14,22 @@ from robotgrid.ui.dialogs.asking import Menu
 
 
 def export_menu(
-    app: App[Any], run: Run | None, start: Callable[[Coroutine[Any, Any, None], str], object]
+    app: App[Any],
+    run: Run | None,
+    filming: Callable[[], Callable[[], bytes]],
+    start: Callable[[Coroutine[Any, Any, None], str], object],
 ) -> Menu:
     """Each export goes to a new file in the current folder, so that nothing is overwritten."""
 
-    async def write(stem: str, suffix: str, make: Callable[[], str]) -> None:
+    async def write(stem: str, suffix: str, make: Callable[[], str | bytes]) -> None:
         path = unused_name(stem, suffix)
-        await in_background(lambda: write_atomically(path, make().encode()))
+        content = await in_background(make)
+        await in_background(
+            write_atomically, path, content.encode() if isinstance(content, str) else content
+        )
         app.notify(f"Saved {path}", markup=False)
 
-    def export(stem: str, suffix: str, make: Callable[[], str]) -> None:
+    def export(stem: str, suffix: str, make: Callable[[], str | bytes]) -> None:
         start(write(stem, suffix, make), suffix + stem)
 
     def export_screen() -> None:
@@ -38,4 +44,7 @@ def export_menu(
         choices["The curves, as CSV"] = partial(
             export, f"{stem}-curves", ".csv", partial(curves_csv, run)
         )
+    choices["The robot learning and walking, as GIF"] = lambda: export(
+        "robotgrid", ".gif", filming()
+    )
     return Menu("Export", choices)

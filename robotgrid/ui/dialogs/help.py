@@ -30,10 +30,13 @@ OPENING = (
 SYMBOLS = {
     "On the board": {
         **{kind.spec.glyph: kind.spec.help for kind in Kind if kind.spec.help},
+        glyphs.RING: "where a portal leads",
         "edges": "a gold edge is a number that just rose, and a violet one a number that fell",
         "→ ► + ·": "with few colours: the best move; the route; a tie; nothing tried yet",
         f"{glyphs.WRONG} {glyphs.LOOP}": "the answer key calls this arrow wrong; a diagnosed loop",
-        f"{glyphs.GHOST} {glyphs.FOG} ⇑2": "the ghost; fog; wind, and how far it pushes",
+        f"{glyphs.GHOST} {glyphs.FOG} ⇑2": (
+            "a second robot, or the ghost; fog; wind, and how far it pushes"
+        ),
     },
     "Words": {
         "Q(s, a)": "the Q-value of action a in state s. • marks a state's best. Red is a move "

@@ -39,9 +39,7 @@ class BaseScreen(Screen[None]):
         return [
             *self.own_keys(),
             *back,
-            Key(
-                "X,ctrl+x", self._export, "Export", "The screen as SVG; the table or curves as CSV"
-            ),
+            Key("X,ctrl+x", self._export, "Export", "The screen as SVG, the robot as GIF, or CSV"),
             Key("T,ctrl+t", self._switch_theme, "Light or dark", "Switch the theme"),
             Key("colon,ctrl+p,f2", self._list_tools),
             Key("question_mark,f1", self._help, "Help", "What you are seeing, and every key"),
@@ -128,6 +126,10 @@ class BaseScreen(Screen[None]):
     def exported_run(self) -> Run | None:
         return None
 
+    def filming(self) -> Callable[[], bytes]:
+        """Return the slow work of making a GIF, with all that it needs already copied."""
+        raise InputError("There is nothing to record here. Try a run or a job.")
+
     def _listed_keys(self) -> list[Key]:
         return list({key.title: key for key in self.all_keys() if key.title}.values())
 
@@ -145,7 +147,7 @@ class BaseScreen(Screen[None]):
     def _export(self) -> None:
         from robotgrid.ui.dialogs.exporting import export_menu
 
-        self.desk.ask(export_menu(self.app, self.exported_run(), self.start))
+        self.desk.ask(export_menu(self.app, self.exported_run(), self.filming, self.start))
 
     def _switch_theme(self) -> None:
         self.app.theme = (LIGHT if self.app.current_theme.dark else DARK).name

@@ -15,7 +15,7 @@ from robotgrid.analysis.workers import run_comparison
 from robotgrid.api.compared import Compared
 from robotgrid.api.starting import refuse_unused, usual_rivals
 from robotgrid.errors import InputError
-from robotgrid.settings import read_vary
+from robotgrid.settings import PLOTS, read_vary
 from robotgrid.ui.background import in_background
 from robotgrid.ui.desk import Desk
 from robotgrid.ui.keys import PASS, Key
@@ -39,6 +39,7 @@ class CompareScreen(BaseScreen):
         self.shown: Results | None = None
         self.cancel, self.stopped = threading.Event(), threading.Event()
         self.is_comparing = False
+        self.measure: str | None = None
 
     def compose(self) -> ComposeResult:
         yield self.status
@@ -61,13 +62,21 @@ class CompareScreen(BaseScreen):
     def own_keys(self) -> list[Key]:
         return [
             Key("t", self._tune, "Change", "Choose what varies; enter runs it"),
+            Key("v", self._next_plot, "Plot", "Return, steps, goals, error, or best choices"),
             Key("r", self._run, "Run again", "Start the comparison again"),
             Key("R", self._race, "Race", "Watch the first two values learn side by side"),
             Key("escape", self._stop),
         ]
 
     def on_mount(self) -> None:
-        labels = {"t": "Change", "r": "Run again", "R": "Race", "escape": "Stop", "colon": "Tools"}
+        labels = {
+            "t": "Change",
+            "v": "Plot",
+            "r": "Run again",
+            "R": "Race",
+            "escape": "Stop",
+            "colon": "Tools",
+        }
         self.controls.show(*(self.control(*item) for item in labels.items()))
         plot = self.query_one(PlotWidget)
         plot.can_focus, plot.margin_top, plot.margin_left = False, 1, 8
@@ -85,6 +94,14 @@ class CompareScreen(BaseScreen):
 
     def on_input_submitted(self) -> None:
         self.set_focus(None)
+        self._run()
+
+    def _next_plot(self) -> None:
+        names, now = (
+            list(PLOTS),
+            self.latest.compared.comparison.plot.measure if self.latest else "return",
+        )
+        self.measure = names[(names.index(now) + 1) % len(names)]
         self._run()
 
     def _tune(self) -> None:
@@ -110,7 +127,9 @@ class CompareScreen(BaseScreen):
         if not vary:
             raise InputError("say what to vary, such as algorithm=q-learning,sarsa")
         level = self.level.changed({"episodes": self._typed("episodes")})
-        comparison = await in_background(Comparison, level, vary, self._typed("seeds"))
+        comparison = await in_background(
+            Comparison, level, vary, self._typed("seeds"), plot=self.measure
+        )
         refuse_unused(vary, [variant.level for variant in comparison.variants])
         self.cancel, self.stopped = cancel, stopped = threading.Event(), threading.Event()
         self.is_comparing, self.latest = True, Results.of(Compared(comparison))
@@ -168,7 +187,7 @@ class CompareScreen(BaseScreen):
         plot.clear()
         if not lines:
             return
-        plot.set_ylabel(f"{'steps' if results.compared.plots_steps else 'return'} ± 95%")
+        plot.set_ylabel(f"{results.compared.comparison.plot.title} ± 95%")
         low, high = results.compared.scale(np.concatenate([mean for _, mean, _, _ in lines]))
         spare = 0.15 * (high - low) or 1
         plot.set_ylimits(low - spare, high + spare)

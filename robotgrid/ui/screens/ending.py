@@ -4,12 +4,12 @@ import asyncio
 
 from textual.app import ComposeResult
 
+from robotgrid.art.performance import Performance
 from robotgrid.art.scene import Scene
 from robotgrid.game.orders import move_in, steady_world
 from robotgrid.text import counted
 from robotgrid.ui.desk import Desk
 from robotgrid.ui.keys import Key
-from robotgrid.ui.performance import Performance
 from robotgrid.ui.screens.base import BaseScreen
 from robotgrid.ui.widgets.board import Board
 from robotgrid.ui.widgets.note import Note, Paragraph

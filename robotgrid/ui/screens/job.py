@@ -1,12 +1,14 @@
 """A job: place rewards, watch a robot learn them, and see what it makes of them."""
 
 import asyncio
+from collections.abc import Callable
 from functools import partial
 from threading import Event
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 
+from robotgrid.art.performance import Performance
 from robotgrid.art.scene import Scene, Sheet
 from robotgrid.errors import InputError
 from robotgrid.game.jobs.attempt import Attempt
@@ -18,7 +20,6 @@ from robotgrid.text import counted, short, starred
 from robotgrid.ui.background import breathe, cancellable
 from robotgrid.ui.desk import Desk
 from robotgrid.ui.keys import Key, arrows
-from robotgrid.ui.performance import Performance
 from robotgrid.ui.screens.base import BaseScreen
 from robotgrid.ui.widgets.board import Board, Picked
 from robotgrid.ui.widgets.note import Note, Paragraph
@@ -42,6 +43,7 @@ class JobScreen(BaseScreen):
     def _take_on(self, job: Job) -> None:
         self.job, self.work, self.held = job, Attempt(job), next(iter(job.tray))
         self.cursor, self.searched = next(iter(job.free_cells), 0), "par: 0%"
+        self.is_warned = False  # of what a hint costs
         self._clear_result()
 
     def _clear_result(self) -> None:
@@ -143,8 +145,12 @@ class JobScreen(BaseScreen):
         self._clear_result()
 
     def _hint(self) -> None:
+        if not self.is_warned:
+            self.is_warned = True
+            return self.mention("Press h again to place one piece of a solution. It costs a star.")
         self.cursor, placement = self.work.hint()
         self._change(placement)
+        self.mention(f"A {placement[self.cursor]} goes at {self.job.name_of(self.cursor)}.")
 
     def _edit(self) -> None:
         level = self.job.level
@@ -161,6 +167,7 @@ class JobScreen(BaseScreen):
                 self.parade.done = self.parade.length
         else:
             self._clear_result()
+            self.mention("")
             self.trial = self.work.judge()
             self._award()  # the answer key has spoken, so leaving now loses nothing
             self.start(self._run(self.trial), "run")
@@ -187,6 +194,14 @@ class JobScreen(BaseScreen):
             self.desk.progress.record(self.job.fingerprint, "stars", self.work.stars)
             self.desk.report_progress_problem()
 
+    def filming(self) -> Callable[[], bytes]:
+        from robotgrid.api.films import check_filmable, film_jobs
+
+        check_filmable(self.level)
+        if self.trial is None:
+            raise InputError("Press enter first, to see what the robot does.")
+        return partial(film_jobs, self.trial)
+
     def _why(self) -> None:
         if not self.is_judged:
             raise InputError("Press enter first, to see what the robot does.")
@@ -202,8 +217,10 @@ class JobScreen(BaseScreen):
         facts = [("try", str(max(1, len(work.trials))))] + [("best", starred(best))] * (
             not is_running
         )
-        self.status.show(job.level.title, mode, facts)
-        self.board.show(self._scene())
+        self.status.show(job.level.title, mode, [*facts, ("cell", job.name_of(self.cursor))])
+        pupil, is_pair = self._shown_pupil, len(job.robots) > 1
+        whose = f"{COLOURS[self.pupils.index(pupil)]}'s values" if pupil else "Two robots"
+        self.board.show(self._scene(), whose * is_pair)
         walks = self.trial.walks if self.trial and self.is_judged else []
         pieces = (
             self.searched
@@ -227,6 +244,12 @@ class JobScreen(BaseScreen):
             self.control("colon", "Tools"),
         )
 
+    @property
+    def _shown_pupil(self) -> Pupil | None:
+        """Of two robots, the floor shows the values of one that went wrong."""
+        telling = self.trial.telling if self.trial and self.is_judged else None
+        return next((pupil for pupil in self.pupils if telling in (None, pupil.walk)), None)
+
     def _scene(self) -> Scene:
         job, start = self.job, int(self.level.world.starts[0])
         scene = Scene(self.level, start, crowd=[start] * (len(job.robots) - 1))
@@ -244,9 +267,12 @@ class JobScreen(BaseScreen):
             scene.robot, *scene.crowd = (pupil.run.at.state for pupil in self.pupils)
         if not self.trial or self.is_judged:
             scene.selected = self.cursor
-        if self.pupils and (not self.parade or self.pupils[0].agrees):
-            run, places = self.pupils[0].run, self.level.places
-            layer = scene.layer if self.parade else 0
+        if self.is_judged:  # back to the board as it was placed, with the values that decided it
+            scene.robot, scene.cleared = (scene.robot or 0) % self.level.places, ()
+            scene.moves = [move._replace(next_state=scene.robot) for move in scene.moves[-1:]]
+        if (pupil := self._shown_pupil) and (not self.parade or pupil.agrees):
+            run, places = pupil.run, self.level.places
+            layer = scene.layer if self.parade and pupil is self.pupils[0] else 0
             rows = slice(layer * places, (layer + 1) * places)
             scene.sheet = Sheet(run.world, run.q[rows], run.visits[rows])
         return scene
@@ -255,7 +281,7 @@ class JobScreen(BaseScreen):
         rules, trial, work = self.job.level.settings, self.trial, self.work
         if trial is None:
             keys = (
-                "Click a cell to place a piece, or use the arrows and its number. Then press enter."
+                "Click plain floor to place a piece, or use the arrows and its number. Then enter."
             )
             self.note.show("", *filter(None, [rules.briefing]), Paragraph(keys, "dim"))
         elif self.parade and not self.is_judged:
@@ -277,13 +303,13 @@ class JobScreen(BaseScreen):
 
     def _reasons(self, walk: Walk) -> list[Paragraph]:
         own = walk.payslip(walk.route)
-        lines = [Paragraph(f"Its route (gold), worth {short(own.worth)}: {own.items}.", "gold")]
+        lines = [Paragraph(f"Its route (gold ►), worth {short(own.worth)}: {own.items}.", "gold")]
         note = "Worth is the pay, with later pay counting for less"
         note += " and slips allowed for." if self.level.settings.slip else "."
         if walk.failure and walk.wanted:
             ours = walk.payslip(walk.wanted)
             lines.append(
-                Paragraph(f"Yours (violet), worth {short(ours.worth)}: {ours.items}.", "violet")
+                Paragraph(f"Yours (violet ⇢), worth {short(ours.worth)}: {ours.items}.", "violet")
             )
             if abs(ours.worth - own.worth) < 1e-6:
                 note = "They tie, so it may take either. Yours has to pay more."

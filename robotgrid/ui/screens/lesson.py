@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from robotgrid import settings
+from robotgrid.art.performance import Performance
 from robotgrid.art.scene import Scene
 from robotgrid.game.lessons import SEEDS, Grade, Lesson
 from robotgrid.learning.history import SCREEN_POINTS
@@ -14,7 +15,6 @@ from robotgrid.ui.background import drain
 from robotgrid.ui.bench import Bench
 from robotgrid.ui.desk import Desk
 from robotgrid.ui.keys import Key
-from robotgrid.ui.performance import Performance
 from robotgrid.ui.screens.run import RunScreen
 from robotgrid.ui.session import Session
 from robotgrid.ui.tools.doctor import Doctor
@@ -90,7 +90,7 @@ class Teacher(Tuner):
         if verdict is None:
             return Ruling.of(None)
         words = lesson.progress(self.session.run, verdict)
-        return Ruling("this robot", None, words, " · ".join(verdict.details))
+        return Ruling("this robot", None, words)
 
     def _brief(self) -> None:
         briefing = self.lesson.level.settings.briefing
@@ -144,7 +144,7 @@ class Teacher(Tuner):
         await self.session.referee.ready()
         self.grade = grade = await drain(lesson.grading(self.changes))
         assert grade
-        title = starred(grade.stars)
+        title, self.transport.activity = starred(grade.stars), ""
         if grade.stars:
             self.desk.progress.record(lesson.fingerprint, "stars", grade.stars)
             self.desk.report_progress_problem()

@@ -1,6 +1,7 @@
 """One run on screen: the board, the Q-table, the last update, the curves, and its tools."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
@@ -95,8 +96,15 @@ class RunScreen(LiveScreen):
         self.show_controls(*(self.control(name, label) for name, label in self.buttons.items()))
 
     def on_picked(self, event: Picked) -> None:
-        self.bench.session.select(event.place, event.action)
-        self.sync()
+        def pick() -> None:
+            is_on_board = event.is_dragged is not None
+            if not (
+                is_on_board
+                and any(tool.pick(event.place, bool(event.is_dragged)) for tool in self.tools)
+            ):
+                self.bench.session.select(event.place, event.action)
+
+        self.attempt(pick)
 
     def complain(self, error: InputError) -> None:
         if isinstance(error, AgentError):
@@ -110,6 +118,14 @@ class RunScreen(LiveScreen):
         for tool in self.tools:
             tool.level_reloaded(level)
         self.sync()
+
+    def filming(self) -> Callable[[], bytes]:
+        from robotgrid.api.films import check_filmable, film_past
+
+        check_filmable(self.bench.run.level)
+        return partial(
+            film_past, self.bench.session.past().from_the_start(), self.bench.run.at.steps
+        )
 
     def exported_run(self) -> Run:
         return self.bench.run

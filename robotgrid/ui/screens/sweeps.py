@@ -1,4 +1,4 @@
-"""Value iteration, which has the map, beside a robot that has only its own steps."""
+"""Dynamic programming, which has the map, beside a robot that has only its own steps."""
 
 import copy
 
@@ -6,7 +6,7 @@ import numpy as np
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 
-from robotgrid.analysis.sweeps import Sweeps
+from robotgrid.analysis.sweeps import METHODS, Sweeps
 from robotgrid.art.scene import Scene, Sheet
 from robotgrid.learning.history import SCREEN_POINTS
 from robotgrid.learning.trainer import Trainer
@@ -23,6 +23,26 @@ from robotgrid.ui.widgets.q_table import QTable
 from robotgrid.worlds.level import Level
 
 MOST_STEPS = 2000  # for the robot, in one sweep's time
+EXPLANATIONS = dict(
+    zip(
+        METHODS,
+        [
+            (
+                "max Q(s′)",
+                "Knowing the rules, a sweep applies this to every entry, so value spreads a step.",
+            ),
+            (
+                "mean Q(s′)",
+                "This values a policy that moves at random. The arrows show how to do better.",
+            ),
+            (
+                "Q(s′, its move)",
+                "Value a policy, follow its arrows instead, and repeat until they stay put.",
+            ),
+        ],
+        strict=True,
+    )
+)
 
 
 async def enter(desk: Desk) -> LiveScreen:
@@ -54,10 +74,29 @@ class SweepsScreen(LiveScreen):
 
     def own_keys(self) -> list[Key]:
         return [
+            Key(
+                "t",
+                self._next_method,
+                "Change",
+                "Value iteration, policy evaluation, policy iteration",
+            ),
             Key("b", self._back, "Step back", "Undo a sweep"),
             Key("number_sign", self._numbers, "Numbers", "Show each cell's four Q-values"),
             *self.transport_keys(self._reset),
         ]
+
+    def _next_method(self) -> None:
+        self._reset()
+        self.sweeps.method = METHODS[(METHODS.index(self.sweeps.method) + 1) % len(METHODS)]
+        self.session = Session(Trainer(self._robots_level(), self.session.run.seed, SCREEN_POINTS))
+
+    def _robots_level(self) -> Level:
+        """Beside policy evaluation, the robot estimates the same random policy."""
+        if self.sweeps.method != METHODS[1]:
+            return self.level
+        return self.level.changed(
+            {"policy": "random", "algorithm": "expected-sarsa", "planning": 0}
+        )
 
     def _numbers(self) -> None:
         self.shows_numbers = not self.shows_numbers
@@ -76,7 +115,7 @@ class SweepsScreen(LiveScreen):
 
         self.transport.offer_undo(restore)
         self.sweeps.restart()
-        self.session = self.session.afresh(self.level)
+        self.session = self.session.afresh(self._robots_level())
         self.transport.pause()
 
     def paint(self) -> None:
@@ -84,6 +123,8 @@ class SweepsScreen(LiveScreen):
         allowed = level.world.allowed[: level.places]
         visits = None if sweeps.count else np.zeros(allowed.shape, np.int8)
         planned = Scene(level, sheet=Sheet(level.world, sweeps.latest.q[: level.places], visits))
+        assert planned.sheet
+        planned.sheet.values = sweeps.latest.values
         titles = f"With a model: sweep {sweeps.count:,}", f"Without: {run.at.steps:,} steps"
         panels = self.query_one("#pair").children
         for panel, scene, title in zip(
@@ -95,15 +136,21 @@ class SweepsScreen(LiveScreen):
             elif isinstance(panel, QTable):
                 panel.title = title
                 panel.show(scene)
-        self.status.show(f"Value iteration: {level.title}")
+        self.status.show(f"{sweeps.method}: {level.title}")
         state = f"The last sweep moved values by up to {short(sweeps.latest.change)}."
-        state = "Settled: these are the optimal values." if sweeps.has_settled else state
+        whose = "the random policy's" if sweeps.method == METHODS[1] else "the optimal"
+        if sweeps.has_settled:
+            state = f"Settled: these are {whose} values."
+        elif sweeps.count and not sweeps.latest.age:
+            state = "That policy is valued. From now on it takes the moves that look best."
+        rule, words = EXPLANATIONS[sweeps.method]
         self.query_one(Note).show(
-            "Q(s, a) ← Σ chance × (reward + γ × max Q(s′))",
-            "Knowing the rules, one sweep applies this to every entry, so value spreads a step "
-            f"a sweep. The robot gets {self.steps:,} updates a sweep, but only where it walks.",
+            f"Q(s, a) ← Σ chance × (reward + γ × {rule})",
+            f"{words} The robot gets {self.steps:,} updates a sweep, but only where it walks.",
             Paragraph(state if sweeps.count else "Press n for the first sweep.", "gold"),
         )
         self.show_controls(
-            self.control("b", "Back"), self.control("number_sign", "Numbers", self.shows_numbers)
+            self.control("t", "Method"),
+            self.control("b", "Back"),
+            self.control("number_sign", "Numbers", self.shows_numbers),
         )

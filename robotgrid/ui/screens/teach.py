@@ -5,6 +5,7 @@ import asyncio
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 
+from robotgrid.art.performance import Performance
 from robotgrid.art.scene import Scene, Sheet
 from robotgrid.game.campaign import Stage
 from robotgrid.game.teaching import Teaching
@@ -12,7 +13,6 @@ from robotgrid.learning.steps import Step
 from robotgrid.text import counted, short, starred
 from robotgrid.ui.desk import Desk
 from robotgrid.ui.keys import Key, arrows
-from robotgrid.ui.performance import Performance
 from robotgrid.ui.screens.base import BaseScreen
 from robotgrid.ui.transport import LONGEST_GLIDE
 from robotgrid.ui.widgets.board import Board, Picked

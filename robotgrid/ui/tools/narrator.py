@@ -11,6 +11,8 @@ class Narrator(Tool):
         run, verdict = self.session.run, self.session.referee.verdict
         moment = next(iter(run.recent(1)), None) if scene.seconds else None
         words = tell(run, verdict, None if self.session.demo else moment)
+        if run.settings.policy == "random":
+            return Ruling("predicting", None, "It moves at random, and learns what that is worth.")
         is_trained = run.at.episodes >= run.settings.episodes
         if verdict and verdict.is_learned and run.at.steps:
             is_done = is_trained and not self.transport.playing

@@ -61,6 +61,10 @@ class Tool:
         """Something to say under the board."""
         return None
 
+    def pick(self, place: int, is_dragged: bool) -> bool:
+        """A cell was clicked. Return whether the click is used up."""
+        return False
+
     def close(self) -> bool:
         """Escape was pressed. Return whether there was anything to close."""
         return False

@@ -24,7 +24,10 @@ SMALLEST_SPRITE, LARGEST_CELL = 4, 25  # pixels
 class Picked(Message):
     """A place, and perhaps an action, was clicked, dragged over or scrolled to."""
 
-    def __init__(self, place: int, action: int | None = None, is_dragged: bool = False) -> None:
+    def __init__(
+        self, place: int, action: int | None = None, is_dragged: bool | None = None
+    ) -> None:
+        """`is_dragged` is None unless it was on a board."""
         super().__init__()
         self.place, self.action, self.is_dragged = place, action, is_dragged
 

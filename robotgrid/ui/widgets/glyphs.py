@@ -14,6 +14,7 @@ from robotgrid.worlds.world import Event
 
 TIE, UNTRIED, WRONG, LOOP, GHOST, FOG = "+", "·", "✗", "↻", "◌", "░"
 FACES = {Event.MINE: "x_x", Event.CLIFF: ">_<", Event.GOAL: "^_^", Event.BUMP: ">_o"}
+RING, OTHER_ARROWS = "◦", "⇡⇣⇠⇢"
 NUMBERS_WIDTHS, NUMBERS_HEIGHT = (11, 17), 4  # of a cell, with its gap
 
 
@@ -25,8 +26,11 @@ class GlyphBoard:
         self.robot = None if scene.robot is None else scene.robot % places
         self.crowd = {other % places for other in scene.crowd}
         moves = [*scene.route[:3000], *([scene.coming] if scene.coming else [])]
-        self.route = {move.state % places: move.action for move in moves}
-        self.cycle = {move.state % places for move in scene.cycle[:3000]}
+        self.route = {move.state % places: move.action for move in moves[::-1]}
+        self.cycle = {move.state % places: move.action for move in scene.cycle[:3000][::-1]}
+        self.rings = {
+            to for at, to in self.grid.portals.items() if scene.seen is None or at in scene.seen
+        }
         self.gone = scene.gone_cells
         self.rows: Rows | None = scene.sheet.read(self.cells.ravel()) if scene.sheet else None
         self.papers = [colours.floor] * self.cells.size
@@ -73,13 +77,19 @@ class GlyphBoard:
             mark = f"({face})" if wide > 5 else face if wide > 3 else "◉"
             return mark + GHOST * (cell in self.crowd)
         if cell in self.crowd:
-            return GHOST
+            return (
+                GHOST
+                + ("" if kind is Kind.FLOOR else kind.spec.glyph)
+                + self.scene.signs.get(cell, "")
+            )
         if kind is Kind.EXIT:
             return signed(self.grid.rewards.item(cell), 3)
         arrow = ROUTE_ARROWS[self.route[cell]] if cell in self.route else self.arrows[at]
         icon = ("" if kind is Kind.FLOOR else kind.spec.glyph) + self.scene.signs.get(cell, "")
         is_wrong = self.rows is not None and self.rows.is_wrong[at]
-        icon = LOOP if cell in self.cycle else WRONG if is_wrong else icon
+        icon = WRONG if is_wrong else icon or RING * (cell in self.rings)
+        if cell in self.cycle:  # in a job, that is the route that the player wanted
+            icon += OTHER_ARROWS[self.cycle[cell]] if self.scene.level.settings.tray else LOOP
         return icon + ("" if icon and arrow == UNTRIED else arrow)
 
     def _plain(self, at: int, cell: int, wide: int, tall: int) -> list[Line]:
@@ -90,6 +100,8 @@ class GlyphBoard:
             return [[pen(spec.glyph * wide)]] * tall
         texts, is_picked = [""] * tall, cell in (self.robot, self.scene.selected)
         texts[(tall - 1) // 2] = self._mark(at, cell, wide)
+        if cell == self.scene.selected and len(texts[(tall - 1) // 2]) + 2 <= wide:
+            texts[(tall - 1) // 2] = f"[{texts[(tall - 1) // 2]}]"
         if tall > 1 and wide > 4 and self.scene.sheet and self.rows and self.rows.tried[at].any():
             texts[(tall + 1) // 2] = self.scene.sheet.written(
                 self.rows.summary[at], min(5, wide - 1)

@@ -60,6 +60,8 @@ class OrderPanel(Panel):
         ]
         pay = [f"a step {signed(rules.step_reward)}"]
         pay += [f"home {signed(rules.goal_reward)}"] * (not rules.must_reach)
+        doors = enumerate((robot.order.doors for robot in job.robots if rules.must_reach), 1)
+        pay += [f"door {n} {signed(job.grid.rewards[min(cells)])}" for n, cells in doors if cells]
         pay += [f"a mine {signed(rules.mine_reward)}"] * bool(
             (job.level.world.event == Event.MINE).any()
         )

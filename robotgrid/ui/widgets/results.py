@@ -5,8 +5,7 @@ from typing import NamedTuple
 from rich.segment import Segment
 from textual.geometry import Size
 
-from robotgrid.analysis.comparison import CHART_POINTS, MEASURES
-from robotgrid.analysis.statistics import binned
+from robotgrid.analysis.comparison import MEASURES
 from robotgrid.api.compared import KEY_TO_MARKS, Compared
 from robotgrid.api.pictures import columns
 from robotgrid.art.colours import GLOWS
@@ -29,10 +28,7 @@ class Results(NamedTuple):
 
     @classmethod
     def of(cls, compared: Compared) -> "Results":
-        curves = []
-        for variant in compared.variants:
-            curve = variant.smoothed_lengths if compared.plots_steps else variant.smoothed_returns
-            curves.append((binned(variant.returns.mean, CHART_POINTS)[0], curve.mean, curve.band))
+        curves = [(x, mean, band) for _, x, mean, band in compared.lines()]
         return cls(compared, compared.table(), curves, compared.comparison.done)
 
 

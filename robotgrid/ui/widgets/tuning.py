@@ -1,13 +1,15 @@
 """The tuning panel: a row for each setting, changed by arrows, clicks or typing."""
 
+import inspect
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from textual import events
 from textual.binding import Binding
 
+from robotgrid.learning.algorithms import ALGORITHMS
 from robotgrid.settings import KEYS, SEED, Key, written
-from robotgrid.text import short
+from robotgrid.text import printable, short
 from robotgrid.ui.widgets.panel import Line, Panel, clipped, scrolled, wrapped
 
 SHARES = (0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1)
@@ -75,6 +77,14 @@ class TuningPanel(Panel, can_focus=True):
     def key(self) -> Key:
         return KEYS.get(list(self.values)[self.row], SEED)
 
+    @property
+    def _help(self) -> str:
+        """An algorithm introduces itself with the first line of its file."""
+        if self.key.name != "algorithm":
+            return self.key.help
+        module = inspect.getmodule(ALGORITHMS[self.values["algorithm"]])
+        return printable(((module and module.__doc__) or self.key.help).split("\n")[0])
+
     def show(self, values: Mapping[str, Any], footnote: str = "") -> None:
         picked = list(self.values)[self.row] if self.values else ""  # rows come and go
         self.values, self.footnote = values, footnote
@@ -108,7 +118,7 @@ class TuningPanel(Panel, can_focus=True):
                 line += [pen("━" * filled + "●"), colours.faint("─" * (self._track - filled - 1))]
                 line.append(colours.text(short(value).rjust(VALUE_WIDTH), True))
             lines.append(line)
-        lines += [[]] * (height - len(lines) > 3) + wrapped(self.key.help, width, colours.dim)
+        lines += [[]] * (height - len(lines) > 3) + wrapped(self._help, width, colours.dim)
         return lines + [[]] * bool(self.footnote) + wrapped(self.footnote, width, colours.text)
 
     def action_row(self, way: int) -> None:

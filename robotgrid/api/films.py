@@ -1,0 +1,164 @@
+"""Animated GIFs of a robot learning and then walking, from the one pixel renderer."""
+
+import io
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from robotgrid.api.showing import need_plotting
+from robotgrid.art.acting import duration
+from robotgrid.art.board import draw_board
+from robotgrid.art.colours import DARK
+from robotgrid.art.performance import Performance
+from robotgrid.art.scene import Scene, Sheet
+from robotgrid.art.stand_ins import layout, on_map
+from robotgrid.errors import InputError
+from robotgrid.game.jobs.pupil import Pupil
+from robotgrid.game.jobs.trial import Trial
+from robotgrid.game.robots import GreedyRun
+from robotgrid.learning.run import FOREVER, Run
+from robotgrid.learning.slices import run_job
+from robotgrid.learning.timeline import Timeline
+from robotgrid.worlds.episode import Move
+from robotgrid.worlds.level import Level
+
+Frame = tuple[Scene, float, str]  # with the time within its last move, and a caption
+FRAMES, MOST_MOVES, WIDTH, CAPTION = 40, 60, 420, 30
+
+
+def check_filmable(level: Level) -> None:
+    need_plotting()
+    if not (level.grid or layout(level)):
+        raise InputError("a GIF shows a map, and this level is a table. Use a figure")
+
+
+def _still(run: Run) -> Scene:
+    places = run.level.places
+    return Scene(
+        run.level,
+        run.at.state,
+        sheet=Sheet(run.world, run.q[:places].copy(), run.visits[:places].copy()),
+    )
+
+
+def _walk(
+    scene: Scene, routes: Sequence[Sequence[Move]], caption: str, last: str
+) -> Iterator[Frame]:
+    parade = Performance([route[:MOST_MOVES] for route in routes])
+    while parade.done < parade.length:
+        parade.done += 1
+        parade.stage(staged := replace(scene))
+        for time in np.arange(0.5, duration(staged.last) + 0.1, 0.5).tolist():
+            yield staged, time, caption
+        if parade.done == parade.length:
+            yield staged, 9, last
+
+
+def _marks(start: int, end: int) -> list[int]:
+    """They are closer at first, when most is happening."""
+    return sorted({start + round((end - start) * (at / FRAMES) ** 2.5) for at in range(FRAMES + 1)})
+
+
+def _learning(runs: Iterable[Run]) -> Iterator[Frame]:
+    for run in runs:
+        yield _still(run), 9, f"Learning: episode {run.at.episodes:,}"
+    walk = GreedyRun(run.level, run.greedy(), run.seed)
+    while not walk.is_over and len(walk.moves) < MOST_MOVES:
+        walk.step()
+    yield from _walk(_still(run), [walk.moves], "What it learned", f"Score {walk.episode.score:g}")
+
+
+def film_training(run: Run, report: Callable[[float], bool]) -> bytes:
+    """Train the run for as long as is planned, filming it."""
+
+    def runs() -> Iterator[Run]:
+        at, steps = run.at, run.planned_steps
+        marks = (
+            _marks(at.episodes, max(at.episodes, run.settings.episodes))
+            if steps is None
+            else _marks(at.steps, max(at.steps, steps))
+        )
+        for done, mark in enumerate(marks):
+            more = (
+                (FOREVER, mark - run.at.episodes)
+                if steps is None
+                else (mark - run.at.steps, FOREVER)
+            )
+            run_job(run, *more, lambda _, done=done: report(done / len(marks)))  # type: ignore[misc]
+            yield run
+            if not report(done / len(marks)):
+                return
+
+    return _gif(_learning(runs()))
+
+
+def film_past(replay: Timeline, steps: int) -> bytes:
+    def runs() -> Iterator[Run]:
+        for mark in _marks(replay.trainer.at.steps, steps):
+            replay.advance(mark - replay.trainer.at.steps)
+            yield replay.trainer
+
+    return _gif(_learning(runs()))
+
+
+def job_frames(trial: Trial) -> Iterator[Frame]:
+    walk, pupil = trial.telling, Pupil(trial.telling)
+    yield from [(Scene(walk.level, walk.route[0].state), 9, "You place the rewards")] * 12
+    for number, _ in enumerate(pupil.study()):
+        if number % 4 == 0 and number < 64:
+            yield _still(pupil.run), 9, "It learns what pays"
+    scene = _still(pupil.run) if pupil.agrees else Scene(walk.level)
+    routes = [one.route + one.loop * 3 for one in sorted(trial.walks, key=lambda w: w is not walk)]
+    yield from _walk(scene, routes, "It does what you paid for", walk.nickname[0])
+
+
+def film_jobs(*trials: Trial) -> bytes:
+    return _gif(frame for trial in trials for frame in job_frames(trial))
+
+
+def _gif(frames: Iterable[Frame]) -> bytes:
+    need_plotting()
+    from PIL import Image, ImageDraw
+
+    images, pauses = [], list[int]()
+    for scene, time, caption in frames:
+        scene = on_map(scene) or scene
+        assert scene.level.grid
+        longest = max(scene.level.grid.rows, scene.level.grid.columns)
+        size = max(1, min(10, WIDTH // longest))
+        zoom, canvas = max(1, WIDTH // (size * longest)), draw_board(scene, size, DARK, time=time)
+        board = Image.fromarray(canvas.rgb().repeat(zoom, 0).repeat(zoom, 1))
+        image = Image.new("RGB", (max(board.width, 260) + 16, board.height + CAPTION + 8), DARK.gap)
+        image.paste(board, (left := (image.width - board.width) // 2, 8))
+        pen = ImageDraw.Draw(image)
+        for y, x, text, _ in canvas.labels[:200]:
+            pen.text(
+                (left + x * zoom, 8 + y * zoom),
+                text,
+                "white",
+                anchor="mm",
+                font_size=14,
+                stroke_width=2,
+                stroke_fill=DARK.gap,
+            )
+        pen.text(
+            (image.width / 2, image.height - CAPTION / 2 - 2),
+            caption,
+            DARK.mark,
+            anchor="mm",
+            font_size=18,
+        )
+        images.append(image.quantize(128, dither=Image.Dither.NONE))
+        pauses.append(1800 if time == 9 and scene.moves else 100)
+    content = io.BytesIO()
+    images[0].save(
+        content,
+        "GIF",
+        save_all=True,
+        append_images=images[1:],
+        duration=pauses,
+        loop=0,
+        optimize=True,
+    )
+    return content.getvalue()

@@ -1,0 +1,91 @@
+"""Prediction: what a fixed policy is worth, exactly or as a learner estimates it."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from robotgrid.analysis.judge import Judge
+from robotgrid.api.pictures import columns, draw_values
+from robotgrid.api.showing import Pictured
+from robotgrid.api.training import Training
+from robotgrid.text import short
+from robotgrid.worlds.level import Level
+from robotgrid.worlds.world import Floats
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def mean_of_rows(level: Level, q: Floats) -> Floats:
+    """Each state's value to a robot that chooses at random."""
+    allowed = level.world.allowed[: level.places]
+    return np.asarray(
+        np.where(allowed, q[: level.places], 0).sum(axis=1) / allowed.sum(axis=1).clip(1)
+    )
+
+
+def _written(level: Level, values: Floats) -> list[str]:
+    if level.grid:
+        return draw_values(level, values)
+    states = np.flatnonzero(level.world.can_act)[:40]
+    return columns([[level.world.states[state], short(values[state])] for state in states])
+
+
+def _by_name(level: Level, values: Floats) -> dict[str, float]:
+    return dict(zip(level.world.states, values.tolist(), strict=False))
+
+
+class PolicyValues(Pictured):
+    """The result of `solve` with `policy="random"`."""
+
+    def __init__(self, level: Level) -> None:
+        judge = Judge.of(level.world, level.settings)
+        self.level, self.q = level, judge.target("random")[: level.places]
+        self.values, self.start_value = mean_of_rows(level, self.q), judge.random_value
+
+    def to_dict(self) -> dict[str, Any]:
+        head = {"level": self.level.name, "title": self.level.title, "policy": "random"}
+        return head | {"start_value": self.start_value, "values": _by_name(self.level, self.values)}
+
+    def plot(self) -> "Figure":
+        from robotgrid.api.figures import values_figure
+
+        return values_figure(self.level, "the random policy's values", self.q, self.values, False)
+
+    def __repr__(self) -> str:
+        title = (
+            f"{self.level.title} · the random policy at gamma {short(self.level.settings.gamma, 6)}"
+        )
+        start = f"Start value: {short(self.start_value or 0, 8)}"
+        return "\n".join([title, "", *_written(self.level, self.values), "", start])
+
+
+class Estimate(Training):
+    """The result of `train` with `policy="random"`."""
+
+    @property
+    def values(self) -> Floats:
+        return mean_of_rows(self.level, self.run.q)
+
+    @property
+    def error(self) -> float:
+        """The root mean square gap to the true values, over the states that have actions."""
+        gaps = self.values - mean_of_rows(self.level, self._judge.target("random"))
+        return float(np.sqrt((gaps[self.level.world.can_act[: len(gaps)]] ** 2).mean()))
+
+    def judgment(self) -> dict[str, Any]:
+        return {"values": _by_name(self.level, self.values), "error": self.error}
+
+    def plot(self) -> "Figure":
+        from robotgrid.api.figures import values_figure
+
+        return values_figure(
+            self.level, "the random policy, estimated", self.run.q, self.values, False
+        )
+
+    def report(self) -> list[str]:
+        error = (
+            "Its estimate of the random policy's values has an RMS error of "
+            f"{short(self.error, 3)}."
+        )
+        return [*_written(self.level, self.values), "", error]

@@ -1,0 +1,76 @@
+from pathlib import Path
+from xml.etree import ElementTree
+
+import gymnasium
+import numpy as np
+import pytest
+from PIL import Image
+
+import robotgrid
+from robotgrid.api import showing
+from robotgrid.art.board import draw_board
+from robotgrid.art.scene import Scene
+from robotgrid.cli.main import main
+from tests.helpers import level
+from tests.ui.driving import opened
+
+
+@pytest.mark.parametrize(
+    ("words", "file", "magic"),
+    [
+        ("train way-home --episodes 20", "a.png", b"\x89PNG"),
+        ("train market --episodes 0", "a.pdf", b"%PDF"),
+        ("solve gym:FrozenLake-v1", "a.SVG", b"<?xml"),
+        ("solve blackjack", "a.png", b"\x89PNG"),
+        (
+            "compare way-home --vary exploration=ucb,softmax --seeds 1 --episodes 3 --over setting",
+            "a.pdf",
+            b"%PDF",
+        ),
+    ],
+)
+def test_a_figure_is_written_and_never_over_someones_file(words, file, magic):
+    for _ in range(2):
+        assert main([*words.split(), "--figure", file]) == 0
+    assert Path(file).read_bytes().startswith(magic)
+    Path(file).write_text("mine")
+    assert main([*words.split(), "--figure", file]) == 2 and Path(file).read_text() == "mine"
+
+
+def test_a_users_title_stays_text_and_the_plot_holds_the_results_numbers():
+    compared = robotgrid.compare(
+        level("S.G", title="$\\bad{ <b> $"), seeds=2, episodes=5, plot="goals"
+    )
+    assert compared.plot().axes[0].lines[0].get_ydata().tolist() == [1, 2, 3, 4, 5]
+    assert ElementTree.fromstring(compared.picture(".svg")).tag.endswith("svg")
+    assert compared._repr_png_().startswith(b"\x89PNG")
+
+
+def test_without_the_extra_it_says_what_to_install_before_any_work(monkeypatch, capsys):
+    monkeypatch.setattr(showing, "find_spec", lambda name: None)
+    assert main(["train", "--steps", "1e15", "--figure", "a.png"]) == 2
+    assert ".[plot]" in capsys.readouterr().err and robotgrid.solve()._repr_png_() is None
+
+
+def test_filming_does_not_change_the_run():
+    assert main(["train", "--seed", "1", "--gif", "a.gif", "--q-csv", "q.csv"]) == 0
+    assert Path("q.csv").read_bytes().decode() == robotgrid.train(seed=1).q_csv()
+    with Image.open("a.gif") as film:
+        assert film.n_frames > 40
+
+
+async def test_the_app_records_a_run_and_a_job():
+    async with opened(level("S.G")) as app:
+        await app.press("e", "X", "end", "enter")
+        await app.see("Saved robotgrid.gif")
+        await app.play("keep-off")
+        await app.press("enter", "enter", "X", "end", "enter")
+        await app.see("Saved robotgrid-2.gif")
+    with Image.open("robotgrid-2.gif") as film:
+        assert film.n_frames > 20
+
+
+def test_the_environment_renders_the_same_pixels():
+    env = gymnasium.make("robotgrid.gym:RobotGrid-v0", render_mode="rgb_array")
+    env.reset(seed=0)
+    assert np.array_equal(env.render()[::8, ::8], draw_board(Scene(level("way-home"), 0), 10).rgb())

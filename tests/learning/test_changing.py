@@ -1,0 +1,99 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import robotgrid
+from robotgrid.errors import InputError
+from robotgrid.learning.algorithms import ALGORITHMS
+from robotgrid.learning.saving import load_run, save_run
+from robotgrid.learning.timeline import Timeline
+from robotgrid.learning.trainer import Trainer
+from robotgrid.worlds.changing import Edit
+from tests.helpers import level
+from tests.marking.agents import Plain
+from tests.ui.driving import opened
+
+MAP, CHANGES = "S.L./.#../L..G", "150 1,1=floor 0,1=wall; 300 0,2=floor 1,0=lightning 2,2=mine"
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_rewinding_and_saving_are_exact_across_changes(algorithm):
+    changing = level(MAP, changes=CHANGES, algorithm=algorithm, slip=0.1)
+    line = Timeline(Trainer(changing, 1))
+    line.advance(200, trace=5)
+    line.change(Edit(7, "WALL"))
+    line.advance(50)
+    save_run(line.trainer, Path("a.rgrun"))
+    line.advance(250)
+    end, resumed = line.trainer.copy(), load_run(Path("a.rgrun"))
+    resumed.advance(250)
+    list(line.seek(100))
+    assert line.trainer.edits == () and len(end.edits) == 6
+    while line.trainer.at.steps < 500:
+        line.advance(25, trace=25)
+    for run in (resumed, line.trainer):
+        assert run.at == end.at and np.array_equal(run.q, end.q) and run.edits == end.edits
+    assert np.isfinite(end.q[end.world.allowed]).all()
+
+
+@pytest.mark.parametrize("agent", [None, Plain])
+def test_it_keeps_its_table_and_the_answer_key_follows(agent):
+    """The way round takes 4 moves, and is worth −1 − 0.95 − 0.95² + 0.95³ × 100."""
+    result = robotgrid.train(
+        level("S.G/...", changes="2000 0,1=wall"), agent=agent, seed=1, steps=9000
+    )
+    assert result.optimal_value == pytest.approx(82.885) and result.optimal
+    assert result.run.q[1, 3] > 90
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ("soon 0,1=wall", "as a step and its cells"),
+        ("5 9,9=wall", "off the"),
+        ("5 0,2=wall", "stays where"),
+    ],
+)
+def test_a_bad_schedule_is_explained(changes, words):
+    with pytest.raises(InputError, match=words):
+        level("S.G", changes=changes)
+
+
+async def test_a_click_drops_a_wall_and_a_step_back_takes_it_away():
+    async with opened(level("S.G/...")) as app:
+        await app.press("j", *"300", "enter")
+        await app.see("2 moves for 99")
+        await app.press("W")
+        await app.drag(app.cell(0, 1))
+        await app.until(
+            lambda: getattr(app.session.referee.judge, "optimal_value", 0) == pytest.approx(82.885)
+        )
+        await app.press("escape", "b")
+        await app.see("2 moves for 99")
+        await app.press("W", "n")
+        await app.drag(app.cell(0, 1))
+        assert [edit.kind for edit in app.run.edits] == ["WALL", "FLOOR"]
+
+
+async def test_the_sweeps_evaluate_a_policy_and_then_improve_it():
+    async with opened("small-grid") as app:
+        await app.press("i")
+        await app.see("first sweep")
+        for whose, row in (
+            ("the random policy's", [0, -14, -20, -22]),
+            ("the optimal", [0, -1, -2, -3]),
+        ):
+            await app.press("t", *"+" * 8, "space")
+            await app.see(f"Settled: these are {whose} values")
+            assert app.app.screen.sweeps.latest.values[:4] == pytest.approx(row)
+
+
+def test_a_learner_estimates_the_random_policy():
+    result = robotgrid.train(
+        "small-grid", policy="random", alpha_decay=0.6, episodes=20_000, seed=1
+    )
+    assert result.values[1:4] == pytest.approx([-14, -20, -22], abs=1) and result.error < 1
+    assert "RMS error" in str(result) and result.to_dict()["error"] == result.error
+    with pytest.raises(InputError, match="learns the best policy"):
+        robotgrid.train("small-grid", policy="random", algorithm="q-learning")

@@ -1,0 +1,83 @@
+"""The commands in docs/book.md give the book's numbers, or those of Shangtong Zhang's scripts."""
+
+import json
+
+import numpy as np
+import pytest
+from pytest import approx
+
+import robotgrid
+from robotgrid.cli.main import main
+from tests.book import COMMANDS
+
+
+@pytest.fixture
+def figure(capsys):
+    def run(name, *more):
+        assert main([*COMMANDS[name], "--json", *more]) == 0
+        found = json.loads(capsys.readouterr().out)
+        variants = {tuple(v["settings"].values()): v for v in found.get("variants", ())}
+        return variants or list(found["values"].values())
+
+    return run
+
+
+def test_the_random_policys_values(figure):
+    assert figure("3-2")[:5] == approx([3.3, 8.8, 4.4, 5.3, 1.5], abs=0.05)
+    assert figure("4-1")[:4] == approx([0, -14, -20, -22])
+
+
+def test_td_beats_monte_carlo_on_the_random_walk(figure):
+    ends = {key: variant["curve"][-1] for key, variant in figure("6-2").items()}
+    expected = {
+        ("sarsa", 0.05): 0.034,
+        ("sarsa", 0.1): 0.051,
+        ("monte-carlo", 0.01): 0.098,
+        ("monte-carlo", 0.02): 0.077,
+    }
+    assert {key: ends[key] for key in expected} == approx(expected, abs=0.012)
+
+
+def test_the_cliff(figure):
+    late = [np.mean(variant["curve"][100:]) for variant in figure("6-6").values()]
+    assert late == approx([-50, -26], abs=5)
+
+
+def test_maximization_bias(figure):
+    single, double = (1 - np.array(variant["curve"]) for variant in figure("6-5").values())
+    assert (single.max(), single[-1], double[-1]) == approx((0.94, 0.12, 0.06), abs=0.03)
+    assert double.max() < 0.55
+
+
+def test_a_middling_n_is_best(figure):
+    errors = {key: variant["curve_mean"] for key, variant in figure("7-2", "--seeds", "30").items()}
+    assert min(errors, key=errors.get)[0] in (2, 4)
+    assert (errors[4, 0.4], errors[1, 0.8]) == approx((0.267, 0.346), abs=0.025)
+
+
+def test_planning_and_sweeping_save_real_steps(figure):
+    none, some, much = (sum(variant["curve"][2:10]) for variant in figure("8-2").values())
+    assert none > 3 * some > 3 * much
+    dyna, sweeping = (sum(variant["curve"][1:]) for variant in figure("8-4e").values())
+    assert sweeping < dyna
+
+
+@pytest.mark.parametrize(("name", "goals"), [("8-4", [86, 136]), ("8-5", [290, 371])])
+def test_dyna_q_plus_copes_with_a_maze_that_changes(figure, name, goals):
+    plain, plus = (variant["curve"][-1] for variant in figure(name).values())
+    assert plus > 1.15 * plain and [plain, plus] == approx(goals, rel=0.3)
+
+
+def test_blackjacks_policy_is_figure_5_2():
+    policy = robotgrid.solve("blackjack").to_dict()["policy"]
+    sticks = {
+        hand: [
+            min(t for t in range(12, 22) if policy[f"{hand}{t}v{d}"] == "stick")
+            for d in ("A", *range(2, 11))
+        ]
+        for hand in ("hard", "soft")
+    }
+    assert sticks == {
+        "hard": [17, 13, 13, 12, 12, 12, 17, 17, 17, 17],
+        "soft": [19, *[18] * 7, 19, 19],
+    }
