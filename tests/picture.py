@@ -6,7 +6,11 @@ import tempfile
 
 from PIL import Image, ImageDraw, ImageFont
 
-from tests.helpers import ROOT
+from robotgrid.api.films import film_jobs
+from robotgrid.game.jobs.job import Job
+from robotgrid.game.jobs.par import find_par
+from robotgrid.game.jobs.trial import Trial
+from tests.helpers import ROOT, level
 from tests.ui.driving import opened
 
 COLUMNS, ROWS, WIDTH, HEIGHT = 120, 40, 10, 20
@@ -49,13 +53,9 @@ async def main():
         await app.press(*"nnnn")
         await app.see("optimal by")
         await shoot(app, "screen.png")
-        await app.play("pay-day")
-        await app.see("par 2")
-        await app.press(
-            "down", "left", "left", "2", "down", "right", "right", "1", "enter", "enter"
-        )
-        await app.see("The Farmer")
-        await shoot(app, "game.png")
+    job = Job.of(level("overtime"))
+    tries = job.read(["charger@1,1", "puddle@2,3"]), find_par(job).solutions[0]
+    (ROOT / "docs/game.gif").write_bytes(film_jobs(*(Trial.of(job, one) for one in tries)))
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from robotgrid.learning.agents import AgentRun
 from robotgrid.marking.exam import sure_faults
 from robotgrid.text import short
 
-CHOOSING = "biased-ties", "never-explores", "wrong-exploration"
+CHOOSING = "biased-ties", "never-explores", "wrong-exploration", "ignores-table"
 
 
 def _impossible(run: AgentRun) -> Diagnosis | None:

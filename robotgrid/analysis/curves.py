@@ -67,7 +67,9 @@ def curve_of(run: Run, judge: Judge, plot: Plot) -> Floats:
         if plot.measure == "error":
             curve = np.interp(episodes, list(notes), _errors(run, judge, tables))
         else:
-            curve = _best_shares(run, judge, visits)[np.searchsorted(list(notes), episodes)]
+            ends = np.array(list(notes))
+            middles = ends - (np.diff(ends, prepend=0) - 1) / 2
+            curve = np.interp(episodes, middles, _best_shares(run, judge, visits))
     elif plot.measure == "goals":
         curve = np.cumsum(history.means(ENDING) > 0).astype(float)
     else:

@@ -40,7 +40,7 @@ def draw_graph(
 ) -> tuple[Canvas, list[Point]]:
     """Also returns where each state is."""
     world, sheet, last = scene.level.world, scene.sheet, scene.last
-    radius = max(3, min(7, min(height, width) // (4 + len(world.states) // 2)))
+    radius = max(3, min(7, min(height, width) // (6 + len(world.states) // 2)))
     canvas = Canvas(np.tile(rgb(theme.gap), (height, width, 1)), theme, 2 * radius)
     places, rows = (
         positions(world, height, width, radius),

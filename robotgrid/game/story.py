@@ -39,7 +39,8 @@ def tell(run: Run, verdict: "Verdict | None", moment: Step | None) -> str:
         values, cells = row_best(run.q), "cell" if run.level.grid else "state"
         count = int(((values > 0.005 * run.world.largest_reward) & run.world.can_act).sum())
         expect = f"{counted(count, cells)} now {'expects' if count == 1 else 'expect'}"
-        return f"The news is spreading back: {expect} a reward. {_outlook(verdict)}"
+        if count:
+            return f"The news is spreading back: {expect} a reward. {_outlook(verdict)}"
     return f"The news is spreading back from home. {_outlook(verdict)}"
 
 
@@ -51,7 +52,7 @@ def _outlook(verdict: "Verdict | None") -> str:
         figures = f"score {short(verdict.expected_score, 3)}"
         rival = best.expected_score is not None and short(best.expected_score, 3)
     else:
-        figures = f"get home {in_100(own.arrival)} times in 100"
+        figures = f"get home in {in_100(own.arrival)} of 100 tries"
         rival = best.arrival is not None and in_100(best.arrival)
     return f"By its table it would {figures}" + (f"; the best policy, {rival}." if rival else ".")
 

@@ -221,11 +221,7 @@ def update_fault(
         return fault(
             "wrong-future", f"as if the next state were worth {rule.future}", *FUTURE_LINES
         )
-    if (
-        abs(rule.gamma - 1) < NEAR
-        and not _is_among(1, gammas)
-        and not _is_among(rule.gamma, gammas)
-    ):
+    if abs(rule.gamma - 1) < NEAR and not _is_among(rule.gamma, gammas) and (gammas or is_strict):
         return fault("no-discount", "as if γ were 1", r"\b(r|reward|target)\s*\+")
     if not -NEAR < rule.gamma < 1 + NEAR or (
         subject.wired.declared("gamma") and not _is_among(rule.gamma, gammas)

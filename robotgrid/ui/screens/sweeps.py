@@ -87,6 +87,7 @@ class SweepsScreen(LiveScreen):
 
     def _next_method(self) -> None:
         self._reset()
+        self.mention("")
         self.sweeps.method = METHODS[(METHODS.index(self.sweeps.method) + 1) % len(METHODS)]
         self.session = Session(Trainer(self._robots_level(), self.session.run.seed, SCREEN_POINTS))
 

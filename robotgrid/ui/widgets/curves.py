@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from robotgrid.api.pictures import bars
-from robotgrid.learning.history import ENDING, EPSILON, RETURN
+from robotgrid.learning.history import ENDING, EPSILON, LENGTH, RETURN
 from robotgrid.learning.run import Run
 from robotgrid.text import fitted, short
 from robotgrid.ui.palette import Palette, Pen
@@ -33,6 +33,10 @@ class Curve(NamedTuple):
 def curves_of(run: Run, judge: "Judge | None") -> list[Curve]:
     history = run.history
     curves = [Curve("Reward per episode", partial(history.means, RETURN), "good", 8)]
+    if history.episodes > 1 and np.ptp(history.means(RETURN, 64)) < 1e-9 and run.at.goals:
+        curves = [
+            Curve("Steps per episode", partial(history.means, LENGTH), "good", 8)
+        ]  # all pay alike
     if run.world.has_goal:
         curves[0] = curves[0]._replace(endings=partial(history.means, ENDING))
     if run.uses_epsilon:
