@@ -101,6 +101,10 @@ class Answer(Pictured):
                 lines += ["Values", *draw_values(level, self.values), ""]
             lines.append(f"Start value: {short(self.start_value, 8)}")
         lines += textwrap.wrap(self._judge.best_in_words(), 80)
+        if level.schedule:
+            lines.append(
+                f"This is the map before its first change, at step {min(level.schedule):,}."
+            )
         if self.route:
             moves = " ".join(self.route[:60]) + (" ..." if len(self.route) > 60 else "")
             lines += textwrap.wrap(moves, 80, initial_indent="  ", subsequent_indent="  ")

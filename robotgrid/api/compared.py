@@ -148,7 +148,10 @@ class Compared(Pictured):
                 row = self.variants[at : at + len(values)]
                 figures = np.array([mean_and_margin(one.curve_means) for one in row], float)
                 name = " ".join(f"{key} {written(row[0].settings[key])}" for key, _ in others)
-                lines.append((name, values, figures[:, 0], figures[:, 1]))
+                order = np.arange(len(values)) if isinstance(values[0], str) else np.argsort(values)
+                lines.append(
+                    (name, [values[at] for at in order], figures[order, 0], figures[order, 1])
+                )
             return lines
         for variant in self.variants:
             size, curve = (

@@ -96,7 +96,7 @@ def _world(axes: Axes, scene: Scene, values: Floats, is_numbered: bool) -> None:
             (
                 canvas.corner(at)[0] + size - 4,
                 canvas.middle(at)[1] + 1,
-                fitted(values[at], 5, 1 if abs(values).max() > 3 else 2),
+                fitted(values[at], 6, 1 if abs(values).max() > 3 else 2),
             )
             for at in cells
         ]

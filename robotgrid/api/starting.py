@@ -70,6 +70,8 @@ def start_run(
 ) -> Run:
     seed = None if seed is None else SEED.read(seed)
     kind = load_agent(agent) if isinstance(agent, str) else agent
+    if kind and not is_algorithm(kind) and settings.get("policy") == "random":
+        raise InputError("your own agent chooses for itself, so it cannot follow policy random")
     if is_algorithm(kind):
         settings, kind = with_algorithm(agent, kind, settings), None
     if resume is not None:

@@ -1,14 +1,16 @@
 """Plugging in an agent as it was written: which of its names does which of our jobs."""
 
 import inspect
+import linecache
 import re
 from collections.abc import Callable, Mapping
+from functools import cache, partial
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-from robotgrid.learning.blame import AgentError
+from robotgrid.learning.blame import AgentError, files_of
 from robotgrid.settings import Settings
 from robotgrid.text import listed
 from robotgrid.worlds.world import Flags
@@ -50,6 +52,29 @@ RATES = "alpha", "gamma", "epsilon", "epsilon_decay", "epsilon_min"
 def role_of(name: str, patterns: Mapping[str, str]) -> str:
     plain = re.sub(r"_$", "2", name.lower()).replace("_", "")  # s_ is the next state
     return next((role for role, pattern in patterns.items() if re.fullmatch(pattern, plain)), "")
+
+
+def _name_for(job: str, agent: Any) -> str:
+    camel = [re.sub(r"_(.)", lambda found: found[1].upper(), name) for name in METHODS[job]]
+    return next((name for name in (*METHODS[job], *camel) if hasattr(agent, name)), "")
+
+
+@cache
+def _may_want_list(kind: Any) -> bool:
+    text = "".join(line for file in set(files_of(kind)) for line in linecache.getlines(file))
+    return bool(re.search(r"(len\(|\bin |choice\()(self\.)?actions\b", text))
+
+
+def _refuses_count(make: Callable[[], Any]) -> bool:
+    """`actions` may be a count or a list. Try the count on an agent that is then thrown away."""
+    try:
+        agent = make()
+        choose = getattr(agent, _name_for("choose", agent), bool)
+        for _ in range(50):  # until it has both explored and not
+            choose(0)
+    except TypeError as error:
+        return "'int'" in str(error)
+    return False
 
 
 class Space(int):
@@ -122,11 +147,17 @@ class Wired:
             **{name: getattr(settings, name) for name in RATES},
         }  # fmt: skip
         given, self.made_with, missing = _arguments(kind, offered)
+        make = partial(kind, *given, **self.made_with)
+        if (
+            "actions" in self.made_with
+            and not missing
+            and _may_want_list(kind)
+            and _refuses_count(make)
+        ):
+            self.made_with["actions"] = offered["action_list"]
+        self.kind, self.lent = kind, dict[str, float]()  # rates that its methods ask for
         self.agent = agent = kind if missing else kind(*given, **self.made_with)
-        self.names = {
-            job: next((name for name in names if hasattr(agent, name)), "")
-            for job, names in METHODS.items()
-        }
+        self.names = {job: _name_for(job, agent) for job in METHODS}
         jobs = {"choose": "a method", "learn": "a method"}
         jobs |= {} if missing else {"values": "a method or a table"}
         missing += [
@@ -143,9 +174,14 @@ class Wired:
             ] and list(self.roles) != list(IN_ORDER)
             absent = [role for role in IN_ORDER[:4] if role not in self.roles.values()]
             missing += [f"{self.names['learn']} to take {listed(absent)}"] if absent else []
-            missing += [
-                f"a default for {learn.__name__}'s {n}" for n, r in self.roles.items() if not r
-            ]
+            self.roles = {
+                name: role or self._lend(name, settings, missing)
+                for name, role in self.roles.items()
+            }
+        if self.names["choose"] and agent is not kind:
+            extras = _parameters(getattr(agent, self.names["choose"]))[1:]
+            wanted = (p for p in extras if p.default is p.empty and p.kind != p.VAR_POSITIONAL)
+            self.asks = {p.name: self._lend(p.name, settings, missing) for p in wanted}
         if missing:
             raise CannotConnectError(f"{self.name} needs {'; and '.join(missing)}")
         values = getattr(agent, self.names["values"])
@@ -158,6 +194,13 @@ class Wired:
         finish = getattr(agent, self.names["finish"], None)
         if not callable(finish) or any(p.default is p.empty for p in _parameters(finish)):
             self.names["finish"] = ""
+
+    def _lend(self, name: str, settings: Settings, missing: list[str]) -> str:
+        if (rate := role_of(name, FOR_MAKING)) in RATES:
+            self.lent[rate] = getattr(settings, rate)
+        else:
+            missing.append(f"a default for the parameter {name}")
+        return rate
 
     def __str__(self) -> str:
         made = ", ".join(self.made_with)
@@ -172,10 +215,12 @@ class Wired:
         return role in self.roles.values()
 
     def choose(self, state: int) -> Any:
-        return getattr(self.agent, self.names["choose"])(state)
+        return getattr(self.agent, self.names["choose"])(
+            state, **{name: self.lent[rate] for name, rate in self.asks.items()}
+        )
 
     def learn(self, **step: Any) -> None:
-        learn = getattr(self.agent, self.names["learn"])
+        learn, step = getattr(self.agent, self.names["learn"]), step | self.lent
         if self.is_by_name:
             learn(**{name: step[role] for name, role in self.roles.items()})
         else:
@@ -210,7 +255,18 @@ class Wired:
             found |= getattr(method, "__globals__", {})
             found |= {parameter.name: parameter.default for parameter in _parameters(method)}
         own = {name: value for name, value in found.items() if role_of(name, FOR_MAKING) == rate}
-        return list((self.declared(rate) or _shares(own)).values())
+        return (
+            [self.lent[rate]]
+            if rate in self.lent
+            else list((self.declared(rate) or _shares(own)).values())
+        )
+
+    def asked_for(self, rate: str) -> list[float]:
+        """What its constructor was given, or took by default."""
+        values = {p.name: self.made_with.get(p.name, p.default) for p in _parameters(self.kind)}
+        return [
+            value for name, value in _shares(values).items() if role_of(name, FOR_MAKING) == rate
+        ]
 
 
 class CannotConnectError(AgentError):
@@ -223,19 +279,17 @@ def _shares(values: Mapping[str, Any]) -> dict[str, float]:
 
 
 def as_row(values: Any, actions: int) -> Any:
-    return (
-        [values.get(action, 0.0) for action in range(actions)]
-        if isinstance(values, Mapping)
-        else values
-    )
+    if not isinstance(values, Mapping):
+        return values
+    has_default = hasattr(values, "default_factory")
+    return [values[a] if has_default else values.get(a, 0.0) for a in range(actions)]
 
 
 def row_of(table: Any, state: int, actions: int) -> Any:
     """From an array, a list, or a dictionary by state or by state and action. Absent is 0."""
     if not isinstance(table, Mapping):
         return as_row(table[state], actions)
-    default = getattr(table, "default_factory", None) or float
-    if state in table:
+    default = getattr(table, "default_factory", None)
+    if state in table or (default and not np.isscalar(default())):
         return as_row(table[state], actions)
-    blank = as_row(default(), actions)  # asking a defaultdict for the state would add to it
-    return blank if np.ndim(blank) else [table.get((state, a), blank) for a in range(actions)]
+    return [table[state, a] if default else table.get((state, a), 0.0) for a in range(actions)]

@@ -62,8 +62,16 @@ def choice_faults(subject: Subject) -> list[Fault]:
         return fault("wrong-exploration", words, EXPLORING_LINE)
     calm = 0.1 if high > low + 0.4 else None  # setting ε works, so it can be calmed that way
     subject.fresh(2, dict(enumerate(ROWS)))
-    if calm is None and low > 0.6:
+    if calm is None:
         _age(subject)
+        if (
+            later := float(np.mean([_randomness(subject, state) for state in range(4)]))
+        ) > low + 0.4:
+            words = (
+                f"It should explore less as it learns. Yours goes from {low:.0%} at random to "
+                f"{later:.0%}: the comparison with ε is backwards."
+            )
+            return fault("wrong-exploration", words, EXPLORING_LINE)
     shares, best = [_shares(subject, state, calm) for state in range(4)], np.argmax(ROWS, axis=1)
     taken = [float(share[action]) for share, action in zip(shares, best, strict=True)]
     rate = (1 - np.mean(taken)) / 0.75

@@ -20,6 +20,7 @@ class Sighting(NamedTuple):
 
 
 BEST, NEXT_ACTION, EXPECTED = "its best value", "the next action's value", "its average value"
+MEAN = "the mean or sum of all its values"
 SAMPLED = "the value of an action chosen there, as SARSA does"
 # Each gives one or two numbers, of which the future is a weighted sum.
 FUTURES: dict[str, Callable[[Sighting], list[float]]] = {
@@ -35,7 +36,7 @@ FUTURES: dict[str, Callable[[Sighting], list[float]]] = {
     "the best of all its actions but the first": lambda one: [one.ahead[1:].max()],
     "the value of action 0 alone": lambda one: [one.ahead[0]],
     "the value of its last action alone": lambda one: [one.ahead[-1]],
-    "the mean or sum of all its values": lambda one: [one.ahead.mean()],
+    MEAN: lambda one: [one.ahead.mean()],
     EXPECTED: lambda one: [one.ahead.max(), one.ahead.mean()],
 }
 RIGHT_FUTURES = {

@@ -67,6 +67,8 @@ class Subject:
         return checked_choice(self.wired, state, ACTIONS)
 
     def set_epsilon(self, value: float, names: Sequence[str]) -> None:
+        if "epsilon" in self.wired.lent:
+            self.wired.lent["epsilon"] = value
         for name in names:
             with suppress(AttributeError):  # it is worked out, not stored
                 setattr(self.wired.agent, name, value)

@@ -9,7 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robotgrid.marking.futures import BEST, EXPECTED, FUTURES, RIGHT_FUTURES, SAMPLED, Sighting
+from robotgrid.marking.futures import (
+    BEST,
+    EXPECTED,
+    FUTURES,
+    MEAN,
+    RIGHT_FUTURES,
+    SAMPLED,
+    Sighting,
+)
 from robotgrid.marking.subject import END, Fault, Subject
 from robotgrid.text import short
 
@@ -22,7 +30,7 @@ ROWS = {
 }
 SIGHTINGS, PATIENT_SIGHTINGS = 30, 400
 NEAR = 0.004  # two rates are the same
-UPDATE_LINE = r"\+=|\]\s*=[^=]"
+UPDATE_LINE = r"(q|table|row|values?)\w*\[.*\]\s*[+-]?=[^=]"
 FUTURE_LINES = r"\[\s*(next|new|s2|s_|ns\b)|\(\s*\(?(next|new|s2|s_|ns\b)", "max", "future"
 
 
@@ -117,8 +125,6 @@ def table_fault(subject: Subject) -> Fault | None:
     subject.step(0, 1, 1000.37, END)
     after = np.array([subject.row(state) for state in range(END + 1)])
     moved, step = after != before, "After one step with reward 1000.37, by action 1 from state 0,"
-    if not np.array_equal(after[1:], [subject.row(state) for state in range(1, END + 1)]):
-        moved[1:] = False  # rows that it has not met are made up anew each time
     if moved[0, 1] and moved[1:, 1].all() and (after[:, 1] == after[0, 1]).all():
         words = (
             f"{step} action 1 changed in every state. The rows are all one list: make each anew."
@@ -173,6 +179,8 @@ def update_fault(
         iter(gammas), rule.gamma if rule and is_sane and NEAR < rule.gamma < 1 - NEAR else 0.95
     )
     rights = [future for method in methods for future in RIGHT_FUTURES[method]]
+    if EXPECTED in rights and max(subject.wired.declared_anywhere("epsilon"), default=0) > 0.95:
+        rights.append(MEAN)  # which is what a robot expects while it only explores
     future = FUTURES[
         rule.future if rule and rule.future in rights and rule.future in FUTURES else BEST
     ]
@@ -210,12 +218,21 @@ def update_fault(
         and not _is_among(rule.gamma, gammas)
     ):
         return fault("wrong-rate", "as if α and γ were swapped", "gamma|discount", alpha=alphas[0])
+    asked = [subject.wired.asked_for(rate) for rate in ("alpha", "gamma")]
+    if (
+        _is_among(rule.alpha, asked[1])
+        and _is_among(rule.gamma, asked[0])
+        and abs(rule.alpha - rule.gamma) > NEAR
+    ):
+        words = (
+            f"Its constructor takes α {short(rule.gamma)} and γ {short(rule.alpha)}, but it "
+            "learns with the two swapped."
+        )
+        return Fault("wrong-rate", words, subject.line("make", "gamma|discount")), rule
     if rule.alpha > 1 - NEAR and not _is_among(1, alphas) and (alphas or is_strict):
         return fault("wrong-rate", "as if α were 1: it overwrites the old value with the target")
     if abs(rule.gamma) < NEAR and not _is_among(0, gammas):
-        return fault(
-            "wrong-future", "as if the next state were worth nothing", "ended|done|terminal"
-        )
+        return fault("wrong-future", "as if every step ended the episode", "ended|done|terminal")
     is_greedy = rule.future == BEST and _is_among(0, subject.wired.declared_anywhere("epsilon"))
     if rule.future not in rights and abs(rule.gamma) >= NEAR and not is_greedy:
         return fault(

@@ -1,1 +1,1 @@
-"""The Textual app. It only draws: no rule of the game or of learning lives here."""
+"""The Textual app. The rules of worlds, learning and the game live in the packages below it."""

@@ -235,7 +235,13 @@ def parse_level(
     path = source if isinstance(source, Path) else None
     level = Level(name, settings, world, grid, text, path, flags, table or body)
     try:
-        edited(level, sum(level.schedule.values(), ()))
+        last = edited(level, sum(level.schedule.values(), ())).world
+        if (
+            level.schedule
+            and world.has_goal
+            and not (last.event[last.can_happen()] == Event.GOAL).any()
+        ):
+            raise InputError("after the last one, the goal cannot be reached. Open a way to it")
     except InputError as error:
         raise blame("changes", f"changes: {error}") from None
     return level

@@ -51,6 +51,7 @@ def test_it_keeps_its_table_and_the_answer_key_follows(agent):
     ("changes", "words"),
     [
         ("soon 0,1=wall", "as a step and its cells"),
+        ("5 0,1=wall", "cannot be reached"),
         ("5 9,9=wall", "off the"),
         ("5 0,2=wall", "stays where"),
     ],

@@ -103,7 +103,8 @@ def test_the_markets_largest_error_falls(episodes, error):
     assert np.median([abs(run.q - key).max() for run in found]) == pytest.approx(error, rel=0.2)
 
 
-@pytest.mark.parametrize("name", sorted(shipped().keys() - {"dyna-maze"}))  # the book fixes its own
+# The book fixes the mazes' settings, and test_book.py checks what they give.
+@pytest.mark.parametrize("name", [name for name in shipped() if not name.endswith("-maze")])
 def test_a_shipped_levels_own_settings_learn_it(name):
     loaded = level(name)
     judge = Judge.of(loaded.world, loaded.settings)

@@ -125,6 +125,29 @@ variant("NotSarsa", "wrong-future", "sarsa")
 variant("NotExpected", "wrong-future", "expected-sarsa")
 variant("NotDouble", "wrong-future", "double-q")
 
+variant("ExpectedAtOne", None, "expected-sarsa", rates={"epsilon": 1}, future=ahead(expectation))
+variant("Lazy", table=lambda self, n, m: defaultdict(lambda: np.random.uniform(0, 0.01, m)))
+variant(
+    "Lent", choose=lambda o, s, eps: random.randrange(4) if random.random() < eps else o.best(s)
+)
+
+
+class Misfiled(Plain):
+    fault = "wrong-rate"
+
+    def __init__(self, states, actions, learning_rate=0.2, discount=0.9):
+        super().__init__(states, actions, discount, learning_rate)
+
+
+class Rising(Plain):
+    fault, episodes = "wrong-exploration", 0
+
+    def finish_episode(self):
+        self.episodes += 1
+
+    def choose(self, s):
+        return random.randrange(4) if random.random() > 0.99**self.episodes else self.best(s)
+
 
 class Sarsa(Plain):
     method = "sarsa"

@@ -118,6 +118,19 @@ def test_a_count_never_lands_in_a_rate_and_any_names_still_get_the_counts():
     assert (made[0].agent.alpha, made[0].agent.gamma, made[1].agent.q.shape) == (0.5, 0.9, (3, 4))
 
 
+def test_actions_may_be_a_list_and_names_may_be_in_camel_case():
+    text = SOURCE.format(first="pass", discount="0.9 * ").replace("n_actions", "actions")
+    text = text.replace("[0.0] * actions", "[0.0] * len(actions)").replace(
+        "choose_action", "chooseAction"
+    )
+    Path("mine.py").write_text(
+        text.replace(
+            "self.alpha, self.gamma = 0.1, 0.95", "self.alpha, self.actions = 0.1, actions"
+        )
+    )
+    assert main(["mark", "mine.py"]) == 0
+
+
 def test_an_agent_can_hear_that_an_episode_was_cut_short():
     cuts = []
 

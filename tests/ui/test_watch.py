@@ -212,7 +212,7 @@ async def test_a_run_is_saved_and_opened_from_the_app():
 
 async def test_a_students_exception_pauses_and_shows_their_line():
     async with opened(agent=agent(learn="1 / (1 - state)")) as app:
-        await app.press("n", "b")
+        await app.press("n", "t")
         await app.see("needs the built-in")
         app.app.clear_notifications()
         await app.press("space")

@@ -1,0 +1,31 @@
+"""Judging, solving and inventing jobs, and marking a class: python -m tests.benchmarks.jobs"""
+
+import subprocess
+import tempfile
+import time
+
+from robotgrid.game.campaign import campaign
+from robotgrid.game.jobs.inventing import DIFFICULTIES, invent
+from robotgrid.game.jobs.job import Job
+from robotgrid.game.jobs.par import find_par
+from robotgrid.game.jobs.trial import Trial
+from tests.marking.test_marking import write
+from tests.terminal import ROBOTGRID
+
+
+def seconds(work, *arguments):
+    began = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - began
+
+
+jobs = [Job.of(stage.level) for stage in campaign() if stage.kind == "job"]
+print("slowest par", max(seconds(find_par, job) for job in jobs))
+print("slowest trial", max(seconds(Trial.of, job, find_par(job).solutions[0]) for job in jobs))
+for name in DIFFICULTIES:
+    print("slowest of 50,", name, max(seconds(invent, name, seed) for seed in range(100, 150)))
+with tempfile.TemporaryDirectory() as folder:
+    for number in range(100):
+        write(f"{folder}/{number}.py", discount="self.gamma * " * (number % 3 > 0))
+    words = [*ROBOTGRID, "mark", folder]
+    print("100 agents", seconds(lambda: subprocess.run(words, capture_output=True)))
