@@ -54,6 +54,7 @@ def _open_app(run: Run, paused: bool = False, opening: "Opening | None" = None) 
         raise InputError("the app needs a terminal. To learn with no screen, use robotgrid train")
     with collector_off():
         from robotgrid.ui.app import RobotGridApp
+        from robotgrid.ui.background import is_still_working
 
     if isinstance(sys.stderr, io.TextIOWrapper):
         sys.stderr.reconfigure(encoding="utf-8")  # Textual draws there, and reads keys as UTF-8
@@ -63,6 +64,8 @@ def _open_app(run: Run, paused: bool = False, opening: "Opening | None" = None) 
     finally:
         for problem in app.desk.keeper.keep_all():
             complain(problem)
+    if is_still_working(0.1):  # Python can fail to shut down while a thread is loading SciPy
+        os._exit(app.return_code or 0)
     return app.return_code or 0
 
 

@@ -10,6 +10,7 @@ from typing import ParamSpec, TypeVar
 P = ParamSpec("P")
 T = TypeVar("T")
 
+NAME = "robotgrid background"
 SLICE = 0.004  # seconds of work between looks at the keyboard
 
 
@@ -28,8 +29,16 @@ async def in_background(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs)
             except Exception as error:
                 future.set_exception(error)
 
-    threading.Thread(target=run, daemon=True).start()
+    threading.Thread(target=run, name=NAME, daemon=True).start()
     return await asyncio.wrap_future(future)
+
+
+def is_still_working(seconds: float) -> bool:
+    """After waiting that long for each background thread."""
+    threads = [thread for thread in threading.enumerate() if thread.name == NAME]
+    for thread in threads:
+        thread.join(seconds)
+    return any(thread.is_alive() for thread in threads)
 
 
 async def cancellable(work: Callable[..., T], *args: object) -> T:
