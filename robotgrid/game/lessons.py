@@ -129,6 +129,7 @@ class Lesson:
             run = Trainer(level, seed)
             for _ in in_slices(run, episodes=rules.episodes):
                 yield Grade(0, 0, marks)
+            judge = judge if judge.world is run.world else Judge.of(run.world, rules)  # it changed
             verdict = judge.verdict_on([run.snapshot()])
             robots.append((run, verdict))
             marks.append(_mark(run, verdict))

@@ -42,7 +42,8 @@ class GreedyRun:
 
 def ghost_training(level: Level, seed: int, most_steps: int) -> Iterator[Trainer]:
     """Train a robot with the level's own settings, a few milliseconds at a time."""
-    run = Trainer(level, seed, most_points=512)
+    steady = level.changed({"changes": ""}) if level.schedule else level  # as the player has it
+    run = Trainer(steady, seed, most_points=512)
     yield from (run for _ in in_slices(run, most_steps, level.settings.episodes))
 
 

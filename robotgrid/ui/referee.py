@@ -39,7 +39,7 @@ class Referee:
         self.subject = self._subject  # what the answer key is for
         self.judge: Judge | None = None
         self.verdict: Verdict | None = None
-        self._wanted, self._ready = asyncio.Event(), asyncio.Event()
+        self._wanted, self._solving = asyncio.Event(), asyncio.Lock()
 
     @property
     def _subject(self) -> object:
@@ -57,28 +57,28 @@ class Referee:
         """The world or γ has changed, so the answer key is out of date."""
         self.judge = self.verdict = None
         self.subject = self._subject
-        self._ready.clear()
 
     async def ready(self) -> "Judge":
-        while self.judge is None:
-            await self._ready.wait()
-        return self.judge
+        """The answer key for the run as it is now."""
+        async with self._solving:
+            while self.judge is None or self.is_out_of_date:
+                self.dismiss()
+                subject, run = self.subject, self.run()
+                judge = await solve_in_background(run.world, run.settings)
+                self.judge = judge if subject == self.subject else None
+            return self.judge
 
     async def fresh(self) -> "Verdict":
         judge, run = await self.ready(), self.run()
-        if self.is_out_of_date:  # its screen has not been drawn since
-            judge = await solve_in_background(run.world, run.settings)
         verdict = await in_background(judge.verdict_on, [*run.snapshots, run.snapshot()])
-        if judge is self.judge:
+        if judge is self.judge and not self.is_out_of_date:
             self.verdict = verdict
         return verdict
 
     async def work(self, announce: Callable[[], None]) -> None:
-        """Runs until cancelled. Start it again after `dismiss`."""
-        run = self.run()
-        self.judge = self.judge or await solve_in_background(run.world, run.settings)
-        self._ready.set()
+        """Runs until cancelled."""
         while True:
+            await self.ready()
             self._wanted.clear()
             began = time.perf_counter()
             try:

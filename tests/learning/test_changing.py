@@ -98,3 +98,10 @@ def test_a_learner_estimates_the_random_policy():
     assert "RMS error" in str(result) and result.to_dict()["error"] == result.error
     with pytest.raises(InputError, match="learns the best policy"):
         robotgrid.train("small-grid", policy="random", algorithm="q-learning")
+
+
+async def test_a_races_verdicts_follow_a_scheduled_change():
+    async with opened(level("S.G/...", changes="50 0,1=wall")) as app:
+        await app.press("R", *"+" * 6)
+        referee = app.app.screen.sessions[0].referee
+        await app.until(lambda: referee.verdict and referee.verdict.best_route.score == 97)

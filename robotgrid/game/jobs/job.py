@@ -65,6 +65,7 @@ class Job:
                 f"a job has at most {MOST_LIGHTNING} lightning, on the map and in the tray": (
                     tray["lightning"] + len(grid.bonus_cells) > MOST_LIGHTNING
                 ),
+                "a job's map cannot change": rules.changes,
                 "a job has one start": len(level.world.starts) > 1,
                 "in a job, lightning pays once. Use a charger, not recharge": rules.recharge,
                 f"a job needs gamma of at most {HIGHEST_GAMMA}, or farming pays without end": (

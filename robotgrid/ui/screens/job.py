@@ -1,7 +1,7 @@
 """A job: place rewards, watch a robot learn them, and see what it makes of them."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from threading import Event
 
@@ -15,13 +15,14 @@ from robotgrid.game.jobs.attempt import Attempt
 from robotgrid.game.jobs.job import Job
 from robotgrid.game.jobs.par import find_par
 from robotgrid.game.jobs.pupil import LEAST_STEPS, Pupil
-from robotgrid.game.jobs.trial import Trial, Walk
-from robotgrid.text import counted, short, starred
+from robotgrid.game.jobs.trial import Trial
+from robotgrid.text import counted, starred
 from robotgrid.ui.background import breathe, cancellable
 from robotgrid.ui.desk import Desk
 from robotgrid.ui.keys import Key, arrows
 from robotgrid.ui.screens.base import BaseScreen
 from robotgrid.ui.widgets.board import Board, Picked
+from robotgrid.ui.widgets.job_words import briefing, ending, reasons
 from robotgrid.ui.widgets.note import Note, Paragraph
 from robotgrid.ui.widgets.orders import COLOURS, OrderPanel
 from robotgrid.worlds.drafts import Draft
@@ -230,7 +231,7 @@ class JobScreen(BaseScreen):
             else "no solution"
         )
         self.panel.show(job, work.placement, self.held, walks, pieces)
-        self._narrate()
+        self.note.show("", *self._words())
         is_won = self.is_judged and self.trial and not self.trial.failure
         self.controls.show(
             self.control("space", "Place"),
@@ -277,40 +278,12 @@ class JobScreen(BaseScreen):
             scene.sheet = Sheet(run.world, run.q[rows], run.visits[rows])
         return scene
 
-    def _narrate(self) -> None:
-        rules, trial, work = self.job.level.settings, self.trial, self.work
-        if trial is None:
-            keys = (
-                "Click plain floor to place a piece, or use the arrows and its number. Then enter."
-            )
-            self.note.show("", *filter(None, [rules.briefing]), Paragraph(keys, "dim"))
-        elif self.parade and not self.is_judged:
-            self.note.show("", "It has made up its mind. Here it goes…")
-        elif not self.is_judged:
-            steps = counted(self.pupils[0].run.at.steps if self.pupils else 0, "step")
-            self.note.show("", f"It is trying moves and counting its pay: {steps} so far.")
-        elif self.asks_why:
-            self.note.show("", *self._reasons(trial.telling))
-        elif trial.failure:
-            name, words = trial.telling.nickname
-            who = f"{COLOURS[trial.walks.index(trial.telling)]} robot: " * (len(trial.walks) > 1)
-            why = Paragraph("Press y to ask why, or move a piece and try again.", "dim", key="y")
-            self.note.show("", Paragraph(who + name, "bad", True), words, why)
-        else:
-            verdict = Paragraph(f"{starred(work.stars)}  {work.in_words()}", "gold", True, "enter")
-            share = f"Copied, to paste: {work.to_share()}" * work.is_daily
-            self.note.show("", verdict, share or rules.debrief or trial.telling.nickname[1])
-
-    def _reasons(self, walk: Walk) -> list[Paragraph]:
-        own = walk.payslip(walk.route)
-        lines = [Paragraph(f"Its route (gold ►), worth {short(own.worth)}: {own.items}.", "gold")]
-        note = "Worth is the pay, with later pay counting for less"
-        note += " and slips allowed for." if self.level.settings.slip else "."
-        if walk.failure and walk.wanted:
-            ours = walk.payslip(walk.wanted)
-            lines.append(
-                Paragraph(f"Yours (violet ⇢), worth {short(ours.worth)}: {ours.items}.", "violet")
-            )
-            if abs(ours.worth - own.worth) < 1e-6:
-                note = "They tie, so it may take either. Yours has to pay more."
-        return [*lines, Paragraph(note, "dim")]
+    def _words(self) -> Sequence[Paragraph | str]:
+        if self.trial is None:
+            return briefing(self.work)
+        if self.is_judged:
+            return reasons(self.trial.telling) if self.asks_why else ending(self.work, self.trial)
+        if self.parade:
+            return ["It has made up its mind. Here it goes…"]
+        steps = counted(self.pupils[0].run.at.steps if self.pupils else 0, "step")
+        return [f"It is trying moves and counting its pay: {steps} so far."]

@@ -1,0 +1,38 @@
+"""What is said under a job's map: the briefing, how a try ended, and why."""
+
+from robotgrid.game.jobs.attempt import Attempt
+from robotgrid.game.jobs.trial import Trial, Walk
+from robotgrid.text import short, starred
+from robotgrid.ui.widgets.note import Paragraph
+from robotgrid.ui.widgets.orders import COLOURS
+
+
+def briefing(work: Attempt) -> list[Paragraph]:
+    keys = "Click plain floor to place a piece, or use the arrows and its number. Then enter."
+    words = work.job.level.settings.briefing
+    return [*[Paragraph(words)] * bool(words), Paragraph(keys, "dim")]
+
+
+def ending(work: Attempt, trial: Trial) -> list[Paragraph]:
+    name, words = trial.telling.nickname
+    if trial.failure:
+        who = f"{COLOURS[trial.walks.index(trial.telling)]} robot: " * (len(trial.walks) > 1)
+        why = Paragraph("Press y to ask why, or move a piece and try again.", "dim", key="y")
+        return [Paragraph(who + name, "bad", True), Paragraph(words), why]
+    verdict = Paragraph(f"{starred(work.stars)}  {work.in_words()}", "gold", True, "enter")
+    share = f"To paste (copied, if your terminal allows): {work.to_share()}" * work.is_daily
+    return [verdict, Paragraph(share or work.job.level.settings.debrief or words)]
+
+
+def reasons(walk: Walk) -> list[Paragraph]:
+    own = walk.payslip(walk.route)
+    lines = [Paragraph(f"Its route (gold ►), worth {short(own.worth)}: {own.items}.", "gold")]
+    note = "Worth is the pay, with later pay counting for less"
+    note += " and slips allowed for." if walk.level.settings.slip else "."
+    if walk.failure and walk.wanted:
+        ours = walk.payslip(walk.wanted)
+        words = f"Yours (violet ⇢), worth {short(ours.worth)}: {ours.items}."
+        lines.append(Paragraph(words, "violet"))
+        if abs(ours.worth - own.worth) < 1e-6:
+            note = "They tie, so it may take either. Yours has to pay more."
+    return [*lines, Paragraph(note, "dim")]
