@@ -63,8 +63,10 @@ class Driver:
         await self.pilot.pause(0.05)
 
     def cell(self, row, column):
-        """Where on the screen a cell of the first board is."""
+        """Where on the screen a cell of the first board is, once it is laid out and drawn."""
+        self.app.screen._refresh_layout()
         board = self.app.screen.query(Board).first()
+        board.redraw()
         (x, y), (wide, tall) = board._origin, board._cell
         x, y = x + board.region.x + 1, y + board.region.y
         return x + int((column + 0.5) * wide), y + int((row + 0.4) * tall)
