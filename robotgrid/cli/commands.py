@@ -10,7 +10,7 @@ import re
 import sys
 from argparse import Namespace
 from collections.abc import Callable
-from contextlib import redirect_stdout, suppress
+from contextlib import redirect_stdout
 from datetime import date
 from itertools import chain
 from pathlib import Path
@@ -18,12 +18,13 @@ from typing import TYPE_CHECKING, Any
 
 from robotgrid import api
 from robotgrid.api.pictures import columns
-from robotgrid.api.showing import FIGURES, Pictured, check_picture
+from robotgrid.api.showing import check_picture
 from robotgrid.api.starting import plan, racing_levels, refuse_both, start_run, with_rivals
 from robotgrid.cli.arguments import WORKERS
+from robotgrid.cli.outputs import check_outputs, figure_export, save_or_keep, write_figure
 from robotgrid.cli.terminal import Job, collector_off, complain, has_terminal, print_json
 from robotgrid.errors import InputError
-from robotgrid.files import check_export, check_writable, real, write_atomically, write_export
+from robotgrid.files import check_writable, real, write_atomically, write_export
 from robotgrid.game.play import unseen_map
 from robotgrid.learning.history import SCREEN_POINTS
 from robotgrid.learning.run import Run, fresh_seed
@@ -122,26 +123,6 @@ def play(given: Namespace) -> int:
     return _open_app(run, opening=lambda desk: desk.go("play", given.fog))
 
 
-def _check_outputs(given: Namespace, exports: dict[str, str]) -> None:
-    """Refuse now, and not after a long job, any export that has nowhere safe to go."""
-    for name, subject in exports.items():
-        check_writable(Path(name))
-        if not given.overwrite:
-            check_export(Path(name), subject)
-
-
-def _figure(given: Namespace, subject: str) -> dict[str, str]:
-    """The export that `--figure` asks for, if any."""
-    if given.figure:
-        check_picture(given.figure, FIGURES)
-    return {given.figure: f"figure {subject}"} if given.figure else {}
-
-
-def _write_figure(given: Namespace, exports: dict[str, str], result: Pictured) -> None:
-    if name := given.figure:
-        write_export(Path(name), exports[name], result.picture(Path(name).suffix))
-
-
 def train(given: Namespace) -> int:
     names = [
         name
@@ -155,8 +136,8 @@ def train(given: Namespace) -> int:
         plan(run, given.steps, given.settings)
         tables = {given.q_csv: "q", given.curves_csv: "curves", given.gif: "gif"}
         exports = {name: f"{kind} {run.level.fingerprint}" for name, kind in tables.items() if name}
-        exports |= _figure(given, run.level.fingerprint)
-        _check_outputs(given, exports)
+        exports |= figure_export(given, run.level.fingerprint)
+        check_outputs(given, exports)
         if given.save and not isinstance(run, Trainer):
             raise InputError("your own agent cannot be saved, as only its Q-values can be seen")
         if given.save and isinstance(run, Trainer):
@@ -176,8 +157,8 @@ def train(given: Namespace) -> int:
         result = api.finish(run, job.report)
         run.snapshot()  # the last time that an agent's code runs
         if given.save and isinstance(run, Trainer):
-            _save_or_keep(run, Path(given.save), given.overwrite)
-        _check_outputs(given, exports)
+            save_or_keep(run, Path(given.save), given.overwrite)
+        check_outputs(given, exports)
         makers: dict[str, Callable[[], str | bytes]] = {
             given.q_csv: result.q_csv,
             given.curves_csv: result.curves_csv,
@@ -185,27 +166,13 @@ def train(given: Namespace) -> int:
         }
         for name in makers.keys() & exports.keys():
             write_export(Path(name), exports[name], makers[name]())
-        _write_figure(given, exports, result)
+        write_figure(given, exports, result)
     if job.signal:
         kept = f" Go on with --resume {printable(given.save)}" if given.save else ""
         complain(f"Stopped after {result.episodes:,} episodes.{kept}")
     else:
         _show(result, given)
     return job.status
-
-
-def _save_or_keep(run: Trainer, path: Path, overwrite: bool) -> None:
-    """If the file can no longer be written, the training is still not lost."""
-    from robotgrid.learning.keeping import fresh_name, keep
-    from robotgrid.learning.saving import save_run
-
-    try:
-        save_run(run, path, overwrite)
-    except InputError as error:
-        with suppress(InputError):
-            keep(run, kept := fresh_name(run))
-            error = InputError(f"{error}. The run is kept as {kept}")
-        raise error from None
 
 
 def solve(given: Namespace) -> None:
@@ -216,8 +183,8 @@ def solve(given: Namespace) -> None:
         if given.figure:
             raise InputError("a job has no figure. In the app, X records an attempt as a GIF")
         return solve_job(level, given)
-    _check_outputs(given, exports := _figure(given, f"solve {level.fingerprint}"))
-    _write_figure(given, exports, result := api.solve(level))
+    check_outputs(given, exports := figure_export(given, f"solve {level.fingerprint}"))
+    write_figure(given, exports, result := api.solve(level))
     _show(result, given)
 
 
@@ -232,8 +199,8 @@ def compare(given: Namespace) -> int:
     exports = {} if given.csv in (None, "-") else {given.csv: f"{given.vary} {level.fingerprint}"}
     if given.csv and given.csv == given.figure:
         raise InputError("two outputs name one file. Choose another name")
-    exports |= _figure(given, f"{given.vary} {level.fingerprint}")
-    _check_outputs(given, exports)
+    exports |= figure_export(given, f"{given.vary} {level.fingerprint}")
+    check_outputs(given, exports)
     with Job("Comparing", bool(given.agent)) as job:
         result = api.compare(
             level,
@@ -249,8 +216,8 @@ def compare(given: Namespace) -> int:
     if job.signal:
         complain("Cancelled.")
         return job.status
-    _check_outputs(given, exports)
-    _write_figure(given, exports, result)
+    check_outputs(given, exports)
+    write_figure(given, exports, result)
     if given.csv in exports:
         write_export(Path(given.csv), exports[given.csv], result.csv())
     print(result.csv(), end="") if given.csv == "-" else _show(result, given)

@@ -6,9 +6,10 @@ from contextlib import closing
 from pathlib import Path
 
 from robotgrid.cli.arguments import SECONDS, WORKERS
+from robotgrid.cli.outputs import check_outputs
 from robotgrid.cli.terminal import Job, complain, print_json
 from robotgrid.errors import InputError
-from robotgrid.files import check_export, check_writable, write_export
+from robotgrid.files import write_export
 from robotgrid.marking.classroom import Classroom, Mark, files_in, marks_csv
 from robotgrid.text import counted, printable
 
@@ -33,10 +34,7 @@ def mark(given: Namespace) -> int:
         raise InputError("--json and --csv cannot both print. Give --csv a file name")
     names, marks = files_in(given.files), list[Mark]()
     target, subject = None if given.csv in (None, "-") else Path(given.csv), f"marks {given.files}"
-    if target:
-        check_writable(target)
-        if not given.overwrite:
-            check_export(target, subject)
+    check_outputs(given, {given.csv: subject} if target else {})
     room = Classroom(given.method, SECONDS.read(given.seconds))
     with (
         Job("Marking") as job,

@@ -30,7 +30,7 @@ def steady_world(level: Level) -> World:
     """With no slip, and with the answer key's states, which know what lightning is gone."""
     if grid := level.grid:
         world = grid_world(replace(grid, settings=replace(grid.settings, slip=0)))
-        return (with_memory(world) if len(world.bonus_reward) else world).likeliest()
+        return with_memory(world).likeliest()
     return level.world.likeliest()
 
 

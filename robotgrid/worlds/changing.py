@@ -5,14 +5,12 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-
 from robotgrid.errors import InputError
 from robotgrid.text import quoted
-from robotgrid.worlds.grid import Grid, grid_world
+from robotgrid.worlds.grid import grid_world
 from robotgrid.worlds.kinds import Kind
 from robotgrid.worlds.memory import with_memory
-from robotgrid.worlds.tiles import Legend, Tile
+from robotgrid.worlds.tiles import Tile
 
 if TYPE_CHECKING:
     from robotgrid.worlds.level import Level
@@ -52,15 +50,12 @@ def edited(level: "Level", edits: tuple[Edit, ...]) -> "Level":
         return level
     if (grid := level.grid) is None:
         raise InputError("Only a map can be changed, and this level is a table.")
-    symbols = np.array(grid.symbols, object)
     for cell, kind in edits:
         was = grid.tiles[cell].kind
         if was not in (*CHANGEABLE, Kind.HOLE) or cell in grid.portals.values():
             raise InputError("A start, a goal, an exit, a cliff or a portal stays where it is.")
         if level.settings.memory and Kind.LIGHTNING in (was, Kind[kind]):
             raise InputError("With memory, lightning is part of the state, so it cannot change.")
-        symbols.flat[cell] = f" {kind}"  # no user's symbol has a space
-    legend = Legend(grid.legend.own | {f" {kind.name}": Tile(kind) for kind in CHANGEABLE})
-    grid = Grid(symbols.tolist(), legend, grid.settings)
+    grid = grid.with_tiles({cell: Tile(Kind[kind]) for cell, kind in edits})
     world = grid_world(grid)
     return replace(level, grid=grid, world=with_memory(world) if level.settings.memory else world)

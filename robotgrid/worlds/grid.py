@@ -1,6 +1,6 @@
 """The rules of a grid: turning tiles, slip and wind into a World."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -92,6 +92,13 @@ class Grid:
                 is_goal = self.rewards == self.rewards[exits].max()
             events[exits] = np.where(is_goal[exits], Event.GOAL, Event.MINE)
         return events
+
+    def with_tiles(self, tiles: Mapping[int, Tile]) -> "Grid":
+        """The same map, with other tiles in some cells."""
+        symbols = np.array(self.symbols, object)
+        symbols.flat[list(tiles)] = [f" {tile}" for tile in tiles.values()]  # no user's has a space
+        legend = Legend(self.legend.own | {f" {tile}": tile for tile in tiles.values()})
+        return Grid(symbols.tolist(), legend, self.settings)
 
     def beside(self, cell: int, direction: int) -> list[int]:
         """The cell next to this one, or none at the edge."""

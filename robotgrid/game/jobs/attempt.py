@@ -18,7 +18,7 @@ class Attempt:
         self.trials: list[Trial] = []
 
     def left(self, piece: str) -> int:
-        return self.job.tray[piece] - list(self.placement.values()).count(piece)
+        return self.job.left(self.placement, piece)
 
     def change(self, placement: Placement) -> None:
         if placement != self.placement:

@@ -7,8 +7,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-import numpy as np
-
 from robotgrid.errors import InputError, did_you_mean
 from robotgrid.game.orders import Order
 from robotgrid.text import counted, digest, quoted
@@ -16,7 +14,7 @@ from robotgrid.worlds.grid import Grid, grid_world
 from robotgrid.worlds.kinds import Kind
 from robotgrid.worlds.level import Level
 from robotgrid.worlds.memory import with_memory
-from robotgrid.worlds.tiles import Legend, Tile
+from robotgrid.worlds.tiles import Tile
 
 PIECES = {
     "lightning": Tile(Kind.LIGHTNING, 10),
@@ -88,10 +86,13 @@ class Job:
         return [cell for cell, tile in enumerate(self.grid.tiles) if tile == Tile(Kind.FLOOR)]
 
     def name_of(self, cell: int) -> str:
-        return "{},{}".format(*divmod(cell, self.grid.columns))
+        return self.level.world.states[cell]
 
     def written(self, placement: Placement) -> list[str]:
         return [f"{piece}@{self.name_of(cell)}" for cell, piece in sorted(placement.items())]
+
+    def left(self, placement: Placement, piece: str) -> int:
+        return self.tray[piece] - list(placement.values()).count(piece)
 
     def with_piece(self, placement: Placement, piece: str, cell: int) -> Placement:
         if cell not in self.free_cells:
@@ -99,7 +100,7 @@ class Job:
             raise InputError(f"Pieces go on plain floor, and {self.name_of(cell)} has a {kind}.")
         if cell in placement:
             raise InputError(f"{self.name_of(cell)} already has a {placement[cell]}.")
-        if list(placement.values()).count(piece) >= self.tray[piece]:
+        if self.left(placement, piece) <= 0:
             has = counted(self.tray[piece], piece) if self.tray[piece] else f"no {piece}"
             raise InputError(f"The tray has {'only ' * bool(self.tray[piece])}{has}.")
         return placement | {cell: piece}
@@ -120,11 +121,8 @@ class Job:
 
     def placed(self, placement: Placement, robot: int = 0) -> Level:
         """The level as one robot meets it. It remembers which lightning it has taken."""
-        symbols = np.array(self.grid.symbols, object)
-        symbols.flat[list(placement)] = [f" {piece}" for piece in placement.values()]
-        pieces = {f" {name}": tile for name, tile in PIECES.items()}  # no user's symbol has a space
         settings = replace(self.level.settings, gamma=self.robots[robot].gamma, memory=True)
-        grid = Grid(symbols.tolist(), Legend(self.grid.legend.own | pieces), settings)
-        world = grid_world(grid)
-        world = with_memory(world) if len(world.bonus_reward) else world
+        pieces = {cell: PIECES[piece] for cell, piece in placement.items()}
+        grid = replace(self.grid, settings=settings).with_tiles(pieces)
+        world = with_memory(grid_world(grid))
         return replace(self.level, settings=settings, grid=grid, world=world)

@@ -82,7 +82,7 @@ class OrderPanel(Panel):
 
     def _piece(self, job: Job, number: int, piece: str, tall: int) -> list[Line]:
         colours, tile = self.colours, PIECES[piece]
-        left = job.tray[piece] - list(self.placement.values()).count(piece)
+        left = job.left(self.placement, piece)
         name = f"{number} {piece}"
         often = "once a trip" if piece == "lightning" else "every time"
         words: list[Line] = [
