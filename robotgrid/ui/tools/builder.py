@@ -13,7 +13,7 @@ class Builder(Tool):
     held = Kind.FLOOR  # which means that it is put away
 
     def own_keys(self) -> list[Key]:
-        tip = "Drop or remove walls, mines and bolts as it learns"
+        tip = "Drop or remove walls, mines and bolts"
         return [Key("W", self._next_kind, "Change the world", tip), Key("enter", self._drop_here)]
 
     def _next_kind(self) -> None:

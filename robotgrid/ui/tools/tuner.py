@@ -26,7 +26,7 @@ class Tuner(Tool):
         self.side = TuningPanel(self._change, self._type)
 
     def own_keys(self) -> list[Key]:
-        return [Key("t", self.toggle, "Tune", "Change how fast it learns, how much it explores…")]
+        return [Key("t", self.toggle, "Tune", "Change how it learns, while it runs")]
 
     def toggle(self) -> None:
         self.session.timeline("Tuning")
