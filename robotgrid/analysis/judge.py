@@ -112,9 +112,10 @@ class Judge:
             return f"The best policy needs {route.length:,} moves, but max-steps allows {cap:,}."
         if best.expected_score is None:
             return self.problem
-        score = f"scores {short(best.expected_score)} on average, in up to {counted(cap, 'move')}"
+        score = f"scores {short(best.expected_score)} on average"
         if route or best.arrival is None:
-            return f"The best policy {'never ends the episode. It ' if route else ''}{score}."
+            endless = "never ends the episode. It " if route else ""
+            return f"The best policy {endless}{score}, in up to {counted(cap, 'move')}."
         return f"The best policy gets home {in_100(best.arrival)} times in 100, and {score}."
 
     # Any policy

@@ -18,7 +18,7 @@ def telling_series(runs: Sequence[Run]) -> int:
     """Where every episode earns the same, only its length can tell two runs apart."""
     returns = np.concatenate([run.history.means(RETURN) for run in runs])
     is_flat = returns.size > 1 and np.ptp(returns) <= 1e-9 * abs(returns).max()
-    return LENGTH if is_flat else RETURN
+    return LENGTH if is_flat and any(run.at.goals for run in runs) else RETURN
 
 
 def who_leads(
@@ -45,7 +45,11 @@ def who_leads(
             )
         elif first.is_learned != second.is_learned:
             feats[second.is_learned].append("alone has learned the best policy")
-        elif first.arrival is not None and second.arrival is not None:
+        elif (
+            first.arrival is not None
+            and second.arrival is not None
+            and max(first.arrival, second.arrival) > 0.1
+        ):
             award([first.arrival, second.arrival], "gets home more ({} in 100 to {})", in_100)
 
     episodes = min(run.at.episodes for run in runs)

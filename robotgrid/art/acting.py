@@ -24,9 +24,9 @@ def draw_actors(canvas: Canvas, scene: Scene, time: float) -> None:
         others = [one for one in (scene.robot, *scene.crowd[: number - 1]) if one is not None]
         sharing = sum((one - other) % places == 0 for one in others)
         aside = (sharing + 1) // 2 * max(1, canvas.size // 4) * (1 if sharing % 2 else -1)
-        ghost = sprite(ROBOT["calm"], canvas.size, canvas.theme).copy()
+        ghost = sprite(ROBOT["calm"], canvas.inner, canvas.theme).copy()
         ghost[ghost[..., :3].sum(axis=2) > 100, :3] = canvas.theme.ink("v")
-        at = (canvas.inner - len(ghost)) // 2 if canvas.size > len(ghost) else 0
+        at = (canvas.inner - len(ghost)) // 2
         stamp(canvas.pixels, ghost, y + at - abs(aside) // 2, x + at + aside, 0.8)
     if scene.robot is None:
         return
@@ -44,8 +44,7 @@ def draw_actors(canvas: Canvas, scene: Scene, time: float) -> None:
 def draw_robot(
     canvas: Canvas, corner: Point, face: str = "calm", room: int = 0, opacity: float = 1
 ) -> None:
-    usual = canvas.size if canvas.size < 9 else canvas.inner
-    image = sprite(ROBOT[face], room or usual, canvas.theme, canvas.size < 3)
+    image = sprite(ROBOT[face], room or canvas.inner, canvas.theme, canvas.size < 3)
     at = max(0, (canvas.inner - len(image)) // 2)
     stamp(canvas.pixels, image, corner[0] + at, corner[1] + at, opacity)
 

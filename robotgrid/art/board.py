@@ -5,7 +5,8 @@ from functools import cache
 import numpy as np
 
 from robotgrid.art import acting
-from robotgrid.art.canvas import STEPS, Canvas, Label, Window
+from robotgrid.art.arrows import CODE_POINTS, SMALLEST_DRAWN, arrow_images, preferred
+from robotgrid.art.canvas import STEPS, Canvas, Label, Window, inner_of
 from robotgrid.art.colours import DARK, INKS, Pixels, Theme, rgb
 from robotgrid.art.scene import Scene
 from robotgrid.art.sprites import fill, line, sprite, stamp
@@ -15,14 +16,22 @@ from robotgrid.worlds.kinds import Kind
 from robotgrid.worlds.world import Event, Ints
 
 KINDS = list(Kind)
-FLOOR = KINDS.index(Kind.FLOOR)
+FLOOR, START = KINDS.index(Kind.FLOOR), KINDS.index(Kind.START)
 MOST_MARKS = 3000  # moves of a route, or entries changed
 
 
 def draw_board(
-    scene: Scene, size: int, theme: Theme = DARK, window: Window | None = None, time: float = 9.0
+    scene: Scene,
+    size: int,
+    theme: Theme = DARK,
+    window: Window | None = None,
+    time: float = 9.0,
+    has_text: bool = False,
 ) -> Canvas:
-    """`size` is a cell's, in pixels. `time` is how far the last move has got: it lands at 1."""
+    """`size` is a cell's, in pixels. `time` is how far the last move has got: it lands at 1.
+
+    With `has_text`, whoever shows the picture can put a character in place of two pixels.
+    """
     grid = scene.level.grid
     assert grid
     window = window or Window(0, 0, grid.rows, grid.columns)
@@ -31,20 +40,22 @@ def draw_board(
     if scene.last and (scene.last.event == Event.LIGHTNING or scene.cleared) and time < 1:
         gone.discard(scene.last.next_state % scene.level.places)  # until the robot gets there
     kinds[np.isin(cells, list(gone))] = FLOOR
+    if 2 * len(scene.level.world.starts) > scene.level.places:
+        kinds[kinds == START] = FLOOR  # where it may start anywhere, the marks are only clutter
     ground, arrows = _ground(scene, grid, cells, kinds, theme)
     canvas = Canvas(ground.repeat(size, 0).repeat(size, 1), theme, size, window, grid.columns)
-    if canvas.inner < size:
-        canvas.pixels[size - 1 :: size] = canvas.pixels[:, size - 1 :: size] = rgb(theme.gap)
+    if size >= 3:
+        _rule(canvas)
         _weather(canvas, scene, grid, time)
     _links(canvas, scene, grid)
     _route(canvas, scene)
     _lay(canvas, _tiles(size, theme)[kinds])
-    if size >= 4:
-        arrows[
-            np.isin(cells, [move.state % scene.level.places for move in scene.route[:MOST_MARKS]])
-        ] = 4
-        is_taken = (kinds != FLOOR) & (kinds != KINDS.index(Kind.START))
-        _lay(canvas, _arrows(size, theme)[is_taken.astype(int), arrows])
+    is_taken, is_written = (kinds != FLOOR) & (kinds != START), has_text and size < SMALLEST_DRAWN
+    if size >= 3:
+        on_route = [move.state % scene.level.places for move in scene.route[:MOST_MARKS]]
+        arrows[np.isin(cells, on_route)] = 0
+        drawn = arrows * is_taken * (size > 3) if is_written else arrows
+        _lay(canvas, arrow_images(size, canvas.inner, theme)[is_taken.astype(int), drawn])
     _changes(canvas, scene)
     _captions(canvas, scene, grid, cells, kinds)
     if scene.seen is not None:
@@ -53,28 +64,43 @@ def draw_board(
     acting.draw_actors(canvas, scene, time)
     if scene.selected is not None:
         _frame(canvas, scene.selected, rgb(theme.mark))
+    if is_written and size >= 3:
+        middles = (slice((canvas.inner - 1) // 2, None, size),) * 2
+        is_bare = (canvas.pixels[middles] == ground).all(axis=2) & ~is_taken
+        canvas.signs = np.zeros(canvas.pixels.shape[:2], np.int64)
+        canvas.signs[middles] = CODE_POINTS[arrows] * is_bare
     return canvas
 
 
 def _ground(
     scene: Scene, grid: Grid, cells: Ints, kinds: Ints, theme: Theme
 ) -> tuple[Pixels, Ints]:
-    """Each cell's colour, and which arrow it gets: 0 to 3, or 4 for none."""
+    """Each cell's colour, and the ways that it prefers."""
     floor = theme.ice if grid.settings.slip else theme.floor
     names = (kind.spec.ground for kind in KINDS)
     ground = np.array([rgb(floor if n == "floor" else getattr(theme, n)) for n in names])[kinds]
     is_bad_exit = (kinds == KINDS.index(Kind.EXIT)) & (grid.events[cells] == Event.MINE)
     ground[is_bad_exit] = rgb(theme.danger)
-    arrows = np.full(cells.size, 4)
+    arrows = np.zeros(cells.size, int)
     if scene.sheet:
         rows, flat = scene.sheet.read(cells.ravel()), ground.reshape(-1, 3)
         glow, visited = scene.sheet.glow(rows.summary), rows.tried.any(axis=1)
         is_lit = visited & (glow > 0) if grid.settings.slip else visited
-        light = theme.light[:, [0, 2, 1]] if grid.settings.slip else theme.light  # ice glows blue
+        light = theme.ice_light if grid.settings.slip else theme.light
         flat[is_lit] = light[glow[is_lit]]
-        is_clear = visited & (rows.best.sum(axis=1) == 1)
-        arrows[is_clear] = rows.best[is_clear].argmax(axis=1)
+        arrows[visited] = preferred(rows.best[visited])
     return ground, arrows.reshape(cells.shape)
+
+
+def _rule(canvas: Canvas) -> None:
+    """Part the cells: with a gap, or else with a shadow that a sprite may cover."""
+    last, gap = slice(canvas.size - 1, None, canvas.size), rgb(canvas.theme.gap)
+    if canvas.inner < canvas.size:
+        canvas.pixels[last] = canvas.pixels[:, last] = gap
+        return
+    edges = [(last, last)] if canvas.size == 3 else [(last, slice(None)), (slice(None), last)]
+    for edge in edges:
+        canvas.pixels[edge] += (gap - canvas.pixels[edge]) * (0.65 if canvas.size > 5 else 0.4)
 
 
 def _lay(canvas: Canvas, images: Pixels) -> None:
@@ -85,32 +111,13 @@ def _lay(canvas: Canvas, images: Pixels) -> None:
 
 @cache
 def _tiles(size: int, theme: Theme) -> Pixels:
-    images, inner = np.zeros((len(KINDS), size, size, 4), np.float32), size - (size >= 4)
+    images, inner = np.zeros((len(KINDS), size, size, 4), np.float32), inner_of(size)
     for image, kind in zip(images, KINDS, strict=True):
         if drawings := kind.spec.sprites:
-            own = sprite(
-                drawings,
-                size if size < 9 or kind.spec.fills_cell else inner,
-                theme,
-                kind.spec.fills_cell or size < 3,
-            )
+            fills = kind.spec.fills_cell or size < 3
+            own = sprite(drawings, size if fills else inner, theme, fills)
             at = max(0, (inner - len(own)) // 2)
             image[at : at + len(own), at : at + len(own)] = own
-    return images
-
-
-@cache
-def _arrows(size: int, theme: Theme) -> Pixels:
-    """An arrowhead for each way: in the middle of a bare cell, and at the edge of any other."""
-    images, middle = np.zeros((2, 5, size, size, 4), np.float32), (size - 2) // 2
-    images[..., :3] = rgb(theme.mark)
-    for is_taken in (0, 1):
-        depth = 1 + (middle > 5) if is_taken else 1 + (middle > 0) + (middle > 2) + (middle > 6)
-        up, top = np.zeros((2 * middle + 1,) * 2), 0 if is_taken else middle - depth // 2
-        for row in range(depth):
-            up[top + row : top + row + 1 + (middle > 4), [middle - row, middle + row]] = 0.7
-        for way, shape in enumerate((up, up[::-1], up.T, up.T[:, ::-1])):
-            images[is_taken, way, : len(up), : len(up), 3] = shape
     return images
 
 
@@ -125,7 +132,7 @@ def _fog(size: int, theme: Theme) -> Pixels:
 def _weather(canvas: Canvas, scene: Scene, grid: Grid, time: float) -> None:
     """Glints on ice, and a streak for each cell that the wind pushes."""
     pixels, size, white = canvas.pixels, canvas.size, rgb(canvas.theme.mark)
-    if grid.settings.slip and size >= 6:
+    if grid.settings.slip and size >= SMALLEST_DRAWN:
         for along in range(2 + (size > 9)):
             glint = pixels[1 + along :: size, 2 + (size > 9) - along :: size]
             glint += (canvas.theme.ink("i") - glint) * 0.35
@@ -137,7 +144,7 @@ def _weather(canvas: Canvas, scene: Scene, grid: Grid, time: float) -> None:
             x = column * size + (0, canvas.inner - 1, 1)[streak]
             drift = round(np.sign(push) * moved * size / 2) + 3 * column + streak * size // 2
             is_blowing = (np.arange(len(pixels)) + drift) % (size + 2) < size // 2
-            pixels[is_blowing, x] += (white - pixels[is_blowing, x]) * 0.4
+            pixels[is_blowing, x] += (white - pixels[is_blowing, x]) * (0.4 if size > 4 else 0.2)
 
 
 def _links(canvas: Canvas, scene: Scene, grid: Grid) -> None:

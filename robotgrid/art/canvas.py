@@ -12,6 +12,11 @@ STEPS = ((-1, 0), (1, 0), (0, -1), (0, 1))  # up, down, left, right
 Point = tuple[float, float]  # y, then x
 
 
+def inner_of(size: int) -> int:
+    """A cell less its gap. Cells that are just as large as a sprite have none to spare."""
+    return size if size in (1, 2, 3, 5, 8) else size - 1
+
+
 class Label(NamedTuple):
     """Words are left to whoever shows the picture, as no font is legible in five pixels."""
 
@@ -40,10 +45,11 @@ class Canvas:
     window: Window = Window(0, 0, 1, 1)  # noqa: RUF009 (a tuple)
     map_columns: int = 1
     labels: list[Label] = field(default_factory=list)
+    signs: Ints | None = None  # per pixel: a character's code point, or 0
 
     @property
     def inner(self) -> int:
-        return self.size - (self.size >= 4)
+        return inner_of(self.size)
 
     def corner(self, cell: int) -> Point:
         row, column = divmod(cell, self.map_columns)

@@ -35,6 +35,7 @@ class Theme:
     route: str
     ramp: tuple[str, ...]  # visited floor, from no value to the most
     inks: tuple[tuple[str, str], ...] = ()
+    frost: float = 0.0  # how much ice pales the light
     is_stepped: bool = False  # the ramp is all the colours there are, with none between
 
     @cached_property
@@ -44,6 +45,12 @@ class Theme:
             return np.asarray(stops[np.ceil(places * (len(stops) - 1) - 1e-9).astype(int)])
         between = [np.interp(places, np.linspace(0, 1, len(stops)), part) for part in stops.T]
         return np.column_stack(between).round().astype(np.float32)
+
+    @cached_property
+    def ice_light(self) -> Pixels:
+        """The same ramp, in blue."""
+        blue = self.light[:, [0, 2, 1]]
+        return blue if self.is_stepped else blue + (rgb(self.ice) - blue) * self.frost
 
     def ink(self, letter: str) -> Pixels:
         return rgb(dict(self.inks).get(letter) or INKS[letter])
@@ -58,7 +65,8 @@ LIGHT = Theme(
     ("#d9dfec", "#c3e6e0", "#98dcbd", "#63cd8d", "#2fb457"),
     (("c", "#12a5e0"), ("C", "#0a6399"), ("y", "#f5b301"), ("g", "#7d879f"), ("G", "#454e66"),
      ("r", "#e0182d"), ("s", "#9aa4bb"), ("S", "#737e98"), ("f", "#8792ab"), ("v", "#9356f0"),
-     ("i", "#7fb6dc")),
+     ("i", "#7fb6dc"), ("w", "#fff6df")),
+    frost=0.35,
 )  # fmt: skip
 # A terminal of 256 colours has few dark ones, so these are picked from them, not rounded to them.
 DARK_256 = replace(

@@ -2,10 +2,12 @@
 
 import math
 from collections import defaultdict
+from functools import lru_cache
 
 import numpy as np
 
 from robotgrid.art.acting import draw_robot
+from robotgrid.art.arranging import good_ends
 from robotgrid.art.canvas import Canvas, Label, Point
 from robotgrid.art.colours import Pixels, Theme, rgb
 from robotgrid.art.scene import Scene
@@ -15,11 +17,30 @@ from robotgrid.worlds.world import Event, World
 MOST_STATES = 12
 
 
+def _in_walking_order(world: World) -> list[int]:
+    """From the loneliest state, always on to a neighbour, so that a chain stays a chain."""
+    neighbours: list[set[int]] = [set() for _ in world.states]
+    for entry, after in zip(world.entries().tolist(), world.next_state.tolist(), strict=True):
+        if (state := entry // len(world.actions)) != after:
+            neighbours[state].add(after)
+            neighbours[after].add(state)
+    order: list[int] = []
+    while left := [state for state in range(len(neighbours)) if state not in order]:
+        near = [state for state in left if order and state in neighbours[order[-1]]]
+        order.append(min(near or left, key=lambda state: len(neighbours[state])))
+    return order
+
+
+@lru_cache(maxsize=8)
 def positions(world: World, height: int, width: int, radius: int) -> list[Point]:
-    """Round an ellipse, from the start at the left, so that no arrow runs through a state."""
-    count, first = len(world.states), int(world.starts[0])
-    angles = [math.pi + 2 * math.pi * (state - first) / count for state in range(count)]
+    """Round an ellipse, clockwise from the left, so that no arrow runs through a state."""
+    count = len(world.states)
+    turn = 0.5 * (count > 3)  # the ends of a chain are level, at the bottom
+    first = math.pi / 2 if turn else math.pi
+    angles = first + 2 * math.pi * (np.argsort(_in_walking_order(world)) + turn) / count
     ys, xs = np.sin(angles), np.cos(angles)
+
+    has_loops = bool((world.entries() // len(world.actions) == world.next_state).any())
 
     def spread(values: np.ndarray, low: float, high: float) -> list[float]:
         span = np.ptp(values)
@@ -28,8 +49,8 @@ def positions(world: World, height: int, width: int, radius: int) -> list[Point]
 
     return list(
         zip(
-            spread(ys, radius + 4, height - radius - 5),
-            spread(xs, radius + 5, width - radius - 6),
+            spread(ys, radius + 3 + has_loops, height - radius - 4),
+            spread(xs, radius + 1, width - radius - 2 - 2 * has_loops),
             strict=True,
         )
     )
@@ -40,7 +61,7 @@ def draw_graph(
 ) -> tuple[Canvas, list[Point]]:
     """Also returns where each state is."""
     world, sheet, last = scene.level.world, scene.sheet, scene.last
-    radius = max(3, min(7, min(height, width) // (6 + len(world.states) // 2)))
+    radius = max(3, min(7, min(height, width) // (4 + len(world.states))))
     canvas = Canvas(np.tile(rgb(theme.gap), (height, width, 1)), theme, 2 * radius)
     places, rows = (
         positions(world, height, width, radius),
@@ -50,15 +71,13 @@ def draw_graph(
     ways: dict[tuple[int, int], set[int]] = defaultdict(set)
     for entry, after in zip(world.entries().tolist(), world.next_state.tolist(), strict=True):
         ways[entry // len(world.actions), after].add(entry % len(world.actions))
-    for (state, after), actions in ways.items():
-        is_decided = (
-            rows
-            and rows.tried[state].any()
-            and rows.best[state].sum() < max(2, len(world.choices(state)))
-        )
-        best = [
-            action for action in sorted(actions) if rows and is_decided and rows.best[state, action]
-        ]
+    is_best = np.zeros(world.shape, bool)
+    if rows:  # where every action ties, none is best
+        is_decided = rows.tried.any(axis=1) & (rows.best != world.allowed).any(axis=1)
+        is_best = rows.best & is_decided[:, None]
+    for state, after in sorted(ways, key=lambda way: is_best[way[0], [*ways[way]]].any()):
+        actions = ways[state, after]
+        best = [action for action in sorted(actions) if is_best[state, action]]
         y, x = _arrow(
             canvas,
             places[state],
@@ -67,7 +86,7 @@ def draw_graph(
             rgb(theme.route) if best else theme.ink("f"),
         )
         names = [world.actions[action][:9] for action in (best or sorted(actions))]
-        if best or len(ways) <= 8:
+        if len(world.actions) > 1 and (best or len(ways) <= 8):
             more = f" +{len(names) - 1}" if len(names) > 1 else ""
             canvas.labels.append(Label(y, x, names[0] + more, theme.route if best else ""))
 
@@ -76,14 +95,16 @@ def draw_graph(
         if rows and sheet and rows.tried[state].any():
             ground = theme.light[sheet.glow(rows.summary)[state]]
         elif not world.can_act[state]:
-            events = world.event[world.next_state == state]
-            ground = rgb(theme.home if (events == Event.GOAL).any() else theme.danger)
+            ground = rgb(theme.home if good_ends(world)[state] else theme.danger)
         distance = np.hypot(*np.ogrid[-y : height - y, -x : width - x])
         canvas.pixels[distance <= radius + 0.5] = (
             rgb(theme.mark) if state == scene.selected else theme.ink("f")
         )
         canvas.pixels[distance <= radius - 0.5] = ground
-        canvas.labels.append(Label(y + radius + 2, x + 0.5, world.states[state][:12], ""))
+        outward = -1 if y < height / 2 - 2 else 1
+        canvas.labels.append(
+            Label(y + outward * (radius + 2), x + 0.5, world.states[state][:12], "")
+        )
     if scene.robot is not None:
         start, share = places[last.state if last else scene.robot], min(1, time)
         y, x = (
@@ -101,7 +122,7 @@ def draw_graph(
 
 
 def _arrow(canvas: Canvas, start: Point, end: Point, radius: int, colour: Pixels) -> Point:
-    """Return a place for its label. Arrows keep to their left, so a pair does not overlap."""
+    """Return a place for its label."""
     if start == end:
         turns = np.linspace(0, 2 * np.pi, 24)
         loop = [
@@ -113,12 +134,14 @@ def _arrow(canvas: Canvas, start: Point, end: Point, radius: int, colour: Pixels
         return start[0] - radius - 3, start[1] - 2
     along = np.subtract(end, start) / math.dist(start, end)
     across = np.array([-along[1], along[0]])
+    head = 2 + (radius > 3) + (radius > 6)
     tail, tip = (
-        start + along * (radius + 1) + 1.5 * across,
-        end - along * (radius + 2) + 1.5 * across,
+        start + along * (radius + 1 + (radius > 3)),
+        end - along * (radius + 1 + (radius > 3)),
     )
     line(canvas.pixels, tuple(tail), tuple(tip), colour)
-    for side in (-1, -0.5, 0.5, 1):
-        line(canvas.pixels, tuple(tip), tuple(tip - 3 * along + 2 * side * across), colour)
-    y, x = 0.55 * tail + 0.45 * tip + 2 * across
+    offsets = np.moveaxis(np.indices(canvas.pixels.shape[:2]), 0, -1) - tip
+    behind, beside = -(offsets @ along), abs(offsets @ across)
+    canvas.pixels[(behind <= head) & (beside <= 0.7 * behind + 0.3)] = colour
+    y, x = 0.6 * tail + 0.4 * tip + 2 * across
     return float(y), float(x)

@@ -6,7 +6,7 @@ import numpy as np
 
 from robotgrid.art.colours import Pixels, Theme
 
-SMALL_ROBOT = ("..y.. ccccc ckckc ccccc .C.C.", "ccc kck ccc", "c")
+SMALL_ROBOT = ("..y.. ccccc ckckc ccccc .C.C.", ".y. ccc C.C", "c")
 ROBOT = {
     "calm": ("""
         ...yy...
@@ -93,7 +93,7 @@ def _resized(image: np.ndarray, size: int) -> np.ndarray:
 def sprite(drawings: tuple[str, ...], room: int, theme: Theme, fills: bool = False) -> Pixels:
     """RGBA, at most `room` pixels square: the largest drawing that fits, enlarged if it is lost."""
     images = [_letters(rows) for rows in drawings]
-    image = next(one for one in images if len(one) <= room + (fills and len(one) > 1))
+    image = next(one for one in images if len(one) <= room)
     if fills:
         image = _resized(image, room)
     elif room >= 13:

@@ -170,6 +170,8 @@ class Lesson:
 
     def progress(self, run: Run, verdict: "Verdict") -> str:
         """How one robot stands so far, in the terms that the grade will use."""
+        if not run.at.episodes:
+            return "it is on its first try"
         aim, mark = self.level.settings.aim, self.written_mark(_mark(run, verdict))
         if self.order or aim == "optimal" or not (verdict.gets_home or aim == "training"):
             return verdict.headline
@@ -178,7 +180,7 @@ class Lesson:
             "score": f"scores {mark}",
             "training": f"has earned {mark} an episode",
         }
-        return f"{feat[aim]}; stars need {', '.join(map(self.written_mark, self.thresholds))}"
+        return f"it {feat[aim]}; stars need {', '.join(map(self.written_mark, self.thresholds))}"
 
     def grade(self, changes: Mapping[str, Any]) -> Grade:
         *_, grade = self.grading(changes)

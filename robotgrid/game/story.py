@@ -19,15 +19,17 @@ def tell(run: Run, verdict: "Verdict | None", moment: Step | None) -> str:
     """`moment` is the latest step, if things are slow enough for a reader to take it in."""
     if verdict and verdict.is_learned and run.at.steps:
         return _knows(run, verdict)
-    if moment and (words := _event(run, moment)):
+    if moment and run.level.has_map and (words := _event(run, moment)):
         return words
     if not run.at.episodes:
         start = short(run.settings.initial_q)
         return (
             f"It knows nothing. Every number in its table began at {start}, so it just tries moves."
         )
-    if not run.world.has_goal:
-        return f"It is finding out what each move pays, and what it leads to. {_outlook(verdict)}"
+    if not (run.world.has_goal and run.level.has_map):
+        return (
+            f"It is finding out what each move pays, and what it leads to. {_outlook(run, verdict)}"
+        )
     if not run.at.goals:
         tries = counted(run.at.episodes, "try", "tries")
         return f"It has not found home yet, after {tries}. It only knows what hurts."
@@ -40,15 +42,15 @@ def tell(run: Run, verdict: "Verdict | None", moment: Step | None) -> str:
         count = int(((values > 0.005 * run.world.largest_reward) & run.world.can_act).sum())
         expect = f"{counted(count, cells)} now {'expects' if count == 1 else 'expect'}"
         if count:
-            return f"The news is spreading back: {expect} a reward. {_outlook(verdict)}"
-    return f"The news is spreading back from home. {_outlook(verdict)}"
+            return f"The news is spreading back: {expect} a reward. {_outlook(run, verdict)}"
+    return f"The news is spreading back from home. {_outlook(run, verdict)}"
 
 
-def _outlook(verdict: "Verdict | None") -> str:
+def _outlook(run: Run, verdict: "Verdict | None") -> str:
     if verdict is None or verdict.expected_score is None or verdict.route:
         return ""
     own, best = verdict.own, verdict.best
-    if own.arrival is None:
+    if own.arrival is None or not run.level.has_map:
         figures = f"score {short(verdict.expected_score, 3)}"
         rival = best.expected_score is not None and short(best.expected_score, 3)
     else:
@@ -58,7 +60,8 @@ def _outlook(verdict: "Verdict | None") -> str:
 
 
 def _knows(run: Run, verdict: "Verdict") -> str:
-    route, way = verdict.route, "way home" if run.world.has_goal else "thing to do"
+    has_home = run.world.has_goal and run.level.has_map
+    route, way = verdict.route, "way home" if has_home else "thing to do"
     if route and route.arrives:
         words = (
             f"It knows the best {way}: {counted(len(route.moves), 'move')} for {short(route.score)}"
@@ -66,8 +69,8 @@ def _knows(run: Run, verdict: "Verdict") -> str:
     else:
         words = f"It knows {'the best' if verdict.optimal else 'nearly the best'} {way}"
     words += f", optimal by episode {verdict.optimal_by or 0:,}." if verdict.optimal else "."
-    if not route:
-        return f"{words} {_outlook(verdict)}"
+    if not (route or verdict.optimal):
+        return f"{words} {_outlook(run, verdict)}"
     if run.uses_epsilon and 0.02 < run.epsilon < 0.6:
         return f"{words} It still explores, 1 step in {1 / run.epsilon:.0f}."
     return words

@@ -90,6 +90,7 @@ class Palette:
         )  # fmt: skip
         self.dim = Pen("#93a1bf" if dark else "#566079", paper)
         self.faint = Pen("#5a6785" if dark else "#8d96ab", paper)
+        self.home = art.home if self.art else paper
         self.mine = art.danger if self.art else paper
         self.series = (self.robot, self.gold, self.violet, self.good, self.bad, self.text)
         self.light = ["#" + bytes(map(int, glow)).hex() for glow in art.light]
@@ -103,6 +104,11 @@ class Palette:
         if sheet.view in (View.LEARNED, View.OPTIMAL) and sheet.world.is_risky[place, action]:
             return self.mine
         return self.light[sheet.glow_of(value)]
+
+    def for_bars(self, pen: Pen) -> Pen:
+        """Inks that are dark enough to read on white are too heavy to fill a chart with."""
+        is_pale = self.art is colours.LIGHT
+        return Pen(blend(pen.ink, self.paper, 0.35), pen.paper) if is_pale else pen
 
     def by_sign(self, value: float) -> Pen:
         return self.good if value > 0 else self.violet if value < 0 else self.text

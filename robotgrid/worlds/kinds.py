@@ -33,7 +33,7 @@ class Kind(Enum):
             ........
             ........
             f......f
-            ff....ff""", "f...f ..... ..... ..... f...f", "... .f. ...", "f"),
+            ff....ff""", "f...f ..... ..... ..... f...f", "f.f ... f.f", "f"),
     )  # fmt: skip
     GOAL = Spec(
         2, "G", "home: it pays, and ends the episode", "★", "goal-reward", Event.GOAL,
@@ -71,7 +71,7 @@ class Kind(Enum):
             iBkkbkBi
             iBBbBBBi
             .iBBBBi.
-            ..iiii..""", ".iii. iBkBi ikkki iBbBi .iii.", "iki kkk iki", "k"),
+            ..iiii..""", ".iii. iBkBi ikkki iBbBi .iii.", "BiB iki BiB", "k"),
     )  # fmt: skip
     LIGHTNING = Spec(
         4, "L", "lightning: it pays once an episode", "ϟ", "lightning-reward",
@@ -96,7 +96,8 @@ class Kind(Enum):
             sssSssss
             sssSssss
             sssSssss
-            SSSSSSSS""", "sssS SSSS sSss SSSS", "s"),
+            SSSSSSSS""", "sssssS sssssS SSSSSS ssSsss ssSsss SSSSSS", "sssS SSSS sSss SSSS",
+            "ssS sss Sss", "s"),
     )  # fmt: skip
     CLIFF = Spec(
         6, "C", "a cliff: it costs, and the robot starts over", "≈", "mine-reward", Event.CLIFF,
@@ -109,19 +110,19 @@ class Kind(Enum):
             RRRRRRRR
             RdRRRdRR
             dddRdddd
-            dddddddd""", "nnnn NRNN RRdR dddd", "R"),
+            dddddddd""", "nnnn NRNN RRdR dddd", "nnn RNR dRd", "R"),
     )  # fmt: skip
     EXIT = Spec(
         7, "", "an exit: it pays its number, and ends the episode", "⚑", ground="home",
         sprites=("""
-            .woooo..
-            .wooooo.
-            .woooo..
-            .w......
-            .w......
-            .w......
+            .goooo..
+            .gooooo.
+            .goooo..
+            .g......
+            .g......
+            .g......
             ........
-            ........""", ".woo. .wooo .w... ..... .....", "woo w.. ...", "o"),
+            ........""", ".goo. .gooo .g... ..... .....", "goo g.. ...", "o"),
     )  # fmt: skip
     PORTAL = Spec(
         8, "", "a portal: any move from it leads to its ring, and pays", "◎",
@@ -174,14 +175,14 @@ class Kind(Enum):
     CHARGER = Spec(
         12, "", "a charger: it pays every time", "▮", 8.0,
         sprites=("""
-            ...ww...
-            .wwwwww.
-            .wkkkkw.
-            .weeeew.
-            .weeeew.
-            .weeeew.
-            .weeeew.
-            .wwwwww.""", "..w.. .www. .eee. .eee. .eee.", ".w. .e. .e.", "e"),
+            ...gg...
+            .gggggg.
+            .gkkkkg.
+            .geeeeg.
+            .geeeeg.
+            .geeeeg.
+            .geeeeg.
+            .gggggg.""", "..g.. .ggg. .eee. .eee. .eee.", ".g. .e. .e.", "e"),
     )  # fmt: skip
 
     @property

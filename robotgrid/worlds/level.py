@@ -57,6 +57,11 @@ class Level:
         return self.settings.title
 
     @property
+    def has_map(self) -> bool:
+        """Is it a place to walk about in, where a good end is "home"?"""
+        return bool(self.grid) or self.settings.view in ("map", "taxi")
+
+    @property
     def places(self) -> int:
         """How many states there are before `memory` multiplies them."""
         return len(self.grid.kinds) if self.grid else len(self.world.states)

@@ -97,6 +97,10 @@ class World:
         return len(self.starts) > 1 or bool((np.diff(self.first) > 1).any())
 
     @cached_property
+    def has_choices(self) -> bool:
+        return bool((self.allowed.sum(axis=1) > 1).any())
+
+    @cached_property
     def has_goal(self) -> bool:
         return bool((self.event == Event.GOAL).any())
 

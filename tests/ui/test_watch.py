@@ -99,8 +99,8 @@ async def test_a_slip_is_told_and_wind_is_named():
 
 async def test_a_large_map_scrolls_with_the_robot():
     async with opened(level("S" + "." * 98 + "G")) as app:
-        await app.press("o", *"d" * 40)
-        await app.see("◉0,40")
+        await app.press("o", *"d" * 80)
+        await app.see("◉0,80")
         assert "columns 0-" not in app.text and "columns" in app.text
 
 
@@ -256,4 +256,4 @@ async def test_wrong_arrows_are_marked_but_never_on_an_optimal_route():
 async def test_all_four_actions_fit_beside_long_labels():
     async with opened("cliff") as app:
         await app.see("2,11")
-        assert app.text.split("\n")[2].split("up")[1].split()[1::2] == ["down", "left", "right"]
+        assert app.text.split("↑ up")[1].split()[1:6:2] == ["down", "left", "right"]

@@ -18,21 +18,13 @@ from robotgrid.ui.widgets.panel import Line, Panel, padded, wrapped
 from robotgrid.ui.widgets.pixels import as_lines
 from robotgrid.worlds.kinds import Kind
 
-OPENING = (
-    "A robot is learning to get home, and nobody has told it the rules. "
-    "For each cell and each move it keeps one number, a Q-value: all the reward it expects from "
-    "making that move. "
-    "After every step it nudges one number towards what really happened. "
-    "The floor glows where its numbers are high, arrows show the move it prefers, and the line is "
-    "the route it would take. "
-    "The bars are its reward in each try, or episode: green if it got home, red if it crashed."
-)
 SYMBOLS = {
     "On the board": {
         **{kind.spec.glyph: kind.spec.help for kind in Kind if kind.spec.help},
         glyphs.RING: "where a portal leads",
         "edges": "a gold edge is a number that just rose, and a violet one a number that fell",
-        "→ ► + ·": "with few colours: the best move; the route; a tie; nothing tried yet",
+        "→ ↘ + ·": "the best move; two that tie; more that tie; nothing tried yet",
+        "►": "with few colours, the route",
         f"{glyphs.WRONG} {glyphs.LOOP}": "the answer key calls this arrow wrong; a diagnosed loop",
         f"{glyphs.GHOST} {glyphs.FOG} ⇑2": (
             "a second robot, or the ghost; fog; wind, and how far it pushes"
@@ -66,14 +58,14 @@ def _cast(theme: Theme, width: int) -> list[Line]:
 
 
 class HelpText(Panel):
-    def __init__(self, keys: Sequence[Key]) -> None:
+    def __init__(self, opening: str, keys: Sequence[Key]) -> None:
         super().__init__()
-        self.keys = keys
+        self.opening, self.keys = opening, keys
 
     def draw(self, width: int, height: int) -> list[Line]:
         colours = self.colours
         lines = [self.heading("What you are seeing", width, "↓ more, and keys · esc closes")]
-        lines += [*wrapped(OPENING, width, colours.text), []]
+        lines += [*wrapped(self.opening, width, colours.text), []]
         lines += _cast(colours.art, width) if colours.art else []
         keys = {key.sign: f"{key.title}: {key.tip[0].lower()}{key.tip[1:]}" for key in self.keys}
         for title, items in (SYMBOLS | {"Keys": keys}).items():
@@ -93,10 +85,10 @@ class HelpText(Panel):
 class HelpScreen(Dialog):
     BINDINGS = [Binding("question_mark", "close"), Binding("q", "app.quit")]
 
-    def __init__(self, keys: Sequence[Key]) -> None:
+    def __init__(self, opening: str, keys: Sequence[Key]) -> None:
         super().__init__()
-        self.keys = keys
+        self.opening, self.keys = opening, keys
 
     def compose(self) -> ComposeResult:
         with VerticalScroll():
-            yield HelpText(self.keys)
+            yield HelpText(self.opening, self.keys)

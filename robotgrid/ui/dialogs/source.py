@@ -40,7 +40,13 @@ class SourceScreen(Dialog):
                 yield Static(printable(Path(file).name), markup=False, classes="file")
                 code = "\n".join(lines[:2000]) or "# Its source is not in a file."
                 yield Static(
-                    Syntax(code, "python", theme=theme, word_wrap=True, background_color="default")
+                    Syntax(
+                        code,
+                        "python",
+                        theme=theme,
+                        word_wrap=True,
+                        background_color=self.app.current_theme.surface,
+                    )
                 )
             tip = "Copy it from robotgrid/learning/algorithms/, edit it, and run it with --agent."
             yield Static(f"{tip} esc closes.", markup=False, classes="tip")

@@ -21,6 +21,7 @@ from robotgrid.worlds.level import Level
 
 
 class BaseScreen(Screen[None]):
+    SEEING = ""  # how help opens: a few plain sentences about this screen
     AUTO_FOCUS = ""
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide"), (170, "-huge")]
     VERTICAL_BREAKPOINTS = [(0, "-short"), (34, "-tall")]
@@ -142,7 +143,7 @@ class BaseScreen(Screen[None]):
     def _help(self) -> None:
         from robotgrid.ui.dialogs.help import HelpScreen
 
-        self.desk.ask(HelpScreen(self._listed_keys()))
+        self.desk.ask(HelpScreen(self.SEEING, self._listed_keys()))
 
     def _export(self) -> None:
         from robotgrid.ui.dialogs.exporting import export_menu

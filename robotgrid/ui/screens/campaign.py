@@ -35,6 +35,12 @@ def enter(desk: Desk, after: Level | None = None) -> BaseScreen:
 
 
 class CampaignScreen(BaseScreen):
+    SEEING = (
+        "This is the game's map, and nothing on it is locked. First you teach a robot by hand. "
+        "Then you pay it to do jobs, without steering it at all. Last you mend the settings by "
+        "which it learns. Beyond the end there is a job of the day, and new jobs for ever."
+    )
+
     def __init__(self, desk: Desk, after: Level | None) -> None:
         """If a level has just been won, the one `after` it opens at once."""
         super().__init__(desk)
@@ -48,8 +54,14 @@ class CampaignScreen(BaseScreen):
         self.desk.progress.read()
         self.stars = [stage.stars(self.desk.progress) for stage in self.stages]
         pairs = zip(self.stages, self.stars, strict=True)
-        self.stops = [Stop(stage.chapter, starred(stars), stars > 0) for stage, stars in pairs]
-        self.stops += [Stop("Endless", mark, False) for mark in ("day", " 1 ", " 2 ", " 3 ")]
+        self.stops = [
+            Stop(stage.chapter, starred(stars), stars > 0, stage.level.title)
+            for stage, stars in pairs
+        ]
+        self.stops += [
+            Stop("Endless", f" {key} ", False, title)
+            for key, (title, _) in zip("D123", ENDLESS.values(), strict=True)
+        ]
 
     def compose(self) -> ComposeResult:
         yield self.status

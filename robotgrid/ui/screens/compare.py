@@ -32,6 +32,13 @@ def enter(desk: Desk) -> BaseScreen:
 
 
 class CompareScreen(BaseScreen):
+    SEEING = (
+        "Each setting is being trained many times, with different luck. A curve is the mean of "
+        "those runs. The faint lines beside it show how unsure that mean is. In the table, * "
+        "marks the best, and ≈ marks any that are too close to it to call. Press t to vary "
+        "something else."
+    )
+
     def __init__(self, desk: Desk, level: Level) -> None:
         super().__init__(desk)
         self.level = level
@@ -52,6 +59,7 @@ class CompareScreen(BaseScreen):
             yield Input("40", id="seeds", compact=True)
             yield Label("episodes")
             yield Input(str(self.level.settings.episodes), id="episodes", compact=True)
+        yield Label(id="plotted", markup=False)
         with Horizontal(id="top"):
             yield PlotWidget(allow_pan_and_zoom=False)
             yield HeatMap()
@@ -79,8 +87,7 @@ class CompareScreen(BaseScreen):
         }
         self.controls.show(*(self.control(*item) for item in labels.items()))
         plot = self.query_one(PlotWidget)
-        plot.can_focus, plot.margin_top, plot.margin_left = False, 1, 8
-        plot.set_xlabel("episode")
+        plot.can_focus, plot.margin_top, plot.margin_bottom, plot.margin_left = False, 0, 1, 8
         self.timer = self.set_interval(REDRAW, self.paint, pause=True)
         self._run()
 
@@ -187,7 +194,8 @@ class CompareScreen(BaseScreen):
         plot.clear()
         if not lines:
             return
-        plot.set_ylabel(f"{results.compared.comparison.plot.title} ± 95%")
+        title = f"{results.compared.comparison.plot.title} ± 95%, against episodes"
+        self.query_one("#plotted", Label).update(title[0].upper() + title[1:])
         low, high = results.compared.scale(np.concatenate([mean for _, mean, _, _ in lines]))
         spare = 0.15 * (high - low) or 1
         plot.set_ylimits(low - spare, high + spare)

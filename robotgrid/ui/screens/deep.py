@@ -27,6 +27,13 @@ def enter(
 
 
 class DeepScreen(LiveScreen):
+    SEEING = (
+        "Two traders are learning to buy low and sell high. They also see features that are only "
+        "noise. The table needs a row for each mix of those, so it hardly ever meets the same row "
+        "twice. The network shares what it learns between states, and finds out what to ignore. "
+        "Take noise away, and the table catches up."
+    )
+
     def __init__(self, desk: Desk, contest: Contest, steps: int, paused: bool) -> None:
         super().__init__(desk, Transport(self.advance, lambda: self.contest.steps, paused, gear=7))
         self.contest, self.stop_at = contest, steps

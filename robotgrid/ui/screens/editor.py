@@ -46,6 +46,13 @@ def enter(desk: Desk, draft: Draft | None = None) -> BaseScreen:
 
 
 class EditorScreen(BaseScreen):
+    SEEING = (
+        "On the left is the level's text: settings, and then a map or a table. On the right is "
+        "what it makes, with its best route or a job's par. Change either, and the other follows. "
+        "Pick a brush below, and click or drag on the picture to paint. Nothing is written until "
+        "you save."
+    )
+
     AUTO_FOCUS = "TextArea"
 
     def __init__(self, desk: Desk, draft: Draft) -> None:

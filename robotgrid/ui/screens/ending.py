@@ -29,6 +29,12 @@ def enter(desk: Desk, stars: list[int]) -> BaseScreen:
 
 
 class EndingScreen(BaseScreen):
+    SEEING = (
+        "This is the end of the path. These are the stars that you earned on the way. Any level "
+        "can be played again for more. The map also has a job of the day, and new jobs for ever. "
+        "Or make a job of your own in the editor."
+    )
+
     def __init__(self, desk: Desk, stars: list[int]) -> None:
         super().__init__(desk)
         self.stars, self.level = stars, parse_level(STREET)

@@ -36,6 +36,14 @@ def enter(desk: Desk, level: Level) -> BaseScreen:
 
 
 class JobScreen(BaseScreen):
+    SEEING = (
+        "You cannot steer this robot, and it cannot read the order. It will learn whichever route "
+        "pays best, counting later pay for a little less. Your pieces change that pay: lightning "
+        "and chargers draw it, and puddles put it off. Place some, press enter, and it learns "
+        "before your eyes and then walks. If two routes pay the same it takes the wrong one, so "
+        "yours has to pay more."
+    )
+
     def __init__(self, desk: Desk, job: Job) -> None:
         super().__init__(desk)
         self.board, self.panel, self.note = Board(), OrderPanel(), Note(id="words")

@@ -90,7 +90,7 @@ class Teacher(Tuner):
         if verdict is None:
             return Ruling.of(None)
         words = lesson.progress(self.session.run, verdict)
-        return Ruling("this robot", None, words)
+        return Ruling("not graded", None, f"So far: {words}")
 
     def _brief(self) -> None:
         briefing = self.lesson.level.settings.briefing

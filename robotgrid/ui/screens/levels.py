@@ -27,6 +27,11 @@ def enter(desk: Desk) -> BaseScreen:
 
 
 class LevelsScreen(BaseScreen):
+    SEEING = (
+        "These are the levels that come with robotgrid, and any of your own in this folder. Type "
+        "to search their names and text, or type a path. The picture shows the highlighted one, "
+        "without its route. Enter sets a robot learning it. F2 opens it in the editor."
+    )
     AUTO_FOCUS = "Input"
 
     def own_keys(self) -> list[Key]:
@@ -57,7 +62,7 @@ class LevelsScreen(BaseScreen):
     def on_screen_resume(self) -> None:
         """The editor may have saved a level meanwhile."""
         self.known = shipped() | {str(path): path for path in own_files(Path())}
-        before = self.highlighted
+        before = self.highlighted or self.desk.level.path
         self._filter(self.query_one(Input).value)
         if before in (paths := list(self.found.values())):
             self.query_one(OptionList).highlighted = paths.index(before)

@@ -43,9 +43,15 @@ def enter(desk: Desk, fog: bool = False) -> BaseScreen:
 
 
 class PlayScreen(BaseScreen):
+    SEEING = (
+        "You are the robot now. Each move pays or costs, and your score is the total. Par is what "
+        "the best play scores. The ghost is a trained robot to race. In fog you see only what you "
+        "have stepped on, which is all that a robot ever sees."
+    )
+
     def __init__(self, desk: Desk, level: Level, seed: int, fog: bool, revealed: bool) -> None:
         super().__init__(desk)
-        self.board, self.scoreboard = Board(), Scoreboard()
+        self.top, self.board, self.scoreboard = Horizontal(id="top"), Board(), Scoreboard()
         self.standings = Standings(Game(level, seed, fog))
         self.revealed = self.game.assisted = revealed
         self.ghost_policy: Flags | None = None
@@ -56,7 +62,7 @@ class PlayScreen(BaseScreen):
 
     def compose(self) -> ComposeResult:
         yield self.status
-        with Horizontal(id="top"):
+        with self.top:
             yield self.board
             yield self.scoreboard
         yield self.controls
@@ -128,6 +134,7 @@ class PlayScreen(BaseScreen):
             game.level.title, mode, [("seed", str(game.seed)), ("try", str(game.tries))]
         )
         self.board.show(scene)
+        self.top.set_class(self.board.is_wide, "-stacked")
         self.scoreboard.show(standings, scene)
         moves = [self.control(way, "") for way in ("up", "down", "left", "right")]
         if not game.level.grid:

@@ -7,6 +7,7 @@ from textual.containers import Horizontal, Vertical
 
 from robotgrid.analysis.race import telling_series, who_leads
 from robotgrid.api.starting import racing_levels, usual_rivals
+from robotgrid.game.story import tell
 from robotgrid.learning.history import ENDING, RETURN, SCREEN_POINTS
 from robotgrid.learning.loading import new_run
 from robotgrid.text import short
@@ -28,6 +29,13 @@ def enter(desk: Desk, rivals: str = "", paused: bool = False) -> LiveScreen:
 
 
 class RaceScreen(LiveScreen):
+    SEEING = (
+        "Two robots are learning the same level, step for step, with the same luck. They differ "
+        "in one setting, which is named above each board. The bars are each one's reward per try, "
+        "on one scale. The line below says who leads. One race can be luck, so use Compare to be "
+        "sure."
+    )
+
     def __init__(self, desk: Desk, level: Level, rivals: str, paused: bool) -> None:
         super().__init__(desk, Transport(self.advance, self.steps_taken, paused))
         self.level, self.seed, self.transport.pace.haste = level, desk.seed, 2
@@ -103,7 +111,10 @@ class RaceScreen(LiveScreen):
             scene = session.scene()
             scene.seconds = self.transport.glide
             lane.query_one(Board).show(scene, f"{name} · episode {run.at.episodes:,}")
-            lane.query_one(StoryBar).show(Ruling.of(session.referee.verdict))
+            ruling = Ruling.of(verdict := session.referee.verdict)
+            if not (verdict and (verdict.is_learned or run.at.episodes >= run.settings.episodes)):
+                ruling = Ruling("learning", None, tell(run, verdict, None))
+            lane.query_one(StoryBar).show(ruling)
             lately = f"lately {short(curve[-10:].mean(), 3)}" if curve.size else ""
             means = partial(run.history.means, series)
             endings = partial(run.history.means, ENDING) if run.world.has_goal else None

@@ -24,6 +24,15 @@ from robotgrid.worlds.level import Level
 
 
 class RunScreen(LiveScreen):
+    SEEING = (
+        "A robot is learning to get home, and nobody has told it the rules. For each cell and "
+        "each move it keeps one number, a Q-value: all the reward it expects from making that "
+        "move. After every step it nudges one number towards what really happened. The floor "
+        "glows where its numbers are high, arrows show the move it prefers, and the line is the "
+        "route it would take. The bars are its reward in each try, or episode: green if it got "
+        "home, red if it crashed."
+    )
+
     def __init__(
         self,
         desk: Desk,
@@ -37,11 +46,12 @@ class RunScreen(LiveScreen):
         self.bench, self.drawer, self.buttons, self.doors = bench, Drawer(bench), buttons, doors
         self.tools = [make(Kit(desk, bench, self.drawer)) for make in tools]
         self.board, self.table, self.update = Board(), QTable(), UpdatePanel()
+        self.top = Horizontal(id="top")
         self.curves, self.story = CurvesPanel(), StoryBar()
 
     def compose(self) -> ComposeResult:
         yield self.status
-        with Horizontal(id="top"):
+        with self.top:
             yield self.board
             with Vertical(id="side"):
                 yield self.table
@@ -88,6 +98,7 @@ class RunScreen(LiveScreen):
         )
         self.status.show(run.level.title, mode, facts)
         self.board.show(scene)
+        self.top.set_class(self.board.is_wide, "-stacked")
         self.table.show(scene)
         self.update.show(last, run)
         if self.curves.display:

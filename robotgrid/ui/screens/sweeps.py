@@ -51,6 +51,13 @@ async def enter(desk: Desk) -> LiveScreen:
 
 
 class SweepsScreen(LiveScreen):
+    SEEING = (
+        "On the left is a planner, which has been told the rules. In one sweep it updates every "
+        "move of every cell at once. On the right is a robot, which has not been told. It gets as "
+        "many updates, but only where it walks. Press n, and see how far the light spreads for "
+        "each."
+    )
+
     def __init__(self, desk: Desk, level: Level, sweeps: Sweeps) -> None:
         super().__init__(desk, Transport(self.advance, lambda: self.sweeps.count, True, gear=0))
         self.level, self.sweeps, self.shows_numbers = level, sweeps, False
@@ -86,10 +93,8 @@ class SweepsScreen(LiveScreen):
         ]
 
     def _next_method(self) -> None:
-        self._reset()
-        self.mention("")
         self.sweeps.method = METHODS[(METHODS.index(self.sweeps.method) + 1) % len(METHODS)]
-        self.session = Session(Trainer(self._robots_level(), self.session.run.seed, SCREEN_POINTS))
+        self._restart()
 
     def _robots_level(self) -> Level:
         """Beside policy evaluation, the robot estimates the same random policy."""
@@ -115,8 +120,11 @@ class SweepsScreen(LiveScreen):
             self.sweeps, self.session = before
 
         self.transport.offer_undo(restore)
+        self._restart()
+
+    def _restart(self) -> None:
         self.sweeps.restart()
-        self.session = self.session.afresh(self._robots_level())
+        self.session = Session(Trainer(self._robots_level(), self.session.run.seed, SCREEN_POINTS))
         self.transport.pause()
 
     def paint(self) -> None:

@@ -27,6 +27,13 @@ def enter(desk: Desk, level: Level) -> BaseScreen:
 
 
 class TeachScreen(BaseScreen):
+    SEEING = (
+        "This robot learns only from the moves that you make for it. Each move copies a little of "
+        "the next cell's worth back to the cell that it left. So a move teaches nothing until it "
+        "leads somewhere that is known to be good. Carrying the robot is free, and teaches "
+        "nothing. Press enter when you think that it can get home alone."
+    )
+
     def __init__(self, desk: Desk, level: Level) -> None:
         super().__init__(desk)
         self.level, self.fingerprint = level, Stage.of(level).fingerprint

@@ -13,6 +13,10 @@ class Narrator(Tool):
         words = tell(run, verdict, None if self.session.demo else moment)
         if run.settings.policy == "random":
             return Ruling("predicting", None, "It moves at random, and learns what that is worth.")
+        if not run.world.has_choices:
+            return Ruling(
+                "predicting", None, "It has no choices, and learns what each state is worth."
+            )
         is_trained = run.at.episodes >= run.settings.episodes
         if verdict and verdict.is_learned and run.at.steps:
             is_done = is_trained and not self.transport.playing

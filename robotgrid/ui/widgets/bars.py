@@ -1,5 +1,6 @@
 """The strips across a screen: status, story and controls."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -34,7 +35,7 @@ class StatusBar(Panel):
         lead = BACK if self.has_back else "robotgrid  " * (width > 90)
         mode = [colours.text(" "), colours.gold.chip(self.mode)] if self.mode else []
         ends = [colours.dim(HELP + QUIT)]
-        room, right = width - len(lead) - width_of(mode + ends) - 1, Line()
+        room, right = width - len(lead) - width_of(mode + ends) - 2, Line()
         for label, value in self.facts:
             fact = [colours.dim(f"  {label} "), colours.text(value)]
             if width_of(fact + right) <= room - min(24, cell_len(self.title)):
@@ -69,6 +70,15 @@ class Ruling(NamedTuple):
         return cls("no exploring", passes, verdict.headline, " · ".join(verdict.details))
 
 
+def _first_parts(text: str, width: int, height: int, pen: Pen, bold: bool = False) -> list[Line]:
+    """As many whole sentences or figures as fit, so that none is cut off in the middle."""
+    ends = [len(text), *[found.start() for found in re.finditer(r"(?<=[.!]) | · ", text)][::-1]]
+    for end in ends:
+        if len(lines := wrapped(text[:end], width, pen, bold)) <= height:
+            break
+    return lines
+
+
 class StoryBar(Panel):
     ON_CARD = False
     ruling = Ruling.of(None)
@@ -84,13 +94,15 @@ class StoryBar(Panel):
         pen, mark = marks[ruling.passes]
         chip = pen.chip(f"{mark} {ruling.subject}" if width > 90 else mark)
         indent = width_of([chip]) + 1
-        lines = wrapped(ruling.headline, width - indent, colours.text, bold=True)
+        room = width - indent
         if ruling.is_invitation and ruling.details:
-            lines = [*lines[: max(1, height - 1)], [colours.gold(ruling.details, True)]]
+            lines = _first_parts(ruling.headline, room, height - 1, colours.text, bold=True)
+            lines.append([colours.gold(ruling.details, True)])
         else:
-            lines += wrapped(ruling.details, width - indent, colours.dim)
+            lines = _first_parts(ruling.headline, room, height, colours.text, bold=True)
+            lines += _first_parts(ruling.details, room, height - len(lines), colours.dim)
         leads = [[chip, pen(" ")], *[[pen(" " * indent)]] * len(lines)]
-        return [*[[]] * (height > 2 > len(lines)), *map(list.__add__, leads, lines)]
+        return [*[[]] * (height > max(2, len(lines))), *map(list.__add__, leads, lines)]
 
     def on_click(self) -> None:
         if self.ruling.is_invitation and self.ruling.details:
@@ -119,6 +131,7 @@ class ControlBar(Panel):
         colours, line, edges = self.colours, Line(), []
         texts = [" ".join(filter(None, control[:2])) for control in self.controls]
         is_roomy = sum(map(cell_len, texts)) + 3 * len(texts) <= width + 1
+        is_spaced = not is_roomy and sum(map(cell_len, texts)) + 2 * len(texts) + 4 <= width + 2
         key, label = Pen(colours.robot.ink, colours.floor), Pen(colours.text.ink, colours.floor)
         for control, text in zip(self.controls, texts, strict=True):
             pad = " " * (is_roomy or len(text) == 1)
@@ -131,7 +144,7 @@ class ControlBar(Panel):
                     key(pad + control.sign, True),
                     label(text.removeprefix(control.sign) + pad),
                 ]
-            line.append(colours.text(" "))
+            line.append(colours.text(" " * (1 + is_spaced)))
             edges.append(width_of(line))
         self._edges = edges
         return [line]

@@ -12,13 +12,14 @@ from robotgrid.art.canvas import Point, Window
 from robotgrid.art.graph import MOST_STATES, draw_graph
 from robotgrid.art.scene import Scene
 from robotgrid.art.stand_ins import layout, on_map
-from robotgrid.ui.widgets.glyphs import NUMBERS_HEIGHT, NUMBERS_WIDTHS, GlyphBoard
-from robotgrid.ui.widgets.panel import Line, Panel, scrolled
+from robotgrid.ui.widgets.glyphs import NUMBERS_HEIGHTS, NUMBERS_WIDTHS, GlyphBoard
+from robotgrid.ui.widgets.panel import Line, Panel, scrolled, squeezed
 from robotgrid.ui.widgets.pixels import as_lines
+from robotgrid.ui.widgets.state_map import StateMap
 from robotgrid.ui.widgets.table_views import MOST_PRICES, price_chart, recent_moves
 from robotgrid.worlds.grid import Grid
 
-SMALLEST_SPRITE, LARGEST_CELL = 4, 25  # pixels
+SMALLEST_SPRITE, LARGEST_CELL = 3, 25  # pixels
 
 
 class Picked(Message):
@@ -53,8 +54,12 @@ class Board(Panel):
     _seconds = 1.0
     _dragged: int | None = None
 
-    def on_mount(self) -> None:
+    def __init__(self) -> None:
+        super().__init__()
         self._states: list[Point] = []
+        self._state_map = StateMap()
+
+    def on_mount(self) -> None:
         self._clock = self.set_interval(1 / 30, self._tick, pause=True)
 
     def show(self, scene: Scene | None, title: str = "") -> None:
@@ -68,6 +73,13 @@ class Board(Panel):
         self.redraw()
 
     @property
+    def is_wide(self) -> bool:
+        """Would the map be larger above the other panels than beside them?"""
+        found = layout(self.scene.level, self.scene.focus) if self.scene else None
+        grid = self.scene and (found[0] if found else self.scene.level).grid
+        return bool(grid and grid.columns >= 2.5 * grid.rows)
+
+    @property
     def _time(self) -> float:
         return min(acting.OVER, (time.perf_counter() - self._began) / self._seconds)
 
@@ -79,6 +91,7 @@ class Board(Panel):
 
     def draw(self, width: int, height: int) -> list[Line]:
         scene, colours, self._states = self.scene, self.colours, []
+        self._state_map.spots = {}
         if scene is None:
             return []
         scene = on_map(scene) or scene
@@ -91,22 +104,33 @@ class Board(Panel):
         if colours.art and places <= MOST_STATES and height > 9 and width > 24:
             canvas, self._states = draw_graph(scene, 2 * height - 2, width, colours.art, self._time)
             return [self.heading(self.title, width), *as_lines(canvas)]
-        moves = recent_moves(scene, colours, width, height - 1)
-        return [self.heading(self.title or "World", width, "latest move first"), *moves]
+        here = squeezed(scene.level.world.states[scene.focus], width // 2).rstrip()
+        lines = [self.heading(self.title or "States", width, f"now in {here}" * (not self.title))]
+        lines += self._state_map.lines(scene, colours, width, height - 1)
+        if scene.moves and (left := height - len(lines) - 2) > 1:
+            lines += [[], self.heading("Latest moves", width)]
+            lines += recent_moves(scene, colours, width, left)
+        return lines
 
     def _map(self, scene: Scene, grid: Grid, width: int, height: int) -> list[Line]:
+        def largest(lines: int) -> int:
+            return max(1, min(LARGEST_CELL, width // grid.columns, 2 * lines // grid.rows))
+
         art, note = self.colours.art, rules_in_brief(grid) * (scene is self.scene)
-        has_heading = bool(self.title or note) or grid.rows > height or 2 * grid.columns > width
+        least = (NUMBERS_WIDTHS[0], NUMBERS_HEIGHTS[0]) if scene.shows_numbers else (2, 1)
+        may_scroll = least[0] * grid.columns > width or least[1] * grid.rows > height
+        is_note_free = largest(height - 1) == largest(height) or largest(height) > 5 or not art
+        has_heading = bool(self.title) or may_scroll or (bool(note) and is_note_free)
         room = max(1, height - has_heading)
-        size = max(1, min(LARGEST_CELL, width // grid.columns, 2 * room // grid.rows))
+        size = largest(room)
         has_pixels = art and not scene.shows_numbers and not 1 < size < SMALLEST_SPRITE
         gusts = not has_pixels and any(grid.settings.wind) and scene.seen is None
         room = max(1, room - gusts)
         if has_pixels:
             self._cell = size, size / 2
         elif scene.shows_numbers:
-            least, most = NUMBERS_WIDTHS
-            self._cell = min(most, max(least, width // grid.columns)), NUMBERS_HEIGHT
+            across = min(NUMBERS_WIDTHS[1], max(NUMBERS_WIDTHS[0], width // grid.columns))
+            self._cell = across, NUMBERS_HEIGHTS[NUMBERS_HEIGHTS[1] * grid.rows <= room + 1]
         else:
             down = max(1, min(3, room // grid.rows, (width // grid.columns + 1) // 2))
             self._cell = max(2, min(width // grid.columns, (3, 7, 9)[down - 1])), down
@@ -117,7 +141,7 @@ class Board(Panel):
         left = scrolled(self._window.left, column, columns, grid.columns)
         self._window = window = Window(top, left, rows, columns)
         if has_pixels and art:
-            lines = as_lines(draw_board(scene, size, art, window, self._time))
+            lines = as_lines(draw_board(scene, size, art, window, self._time, has_text=True))
         else:
             lines = GlyphBoard(scene, self.colours, window).lines(int(wide), int(tall))
         if gusts:
@@ -141,6 +165,8 @@ class Board(Panel):
             is_inside = 0 <= column < window.columns and 0 <= row < window.rows
             cell = (window.top + row) * grid.columns + window.left + column
             return None if not is_inside else int(found[1][cell]) if found else cell
+        if self._state_map.spots:
+            return self._state_map.state_at(x, event.y - 1)
         distances = [math.dist(point, (2 * event.y - 2, x)) for point in self._states]
         return distances.index(min(distances)) if min(distances, default=99) < 8 else None
 

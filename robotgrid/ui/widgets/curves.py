@@ -28,6 +28,7 @@ class Curve(NamedTuple):
     low: float | None = None
     high: float | None = None
     endings: Callable[[int], Floats] | None = None  # likewise: 1 at home, and -1 in a crash
+    ending_names: tuple[str, str] = "got home", "crashed"
 
 
 def curves_of(run: Run, judge: "Judge | None") -> list[Curve]:
@@ -39,9 +40,21 @@ def curves_of(run: Run, judge: "Judge | None") -> list[Curve]:
         ]  # all pay alike
     if run.world.has_goal:
         curves[0] = curves[0]._replace(endings=partial(history.means, ENDING))
-    if run.uses_epsilon:
+        if not run.level.has_map:
+            curves[0] = curves[0]._replace(ending_names=("good end", "bad end"))
+    if run.uses_epsilon and run.world.has_choices:
         means = partial(history.means, EPSILON)
-        curves.append(Curve("Exploring ε", means, "violet", 3, short(run.epsilon, 2), low=0))
+        curves.append(
+            Curve(
+                "Exploring ε",
+                means,
+                "violet",
+                3 + (not run.level.grid),
+                short(run.epsilon, 2),
+                0,
+                max(0.5, run.settings.epsilon),
+            )
+        )
     if judge and (found := judge.largest_errors(run)):  # a table world can be learned whole
         episodes, errors = list(found), list(found.values())
 
@@ -49,7 +62,7 @@ def curves_of(run: Run, judge: "Judge | None") -> list[Curve]:
             at = np.linspace(episodes[0], episodes[-1], min(most, len(errors)))
             return np.interp(at, episodes, errors)
 
-        curves.append(Curve("Error |Q−Q*|", evenly, "gold", 4, short(errors[-1], 2), low=0))
+        curves.append(Curve("Error |Q−Q*|", evenly, "gold", 5, short(errors[-1], 2), low=0))
     return curves
 
 
@@ -62,13 +75,21 @@ def sparkline(curve: Curve, colours: Palette, width: int, height: int) -> list[L
     is_known = np.isfinite(values)
     values = values[is_known]
     stretch = max(1, min(3, room // max(1, len(values))))  # the first few episodes are wide bars
-    key = [colours.good("█ got home  "), colours.bad("█ crashed  "), colours.dim("█ other   ")]
+    good, bad = curve.ending_names
+    names = {colours.good: good, colours.bad: bad, colours.dim: "other"}
+    key = [
+        part
+        for ink, name in names.items()
+        for part in (colours.for_bars(ink)("█"), ink(f" {name}  "))
+    ]
     note = key if curve.endings and colours.art and not curve.note else [colours.text(curve.note)]
     title = spread([colours.robot(curve.title, True)], note, width, pen)
     scale, rows = [""] * height, [""] * height
     if values.size and height:
         low = float(values.min()) if curve.low is None else curve.low
         high = float(values.max()) if curve.high is None else curve.high
+        if curve.low is None:  # or else the least noise would look like mountains
+            low = min(low, high - 0.2 * abs(high))
         scale[-1], scale[0] = fitted(low, label, 1), fitted(high, label, 1)
         if low == high:
             scale = [""] * height
@@ -81,7 +102,7 @@ def sparkline(curve: Curve, colours: Palette, width: int, height: int) -> list[L
             colours.good if end > 0.5 else colours.bad if end < 0 else colours.dim
             for end in endings
         ]
-    runs = [(ink, stretch * len(list(run))) for ink, run in groupby(pens)]
+    runs = [(colours.for_bars(ink), stretch * len(list(run))) for ink, run in groupby(pens)]
     lines = []
     for text, row in zip(scale, rows, strict=True):
         line, at = [colours.dim(text.rjust(label)), colours.faint("┤" if text else "│")], 0
@@ -89,6 +110,8 @@ def sparkline(curve: Curve, colours: Palette, width: int, height: int) -> list[L
             line.append(ink(row[at : at + count]))
             at += count
         lines.append(line)
+    if curve.endings and height and not values.size:
+        lines[height // 2].append(colours.faint(" A bar for each try, or episode"))
     return [padded(line, width, pen) for line in [title, *lines]]
 
 
@@ -103,9 +126,9 @@ class CurvesPanel(Panel):
         lines: list[Line] = [[] for _ in range(height)]
         total = sum(curve.weight for curve in self.curves)
         for curve in self.curves:
-            share = (width + 1) * curve.weight // total - 1
+            share = (width + 2) * curve.weight // total - 2
             for line, part in zip(
                 lines, sparkline(curve, self.colours, share, height - 1), strict=True
             ):
-                line += [*part, self.colours.text(" ")]
+                line += [*part, self.colours.text("  ")]
         return lines

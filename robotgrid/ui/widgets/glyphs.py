@@ -3,7 +3,8 @@
 import numpy as np
 from rich.segment import Segment
 
-from robotgrid.api.pictures import ARROWS, ROUTE_ARROWS
+from robotgrid.api.pictures import ROUTE_ARROWS
+from robotgrid.art.arrows import SIGNS, preferred
 from robotgrid.art.canvas import Window
 from robotgrid.art.scene import Rows, Scene
 from robotgrid.text import signed
@@ -15,7 +16,7 @@ from robotgrid.worlds.world import Event
 TIE, UNTRIED, WRONG, LOOP, GHOST, FOG = "+", "·", "✗", "↻", "◌", "░"
 FACES = {Event.MINE: "x_x", Event.CLIFF: ">_<", Event.GOAL: "^_^", Event.BUMP: ">_o"}
 RING, OTHER_ARROWS = "◦", "⇡⇣⇠⇢"
-NUMBERS_WIDTHS, NUMBERS_HEIGHT = (11, 17), 4  # of a cell, with its gap
+NUMBERS_WIDTHS, NUMBERS_HEIGHTS = (11, 19), (4, 6)  # of a cell, with its gap
 
 
 class GlyphBoard:
@@ -36,13 +37,10 @@ class GlyphBoard:
         self.papers = [colours.floor] * self.cells.size
         self.arrows = [UNTRIED] * self.cells.size
         if scene.sheet and (rows := self.rows):
-            glows, is_tied = scene.sheet.glow(rows.summary), rows.best.sum(axis=1) != 1
-            ways = np.where(is_tied, 4, rows.best.argmax(axis=1))
+            glows, ways = scene.sheet.glow(rows.summary), preferred(rows.best).tolist()
             for at in np.flatnonzero(rows.tried.any(axis=1)).tolist():
-                self.papers[at], self.arrows[at] = (
-                    colours.light[glows[at]],
-                    (ARROWS + TIE)[ways[at]],
-                )
+                self.papers[at] = colours.light[glows[at]]
+                self.arrows[at] = SIGNS.get(ways[at], TIE)
 
     def lines(self, wide: int, tall: int) -> list[Line]:
         draw = self._with_numbers if self.scene.shows_numbers else self._plain
@@ -115,9 +113,9 @@ class GlyphBoard:
         colours, rows, sheet, inner = self.colours, self.rows, self.scene.sheet, wide - 1
         gap = colours.text(" ")
         if not (sheet and rows and sheet.world.allowed[cell].any()):
-            lines = self._plain(at, cell, inner, 3)
+            lines = self._plain(at, cell, inner, tall - 1)
             return [*([*line, gap] for line in lines), [colours.text(" " * wide)]]
-        room, floor = (inner - 2) // 2, Pen(colours.text.ink, colours.floor)
+        room, floor = min(7, (inner - 2) // 2), Pen(colours.text.ink, colours.floor)
         state = self.scene.layer * self.scene.level.places + cell
 
         def figure(action: int) -> Segment:
@@ -134,9 +132,12 @@ class GlyphBoard:
         is_picked = cell in (self.robot, self.scene.selected)
         corner = Segment(mark, style(colours.robot.ink, colours.floor, True, is_picked))
         left, right = floor(" " * side), floor(" " * (inner - room - side))
+        between = [[floor(" " * inner), gap]] * ((tall - 4) // 2)
         return [
             [corner, figure(0), right, gap],
+            *between,
             [figure(2), floor(" " * (inner - 2 * room)), figure(3), gap],
+            *between,
             [left, figure(1), right, gap],
             [colours.text(" " * wide)],
         ]

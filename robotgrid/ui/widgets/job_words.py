@@ -8,7 +8,7 @@ from robotgrid.ui.widgets.orders import COLOURS
 
 
 def briefing(work: Attempt) -> list[Paragraph]:
-    keys = "Click plain floor to place a piece, or use the arrows and its number. Then enter."
+    keys = "Place a piece on plain floor: click, or arrows and its number. Then enter."
     words = work.job.level.settings.briefing
     return [*[Paragraph(words)] * bool(words), Paragraph(keys, "dim")]
 

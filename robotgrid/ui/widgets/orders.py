@@ -5,14 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from textual import events
 
-from robotgrid.art.canvas import Canvas
-from robotgrid.art.colours import rgb
-from robotgrid.art.sprites import sprite, stamp
 from robotgrid.game.jobs.job import PIECES, Job, Placement
 from robotgrid.game.jobs.trial import Walk
 from robotgrid.text import short, signed
 from robotgrid.ui.widgets.panel import Line, Panel, Pressed, padded, wrapped
-from robotgrid.ui.widgets.pixels import as_lines
+from robotgrid.ui.widgets.pixels import icon
 from robotgrid.worlds.world import Event
 
 COLOURS = "Blue", "Violet"  # the two robots
@@ -70,11 +67,13 @@ class OrderPanel(Panel):
         )
         words = f"The robot cannot read this. It only counts its pay: {', '.join(pay)}.{patience}"
         lines += [
+            *[[]] * (height > 24),
             *wrapped(words, width, colours.dim),
             [],
             self.heading("Your tray", width, self.par),
         ]
-        tall = 4 if colours.art and height >= len(lines) + 4 * len(job.tray) else 2
+        room = (height - len(lines)) // len(job.tray)
+        tall = min(5, room) if colours.art and room >= 4 else 2
         self._tray_rows = [len(lines) + tall * at for at in range(len(job.tray) + 1)]
         for number, piece in enumerate(job.tray, 1):
             lines += self._piece(job, number, piece, tall)
@@ -92,14 +91,13 @@ class OrderPanel(Panel):
             ],
             [colours.dim(f" {signed(tile.reward or 0)}, {often}")],
         ]
-        icon: list[Line] = [[colours.gold(tile.kind.spec.glyph)], []]
+        picture: list[Line] = [[colours.gold(tile.kind.spec.glyph)], []]
         if colours.art and tall > 2:
-            canvas = Canvas(np.tile(rgb(colours.art.gap), (8, 9, 1)), colours.art, 8)
-            stamp(canvas.pixels, sprite(tile.kind.spec.sprites, 8, colours.art), 0, 0)
-            icon, words = as_lines(canvas), [[], *words, []]
+            picture = [*[Line()] * (tall - 4), *icon(tile.kind.spec, colours.art)]
+            words = [*[Line()] * (tall - 3), *words, []]
         return [
-            padded(a, 9 if tall > 2 else 1, colours.text) + b
-            for a, b in zip(icon, words, strict=True)
+            padded(a, 9 if tall > 2 else 2, colours.text) + b
+            for a, b in zip(picture, words, strict=True)
         ]
 
     def on_click(self, event: events.Click) -> None:

@@ -41,7 +41,7 @@ def width_of(line: Line) -> int:
 def spread(left: Line, right: Line, width: int, pen: Pen) -> Line:
     """Push the two apart. The right one is dropped if both do not fit."""
     gap = width - width_of(left) - width_of(right)
-    return [*left, pen(" " * gap), *right] if gap > 0 else left
+    return [*left, pen(" " * gap), *right] if gap > 1 or not (left and right) else left
 
 
 def padded(line: Line, width: int, pen: Pen) -> Line:

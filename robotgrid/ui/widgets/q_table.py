@@ -52,7 +52,7 @@ class QTable(Panel):
         actions = len(world.actions)
         self._label = 2 + min(longest, max(5, width - 2 - NARROWEST * min(actions, 4)))
         across = max(1, min(actions, (width - self._label) // NARROWEST))
-        self._column = min(12, max(NARROWEST, (width - self._label) // across))
+        self._column = min(18, max(NARROWEST, (width - self._label) // across))
         wanted = scene.selected_action if scene.selected is not None else changed and changed[1]
         if (
             self._clicked is None

@@ -1,6 +1,7 @@
 """The player's score, what it is measured against, and how the game ended."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from robotgrid.art.scene import Scene
@@ -8,12 +9,16 @@ from robotgrid.game.play import Game, Search
 from robotgrid.game.robots import GreedyRun
 from robotgrid.text import counted, short, signed
 from robotgrid.ui.widgets.panel import Line, Panel, Pressed, spread, wrapped
+from robotgrid.ui.widgets.pixels import icon
 from robotgrid.ui.widgets.update_panel import choice_in_words, result_in_words
+from robotgrid.worlds.kinds import Kind
+from robotgrid.worlds.level import Level
 
 if TYPE_CHECKING:
     from robotgrid.game.medals import Award, Par
 
 PAGE = 9
+PRICED = "goal-reward", "mine-reward", "lightning-reward"
 
 
 @dataclass
@@ -47,12 +52,14 @@ class Scoreboard(Panel):
         if not (standings := self.standings):
             return []
         colours, game = self.colours, standings.game
-        lines = [self.heading("You", width)]
+        lines, gap = [self.heading("You", width)], [Line()] * (height > 12)
         for label, value in self._figures(standings):
             lines.append(
-                spread([colours.dim(label)], [colours.text(value, True)], width, colours.dim)
+                spread(
+                    [colours.dim(label)], [colours.text(value, True)], min(width, 46), colours.dim
+                )
             )
-        lines.append([])
+        lines += gap
         if last := self.scene.last:
             story = f"{choice_in_words(last, game.level.world)} {result_in_words(last, game.level)}"
             lines += wrapped(f"{signed(last.reward)}  {story}", width, colours.by_sign(last.reward))
@@ -62,12 +69,30 @@ class Scoreboard(Panel):
             lines += [[], [colours.dim("Arrows or WASD move.")]]
         else:
             lines += wrapped(game.level.settings.about, width, colours.text)
-        lines.append([])
+        lines += gap
         if game.is_over:
             lines += self._ending(standings, width)
         elif not game.level.grid:
             lines += self._menu(standings, width)
+        elif not game.fog:
+            lines += self._prices(game.level, height - len(lines))
         return lines
+
+    def _prices(self, level: Level, room: int) -> list[Line]:
+        """What each kind of tile on this map pays, with its picture if there is room."""
+        colours, prices = self.colours, _price_list(level)
+        lines = [[colours.dim(f"Each step: {signed(level.settings.step_reward)}")]]
+        for kind, pay in prices.items():
+            words = [
+                colours.text(f" {kind.name.lower()} "),
+                colours.by_sign(pay)(signed(pay), True),
+            ]
+            if colours.art and room > 5 * len(prices):
+                picture = icon(kind.spec, colours.art)
+                lines += [[], *(line + words * (at == 1) for at, line in enumerate(picture))]
+            else:
+                lines.append([colours.gold(kind.spec.glyph), *words])
+        return lines if len(lines) <= room else []
 
     def on_click(self) -> None:
         if self.standings and self.standings.game.is_over and self.standings.game.has_finished:
@@ -147,12 +172,25 @@ class Scoreboard(Panel):
             texts.append(f"You {result if abs(lead) > 1e-9 else 'tie with the ghost'}.")
         if (robot := standings.robot_search) and robot.moves:
             texts += [f"You: {_search(game.search)}.", f"Robot: {_search(robot)}."]
+        texts = [" ".join(texts)] if width > 60 else texts  # under a wide map, lines are few
         lines = [line for text in texts for line in wrapped(text, width, colours.text)]
         return [
             [banner, *medal],
             *lines,
             [colours.dim("r plays again" + " · enter goes on" * game.has_finished)],
         ]
+
+
+@lru_cache(maxsize=4)
+def _price_list(level: Level) -> dict[Kind, float]:
+    """Tiles with a reward of their own show it on the board."""
+    assert level.grid
+    kinds = {tile.kind for tile in set(level.grid.tiles) if tile.reward is None}
+    return {
+        kind: level.settings[name]
+        for kind in Kind
+        if kind in kinds and (name := str(kind.spec.reward)) in PRICED
+    }
 
 
 def _search(search: Search) -> str:

@@ -1,4 +1,4 @@
-"""Worlds with no geometry: a price chart for a market, and a list of moves for any other."""
+"""Worlds with no geometry: a price chart for a market, and a list of the latest moves."""
 
 from rich.cells import cell_len
 from rich.segment import Segment
@@ -7,7 +7,6 @@ from robotgrid.art.scene import Scene
 from robotgrid.text import fitted, signed
 from robotgrid.ui.palette import Palette
 from robotgrid.ui.widgets.panel import Line, clipped, squeezed
-from robotgrid.worlds.world import Event
 
 TRADES = {"buy": "▲", "sell": "▼"}
 MOST_PRICES = 15
@@ -18,7 +17,7 @@ def price_chart(scene: Scene, colours: Palette, width: int, height: int) -> list
     world = scene.level.world
     prices, names = len(world.states), [action.lower() for action in world.actions]
     label = min(12, max(map(cell_len, world.states)))
-    room, step = width - label - 2, max(1, min(4, (height - 3) // max(1, prices - 1)))
+    room, step = width - label - 2, max(1, min(8, (height - 3) // max(1, prices - 1)))
     stride = 3 if room > 80 else 2
     top = (prices - 1) * step
     canvas = [
@@ -58,15 +57,7 @@ def price_chart(scene: Scene, colours: Palette, width: int, height: int) -> list
 
 def recent_moves(scene: Scene, colours: Palette, width: int, height: int) -> list[Line]:
     world, last = scene.level.world, scene.last
-    state = world.starts[0] if scene.robot is None else scene.robot
-    moods = {Event.MINE: colours.bad, Event.GOAL: colours.good}
-    pen = moods.get(last.event, colours.robot) if last else colours.robot
-    lines = [
-        [],
-        [colours.dim("now in "), pen.chip(clipped(world.states[state], width - 9).rstrip())],
-        [],
-    ]
-    moves = scene.moves[-max(1, height - 3) :]
+    lines, moves = [], scene.moves[-height:]
     name = max(4, min(20, (width - 23) // 2))
     for move in reversed(moves):
         text = colours.text if move is last else colours.dim

@@ -8,7 +8,7 @@ from textual.message import Message
 
 from robotgrid.ui.widgets.panel import Line, Panel, clipped, padded, scrolled
 
-ACROSS, LABEL, STOP = 4, 12, 7  # stops to a row; columns for a chapter's name, and for a stop
+ACROSS, LABEL = 4, 12  # stops to a row; columns for a chapter's name
 
 
 class Chosen(Message):
@@ -21,6 +21,7 @@ class Stop(NamedTuple):
     chapter: str
     mark: str  # three characters
     is_done: bool
+    title: str
 
 
 def rows_of(stops: Sequence[Stop]) -> list[list[int]]:
@@ -36,7 +37,7 @@ def rows_of(stops: Sequence[Stop]) -> list[list[int]]:
 class Trail(Panel):
     stops: Sequence[Stop] = ()
     here = _top = 0
-    _tall = 1
+    _tall = _wide = 1
 
     def show(self, stops: Sequence[Stop], here: int) -> None:
         self.stops, self.here = stops, here
@@ -44,28 +45,37 @@ class Trail(Panel):
 
     def draw(self, width: int, height: int) -> list[Line]:
         colours, rows, lines = self.colours, rows_of(self.stops), []
-        self._tall = 2 if 2 * len(rows) - 1 <= height + 6 else 1
-        shown = (height + self._tall - 1) // self._tall
+        self._wide = wide = max(7, (width - LABEL) // ACROSS)
+        self._tall = 3 if wide > 12 else 2 if 2 * len(rows) - 1 <= height + 6 else 1
+        shown = (height + min(1, self._tall - 1)) // self._tall
         current = next((at for at, row in enumerate(rows) if self.here in row), 0)
         self._top = scrolled(self._top, current, shown, len(rows))
         for row in rows[self._top : self._top + shown]:
             chapter = self.stops[row[0]].chapter
             is_first = row[0] == 0 or self.stops[row[0] - 1].chapter != chapter
             line = [colours.robot(clipped(chapter * is_first, LABEL), True)]
+            names = padded([], LABEL + 1, colours.text)
             for number in row:
-                _, mark, is_done = self.stops[number]
+                _, mark, is_done, title = self.stops[number]
                 pen = colours.gold if is_done else colours.dim
-                line.append(colours.robot.chip(mark) if number == self.here else pen(f" {mark} "))
+                is_here, is_last = number == self.here, number == len(self.stops) - 1
+                line.append(colours.robot.chip(mark) if is_here else pen(f" {mark} "))
                 road = colours.gold if is_done else colours.faint
-                line.append(road("──" if number != row[-1] else "─╮" * (row is not rows[-1])))
-            lines.append(line)
+                line.append(road("─" * (wide - 6) + "─╮"[number == row[-1]] if not is_last else ""))
+                name = clipped(title, wide - 2 + (number != row[-1]))
+                names.append((colours.text if is_here else colours.dim)(name, is_here))
+                names.append(road("│" if number == row[-1] and not is_last else " "))
+            lines += [line, *[names] * (self._tall > 2)]
             if self._tall > 1 and row is not rows[-1]:
-                back = "╭" + "─" * (STOP * len(row) - 4) + "╯"
+                back = "╭" + "─" * (wide * len(row) - 4) + "╯"
                 lines.append([*padded([], LABEL + 2, colours.text), road(back)])
         return lines
 
     def on_click(self, event: events.Click) -> None:
-        rows, column = rows_of(self.stops)[self._top :], (event.x - self.MARGIN - LABEL) // STOP
+        rows, column = (
+            rows_of(self.stops)[self._top :],
+            (event.x - self.MARGIN - LABEL) // self._wide,
+        )
         if event.y // self._tall < len(rows) and 0 <= column < len(
             row := rows[event.y // self._tall]
         ):

@@ -118,8 +118,12 @@ class TuningPanel(Panel, can_focus=True):
                 line += [pen("━" * filled + "●"), colours.faint("─" * (self._track - filled - 1))]
                 line.append(colours.text(short(value).rjust(VALUE_WIDTH), True))
             lines.append(line)
-        lines += [[]] * (height - len(lines) > 3) + wrapped(self._help, width, colours.dim)
-        return lines + [[]] * bool(self.footnote) + wrapped(self.footnote, width, colours.text)
+        notes = [
+            wrapped(self.footnote, width, colours.text),
+            wrapped(self._help, width, colours.dim),
+        ]
+        is_roomy = height >= len(lines) + sum(len(note) + 1 for note in notes if note)
+        return lines + [line for note in notes if note for line in [*[[]] * is_roomy, *note]]
 
     def action_row(self, way: int) -> None:
         self.row = (self.row + way) % len(self.values)

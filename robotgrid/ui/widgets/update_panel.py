@@ -1,6 +1,7 @@
 """The last update, with its real numbers."""
 
 import math
+import re
 
 from robotgrid.learning.run import Run
 from robotgrid.learning.steps import BROKE_TIE, COACHED, EXPLOITED, EXPLORED, Step, Update
@@ -57,6 +58,10 @@ def in_one_line(update: Update, room: int) -> str:
 Row = tuple[str, Line, str]  # a label, the figures, and the rule that they follow
 
 
+def _closed_up(figures: Line) -> Line:
+    return [part._replace(text=re.sub(" ([+×−]) ", r"\1", part.text)) for part in figures]
+
+
 class UpdatePanel(Panel):
     step: Step | None = None
     run: Run | None = None
@@ -88,6 +93,8 @@ class UpdatePanel(Panel):
             working = self._working(step, min(width, 47) - 10, digits)
             if all(width_of(figures) <= width - 10 for _, figures, _ in working):
                 break
+        else:
+            working = [(label, _closed_up(figures), rule) for label, figures, rule in working]
         how = colours.violet if step.how in (EXPLORED, COACHED) else colours.robot
         lines: list[Line] = []
         for label, figures, rule in rows + working:
