@@ -189,7 +189,7 @@ class Settings:
     aim: str = key("optimal", "what is graded", "lesson", choices=AIMS)
     stars: str = key("0.6 0.8 1", "the marks needed for one, two and three stars", "lesson")
     solution: str = key("", "key=value pairs that earn three stars", "lesson")
-    was: str = key("", "an earlier version's fingerprint, whose stars still count", "lesson")
+    was: str = key("", "earlier versions' fingerprints, whose stars still count", "lesson")
     chapter: str = key("", "its chapter of the campaign", "lesson")
     must_reach: str = key("", "where the episode must end; none if it must never", "lesson")
     must_avoid: str = key("", "cells or states that the robot must not enter", "lesson")

@@ -35,7 +35,7 @@ class Stage(NamedTuple):
         return cls(level, kind, fingerprint, chapter or rules.chapter or "Tune")
 
     def stars(self, progress: Progress) -> int:
-        names = self.fingerprint, self.level.settings.was
+        names = self.fingerprint, *self.level.settings.was.split()
         return int(max(progress.best(name, "stars") or 0 for name in names))
 
 

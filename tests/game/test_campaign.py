@@ -11,12 +11,13 @@ from robotgrid.game.jobs.pupil import Pupil
 from robotgrid.game.jobs.trial import Trial
 from robotgrid.game.lessons import Lesson
 from robotgrid.game.orders import move_in
+from robotgrid.game.progress import Progress
 from robotgrid.game.teaching import Teaching
 from robotgrid.settings import KEYS
 from robotgrid.ui.widgets.tuning import notches
 from robotgrid.worlds.world import Event
 from tests.game.obvious import obvious
-from tests.helpers import level
+from tests.helpers import ROOT, level
 
 STAGES = campaign()
 OPENERS = [next(stages) for _, stages in groupby(STAGES, lambda stage: stage.chapter)]
@@ -104,3 +105,22 @@ def test_the_casino_is_not_won_by_a_learner_that_merely_shuns_it():
     lesson = Lesson.of(level("casino"))
     for name in ("sarsa", "expected-sarsa", "monte-carlo", "n-step-sarsa"):
         assert lesson.grade({"algorithm": name}).stars == 0
+
+
+def test_stars_from_a_released_campaign_still_count(tmp_path):
+    progress = Progress(tmp_path / "progress.sqlite")
+    for line in (ROOT / "tests/data/released-stages.txt").read_text().splitlines():
+        progress.record(line.split()[1], "stars", 2)
+    assert [stage.stars(progress) for stage in STAGES] == [2] * 39
+
+
+def test_the_quitter_has_a_job_and_needs_both_bolts_to_go_on():
+    job = Job.of(level("out-of-sight"))
+    tries = [], ["lightning@2,1"], ["lightning@4,1"], ["lightning@2,1", "lightning@4,1"]
+    names = [Trial.of(job, job.read(one)).telling.nickname[0] for one in tries]
+    assert names == ["The Quitter"] * 3 + ["Job done"]
+
+
+def test_no_algorithm_wins_the_cliff_by_itself():
+    lesson = Lesson.of(level("cliff-edge"))
+    assert not any(lesson.grade({"algorithm": name}).stars for name in ("sarsa", "expected-sarsa"))

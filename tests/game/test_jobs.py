@@ -106,8 +106,8 @@ def test_each_failure_is_named(rows, header, failure, name):
 
 def test_why_sets_the_two_routes_pay_side_by_side():
     walk = Trial.of(job("puddle", "S.G/.P.", "gamma: 0.5\n"), {3: "puddle"}).telling
-    assert walk.payslip(walk.route) == ("step -1, home +100", pytest.approx(49))
-    assert walk.payslip(walk.wanted) == ("3 steps -3, home +100", pytest.approx(10.75))
+    assert walk.payslip(walk.route) == ("plain step -1, home +100", pytest.approx(49))
+    assert walk.payslip(walk.wanted) == ("3 plain steps -3, home +100", pytest.approx(10.75))
 
 
 @pytest.mark.parametrize("difficulty", DIFFICULTIES)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from robotgrid.game.jobs.job import Job, Placement
 from robotgrid.game.jobs.survey import Survey, best_moves
 from robotgrid.game.orders import FARMED, QUIT, SKIPPED, TRAMPLED, move_in, steady_world
-from robotgrid.text import counted, signed
+from robotgrid.text import counted, short, signed
 from robotgrid.worlds.episode import Move
 from robotgrid.worlds.kinds import Kind
 from robotgrid.worlds.world import Event
@@ -19,6 +19,9 @@ LONGEST_WANTED = 60  # moves
 class Payslip(NamedTuple):
     items: str
     worth: float  # from the start, with later pay discounted
+
+    def __str__(self) -> str:
+        return f"worth {short(self.worth)}: {self.items}."
 
 
 class Walk:
@@ -98,7 +101,7 @@ class Walk:
         for move in route[: len(route) - len(loop)]:
             kind = self.kind_entered(move)
             is_plain = kind in (Kind.FLOOR, Kind.START, Kind.PARCEL, Kind.FLOWER)
-            name = "step" if is_plain else "home" if kind is Kind.GOAL else kind.name.lower()
+            name = "plain step" if is_plain else "home" if kind is Kind.GOAL else kind.name.lower()
             pay[name] += move.reward  # type: ignore[assignment]
             counts[name] += 1
         items = [

@@ -11,6 +11,7 @@ from textual.containers import Horizontal
 from robotgrid.art.performance import Performance
 from robotgrid.art.scene import Scene, Sheet
 from robotgrid.errors import InputError
+from robotgrid.game.campaign import Stage
 from robotgrid.game.jobs.attempt import Attempt
 from robotgrid.game.jobs.job import Job
 from robotgrid.game.jobs.par import find_par
@@ -52,6 +53,7 @@ class JobScreen(BaseScreen):
     def _take_on(self, job: Job) -> None:
         self.job, self.work, self.held = job, Attempt(job), next(iter(job.tray))
         self.cursor, self.searched = next(iter(job.free_cells), 0), "par: 0%"
+        self.stage = Stage.of(job.level)
         self.is_warned = False  # of what a hint costs
         self._clear_result()
 
@@ -220,7 +222,7 @@ class JobScreen(BaseScreen):
 
     def paint(self) -> None:
         work, job, par = self.work, self.job, self.work.par
-        best = int(self.desk.progress.best(job.fingerprint, "stars") or 0)
+        best = self.stage.stars(self.desk.progress)
         is_running = bool(self.trial) and not self.is_judged
         mode = ("walking" if self.parade else "learning") * is_running
         facts = [("try", str(max(1, len(work.trials))))] + [("best", starred(best))] * (

@@ -1,6 +1,7 @@
 """Teaching by hand: carry and steer the robot, watch its table change, and let it walk alone."""
 
 import asyncio
+from functools import partial
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal
@@ -18,6 +19,7 @@ from robotgrid.ui.transport import LONGEST_GLIDE
 from robotgrid.ui.widgets.board import Board, Picked
 from robotgrid.ui.widgets.note import Note, Paragraph
 from robotgrid.ui.widgets.q_table import QTable
+from robotgrid.worlds.grid import ACTIONS
 from robotgrid.worlds.level import Level
 from robotgrid.worlds.world import Event
 
@@ -56,10 +58,11 @@ class TeachScreen(BaseScreen):
     def own_keys(self) -> list[Key]:
         return [
             Key("enter", self._go_on, "Walk alone", "See whether it knows the way"),
-            Key("space", self._lift, "Carry", "Pick the robot up, or put it down. Or click a cell"),
+            Key("space", self._lift, "Carry", "Pick the robot up, or put it down. Or shift+arrow"),
             Key("b", self._undo, "Step back", "Undo the last move, and what it taught"),
             Key("r", self._reset, "Reset", "Start again from nothing"),
             Key("h", self._hint, "Hint", "A nudge"),
+            *(Key(f"shift+{name}", partial(self._carry, way)) for way, name in enumerate(ACTIONS)),
             *arrows(self._steer, letters=True),
         ]
 
@@ -87,6 +90,11 @@ class TeachScreen(BaseScreen):
             self._say("You are carrying it, which teaches nothing. Space puts it down.")
         else:
             self._put_down(self.lifted)
+
+    def _carry(self, way: int) -> None:
+        assert self.level.grid
+        for cell in self.level.grid.beside(self.teaching.cell, way):
+            self._put_down(cell)
 
     def _put_down(self, cell: int) -> None:
         self.teaching.carry(cell)

@@ -2,7 +2,7 @@
 
 from robotgrid.game.jobs.attempt import Attempt
 from robotgrid.game.jobs.trial import Trial, Walk
-from robotgrid.text import short, starred
+from robotgrid.text import starred
 from robotgrid.ui.widgets.note import Paragraph
 from robotgrid.ui.widgets.orders import COLOURS
 
@@ -26,13 +26,12 @@ def ending(work: Attempt, trial: Trial) -> list[Paragraph]:
 
 def reasons(walk: Walk) -> list[Paragraph]:
     own = walk.payslip(walk.route)
-    lines = [Paragraph(f"Its route (gold ►), worth {short(own.worth)}: {own.items}.", "gold")]
+    lines = [Paragraph(f"Its route (gold ►) is {own}", "gold")]
     note = "Worth is the pay, with later pay counting for less"
     note += " and slips allowed for." if walk.level.settings.slip else "."
     if walk.failure and walk.wanted:
         ours = walk.payslip(walk.wanted)
-        words = f"Yours (violet ⇢), worth {short(ours.worth)}: {ours.items}."
-        lines.append(Paragraph(words, "violet"))
+        lines.append(Paragraph(f"Yours (violet ⇢) is {ours}", "violet"))
         if abs(ours.worth - own.worth) < 1e-6:
             note = "They tie, so it may take either. Yours has to pay more."
     return [*lines, Paragraph(note, "dim")]
