@@ -15,13 +15,12 @@ from robotgrid.analysis.statistics import (
     is_constant,
     mean_and_margin,
 )
-from robotgrid.analysis.trials import Outcome, Trial
+from robotgrid.analysis.trials import MOST_VARIANTS, Outcome, Trial
 from robotgrid.errors import InputError
 from robotgrid.learning.algorithms import ALGORITHMS
 from robotgrid.settings import KEYS, SEED, Key, find_key, written
 from robotgrid.worlds.level import Level
 
-MOST_VARIANTS = 128
 CHART_POINTS = 50
 SEEDS = Key(20, "runs of each variant", "run", 1, 1e6, name="seeds")
 
@@ -80,7 +79,8 @@ class Variant:
         self.lengths.add(outcome.lengths)
         self.curve.add(outcome.curve)
         self.smoothed.add(binned(outcome.curve, CHART_POINTS)[1])
-        self.curve_means += [float(outcome.curve.mean())] if outcome.curve.size else []
+        if outcome.curve.size:
+            self.curve_means.append(float(outcome.curve.mean()))
         if outcome.expected_score is not None:
             self.expected_scores.append(outcome.expected_score)
         means = (curve.mean() if curve.size else None for curve in outcome[:2])
@@ -126,7 +126,7 @@ class Comparison:
             raise InputError(
                 f"that makes {len(combinations)} variants; the most is {MOST_VARIANTS}"
             )
-        self.variants = []
+        self.variants, self.done = [], 0
         for values in combinations:
             settings = dict(zip(self.vary, values, strict=True))
             changed = level.changed(settings)  # refuses a bad combination before any work is done
@@ -143,10 +143,6 @@ class Comparison:
     def total(self) -> int:
         return self.seeds * len(self.variants)
 
-    @property
-    def done(self) -> int:
-        return sum(variant.seeds for variant in self.variants)
-
     def trial(self, number: int) -> Trial:
         """Trials go seed by seed, so that every curve fills in together."""
         seed, index = divmod(number, len(self.variants))
@@ -155,6 +151,7 @@ class Comparison:
     def add(self, outcome: Outcome) -> None:
         """Fold in the next trial. A fixed order keeps rounding the same for any workers."""
         self.variants[self.done % len(self.variants)].add(outcome)
+        self.done += 1
 
     def figures(self, measure: str) -> list[Figure]:
         samples = [list(variant.samples[measure]) for variant in self.variants]

@@ -31,8 +31,9 @@ class Plot(NamedTuple):
         return PLOTS[self.measure]
 
     @property
-    def needs_tables(self) -> bool:
-        return self.measure in ("error", "best")
+    def tables(self) -> tuple[str, ...]:
+        """Those whose past it is worked out from."""
+        return {"error": ("q",), "best": ("visits",)}.get(self.measure, ())
 
 
 def step_points(steps: int) -> Floats:
@@ -49,10 +50,8 @@ def _best_shares(run: Run, judge: Judge, visits: Floats) -> Floats:
     """Only states that have a wrong action count as choices."""
     judge.target("best")
     assert judge.solution
-    is_wrong, made = (
-        judge.solution.is_wrong[: len(run.q)] & run.world.allowed,
-        np.diff(visits, axis=0, prepend=0),
-    )
+    is_wrong, made = judge.solution.is_wrong[: len(run.q)] & run.world.allowed, visits.copy()
+    made[1:] -= visits[:-1]
     choices = made[:, is_wrong.any(axis=1)].sum(axis=(1, 2))
     return np.asarray(1 - made[:, is_wrong].sum(axis=1) / choices.clip(1))
 
@@ -60,16 +59,15 @@ def _best_shares(run: Run, judge: Judge, visits: Floats) -> Floats:
 def curve_of(run: Run, judge: Judge, plot: Plot) -> Floats:
     """Tables are kept on a thinning schedule, and the episodes between are filled in."""
     history, episodes = run.history, np.arange(1, run.at.episodes + 1)
-    if plot.needs_tables:
-        assert run.notes is not None
-        notes = run.notes | {run.at.episodes: (run.q, run.visits)}
-        tables, visits = (np.array(part, float) for part in zip(*notes.values(), strict=True))
+    if plot.tables:
+        (name,) = plot.tables
+        past = run.past[name] | {run.at.episodes: getattr(run, name)}
+        ends, tables = np.array(list(past)), np.array(list(past.values()), float)
         if plot.measure == "error":
-            curve = np.interp(episodes, list(notes), _errors(run, judge, tables))
+            curve = np.interp(episodes, ends, _errors(run, judge, tables))
         else:
-            ends = np.array(list(notes))
-            middles = ends - (np.diff(ends, prepend=0) - 1) / 2
-            curve = np.interp(episodes, middles, _best_shares(run, judge, visits))
+            middles = (ends + np.append(0, ends[:-1]) + 1) / 2
+            curve = np.interp(episodes, middles, _best_shares(run, judge, tables))
     elif plot.measure == "goals":
         curve = np.cumsum(history.means(ENDING) > 0).astype(float)
     else:

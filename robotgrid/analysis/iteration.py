@@ -7,7 +7,7 @@ import numpy as np
 from robotgrid.analysis.linear import Values
 from robotgrid.analysis.model import Model
 from robotgrid.analysis.solution import Solution, as_flags, doubt_in
-from robotgrid.learning.run import row_best
+from robotgrid.learning.snapshots import row_best
 from robotgrid.worlds.world import Floats, Ints
 
 LOOK_AHEAD = 60

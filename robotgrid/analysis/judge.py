@@ -15,7 +15,8 @@ from robotgrid.analysis.solution import Solution
 from robotgrid.analysis.solver import solve
 from robotgrid.analysis.verdict import Standing, Verdict
 from robotgrid.errors import InputError
-from robotgrid.learning.run import Run, Snapshot
+from robotgrid.learning.run import Run
+from robotgrid.learning.snapshots import Snapshot
 from robotgrid.settings import Settings
 from robotgrid.text import counted, in_100, short
 from robotgrid.worlds.memory import TooManyStatesError
@@ -39,6 +40,9 @@ class Judge:
         self.world, self.gamma, self.max_steps = world, gamma, max_steps
         self.solution: Solution | None = None
         self.best_route: Route | None = None
+        self._is_optimal_bits = lru_cache(64)(
+            lambda bits: self.is_optimal(Snapshot(0, bits).greedy(world.shape))
+        )
         self._standing_of = lru_cache(maxsize=256)(self._judge_bits)
         try:
             self.solution = key = solve(world, gamma, cancel)
@@ -228,7 +232,7 @@ class Judge:
         """The first snapshot's episode from which every later one has been optimal."""
         since, known = None, b""
         for snapshot in reversed(snapshots):
-            if snapshot.bits != known and not self.is_optimal(snapshot.greedy(self.world.shape)):
+            if snapshot.bits != known and not self._is_optimal_bits(snapshot.bits):
                 break
             since, known = snapshot
         return since
@@ -257,11 +261,11 @@ class Judge:
         if (
             self.solution is None
             or self.problem
-            or not run.past_tables
+            or not run.past.get("q")
             or run.settings.policy != "best"
         ):
             return {}
-        tables, allowed = run.past_tables | {run.at.episodes: run.q}, self.world.allowed
+        tables, allowed = run.past["q"] | {run.at.episodes: run.q}, self.world.allowed
         gaps = abs(np.array(list(tables.values()))[:, allowed] - self.solution.q[allowed])
         return dict(zip(tables, gaps.max(axis=1).tolist(), strict=True))
 

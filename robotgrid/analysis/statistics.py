@@ -71,7 +71,9 @@ def chance_of_lucky_wins(first: Sequence[float], second: Sequence[float]) -> flo
 
 def binned(curve: Floats, most: int) -> tuple[Floats, Floats]:
     """At most this many means of a curve, and the episode in the middle of each."""
-    edges = np.linspace(0, len(curve), min(most, len(curve)) + 1).astype(int)
-    if not curve.size:
-        return curve, curve
-    return (edges[:-1] + edges[1:] + 1) / 2, np.add.reduceat(curve, edges[:-1]) / np.diff(edges)
+    count = min(most, len(curve))
+    if count == len(curve):
+        return np.arange(1.0, count + 1), curve
+    edges = np.arange(count + 1) * len(curve) // count
+    starts, ends = edges[:-1], edges[1:]
+    return (starts + ends + 1) / 2, np.add.reduceat(curve, starts) / (ends - starts)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from robotgrid.analysis.model import Model
-from robotgrid.learning.run import row_best
+from robotgrid.learning.snapshots import row_best
 from robotgrid.worlds.memory import with_memory
 from robotgrid.worlds.world import Flags, Floats, World
 

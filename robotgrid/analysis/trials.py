@@ -20,6 +20,8 @@ from robotgrid.learning.slices import run_job
 from robotgrid.worlds.level import Level, parse_level
 from robotgrid.worlds.world import Floats
 
+MOST_VARIANTS = 128
+
 
 class Trial(NamedTuple):
     """Only text and numbers, so that it can travel to another machine."""
@@ -50,7 +52,7 @@ class Batch(NamedTuple):
     problems: dict[str, str]  # with compiling
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=MOST_VARIANTS)
 def _level(text: str, flags: str, agent: Any) -> Level:
     values = json.loads(flags)
     learning = values.pop("learning")
@@ -63,13 +65,13 @@ def _level(text: str, flags: str, agent: Any) -> Level:
     return _world_level(text, json.dumps(values)).changed(learning)
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=MOST_VARIANTS)
 def _world_level(text: str, flags: str) -> Level:
     """Variants that differ only in how they learn share one World, and so one answer key."""
     return parse_level(text, "level", json.loads(flags))
 
 
-_judge = lru_cache(maxsize=64)(Judge)
+_judge = lru_cache(maxsize=MOST_VARIANTS)(Judge)
 _cancel: Signal | None = None  # in a worker process: set once no more results are wanted
 
 
@@ -96,7 +98,7 @@ def run_trial(
 ) -> Outcome:
     level = _level(trial.text, trial.flags, trial.agent)
     run = new_run(level, trial.seed)
-    run.notes = {} if trial.plot.needs_tables else None
+    run.past = {name: {} for name in trial.plot.tables}
     if _goes_on(0) and compiled:
         run.compile()
     if trial.steps is None:

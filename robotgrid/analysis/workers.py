@@ -1,5 +1,7 @@
 """Spreading a comparison's trials over processes, or over any Executor."""
 
+import glob
+import multiprocessing
 import sys
 import time
 from collections import deque
@@ -12,8 +14,9 @@ from robotgrid.analysis.trials import Batch, become_worker, forget, run_trial, r
 from robotgrid.learning.accelerate import WORTH_COMPILING, tell_once
 
 BREATH = 0.03  # seconds between chances to cancel
-PROBE = 0.25  # seconds of work done here, to learn how long the whole will take
-WORTH_PROCESSES = 1.5  # seconds; a shorter job is over before they have started
+PROBE = 0.03  # seconds of work done here, to learn how long the whole will take
+WORTH_PROCESSES = 1.0  # seconds; a shorter job is over before they have started
+WORTH_FORKING = 0.15  # likewise, where they can start as copies of this one
 BATCH = 0.15  # seconds of trials sent to a worker at once
 
 Pending = deque[Future[Batch]]
@@ -38,14 +41,20 @@ class _TooLongError(Exception):
     """Abandons a trial that is better done elsewhere. Holds the seconds that one takes."""
 
 
+def _can_fork() -> bool:
+    """A copy starts at once, but is only safe with no other thread. Linux lists them."""
+    return len(glob.glob("/proc/self/task/*")) == 1
+
+
 def _run_here(comparison: Comparison, for_good: bool) -> Generator[None, None, float]:
     """Run trials in this process while the job looks short. Return the seconds one takes."""
-    began, compiled = time.perf_counter(), False
+    began, before, compiled = time.perf_counter(), 0, False
+    worth = WORTH_COMPILING if for_good else WORTH_FORKING if _can_fork() else WORTH_PROCESSES
 
     def report(share: float) -> bool:
         nonlocal compiled
-        spent, done = time.perf_counter() - began, max(comparison.done + share, 1e-9)
-        if spent > PROBE and spent / done * (comparison.total - done) > WORTH_PROCESSES:
+        spent, done = time.perf_counter() - began, max(comparison.done - before + share, 1e-9)
+        if spent > PROBE and spent / done * (comparison.total - comparison.done - share) > worth:
             if not for_good:
                 raise _TooLongError(spent / done)
             compiled = True
@@ -54,6 +63,8 @@ def _run_here(comparison: Comparison, for_good: bool) -> Generator[None, None, f
     try:
         while comparison.done < comparison.total:
             comparison.add(run_trial(comparison.trial(comparison.done), compiled, report))
+            if comparison.done == 1:  # the first also solved the level, so it is no guide
+                began, before = time.perf_counter(), 1
             yield
     except _TooLongError as stop:
         return float(stop.args[0])
@@ -75,9 +86,11 @@ def _run_on_processes(comparison: Comparison, seconds: float, most: int | None) 
 
     workers = min(most or loky.cpu_count(), comparison.total - comparison.done)
     with redirect_stderr(sys.__stderr__):  # starting them needs a real file, not Textual's
-        cancel = loky.backend.get_context().Event()
+        context = multiprocessing.get_context("fork") if _can_fork() else loky.backend.get_context()
+        cancel = context.Event()
         pool = loky.ProcessPoolExecutor(
             workers,
+            context=context,
             timeout=10,  # so that workers whose parent was killed go away
             initializer=become_worker,
             initargs=(cancel,),

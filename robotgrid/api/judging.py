@@ -10,7 +10,7 @@ from robotgrid.analysis.judge import Judge
 from robotgrid.analysis.verdict import Verdict
 from robotgrid.errors import InputError
 from robotgrid.learning.agents import checked_row
-from robotgrid.learning.run import Snapshot, row_best
+from robotgrid.learning.snapshots import Snapshot, row_best
 from robotgrid.learning.wiring import row_of
 from robotgrid.worlds.level import Level
 

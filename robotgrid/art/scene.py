@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from robotgrid.art.colours import GLOWS
-from robotgrid.learning.run import row_best
+from robotgrid.learning.snapshots import row_best
 from robotgrid.text import abbreviated, fitted
 from robotgrid.worlds.episode import Move
 from robotgrid.worlds.level import Level

@@ -7,7 +7,7 @@ import numpy as np
 
 from robotgrid.analysis.judge import Judge
 from robotgrid.analysis.model import Model
-from robotgrid.learning.run import row_best
+from robotgrid.learning.snapshots import row_best
 from robotgrid.worlds.world import Flags, Floats
 
 MOST_WORK = 500_000_000  # outcomes times moves

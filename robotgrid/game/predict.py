@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from robotgrid.learning.run import row_best
+from robotgrid.learning.snapshots import row_best
 from robotgrid.learning.steps import Step
 from robotgrid.learning.trainer import Trainer
 

@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from robotgrid.learning.run import Run, row_best
+from robotgrid.learning.run import Run
+from robotgrid.learning.snapshots import row_best
 from robotgrid.learning.steps import Step
 from robotgrid.text import counted, in_100, short, signed
 from robotgrid.worlds.kinds import Kind

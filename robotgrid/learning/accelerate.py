@@ -13,11 +13,11 @@ from typing import Any
 from robotgrid.learning.driver import Books, Progress, Until, drive
 from robotgrid.learning.engines import Engine
 from robotgrid.learning.layout import Layout, code_digest
-from robotgrid.learning.learners import memories
+from robotgrid.learning.memory import Memory
 from robotgrid.text import digest, printable
 from robotgrid.worlds.world import World
 
-WORTH_COMPILING = 1.0  # seconds of work left; less is done before numba could even load
+WORTH_COMPILING = 0.6  # seconds of work left; less is done before numba could even load
 
 READY: dict[object, Any] = {}  # compiled drivers; None for one that could not be made
 PROBLEMS: dict[str, str] = {}  # those that have been told
@@ -85,22 +85,23 @@ def compiled(world: World, learner: Any, books: Books) -> Iterator[Engine]:
     block = bytearray(8 * layout.size)
     address = ctypes.addressof(ctypes.c_char.from_buffer(block))
 
+    mirrors = layout.pack(parts, block)
     # Between two calls, only the books and the memories are touched from outside.
-    touched = "learner" if memories(learner) else "books"
-    slots = {name: layout.slots[name] for name in ("books", touched)}
-    between = layout._replace(slots=slots)
+    shared = [mirror for mirror in mirrors if isinstance(mirror.thing, Books | Memory)]
 
     def run(at: Progress, until: Until) -> Progress:
-        between.pack(parts, block)
+        for mirror in shared:
+            mirror.write()
         try:
             result: Progress = fast(address, tuple(at), tuple(map(int, until)))
         finally:
-            between.unpack(parts, block)
+            for mirror in shared:
+                mirror.read()
         return result
 
-    layout.pack(parts, block)
     try:
-        yield Engine(run)
+        yield Engine(run, lambda name: getattr(learner, name).copy())
     finally:
-        between.pack(parts, block)
-        layout.unpack(parts, block)
+        for mirror in mirrors:
+            if not isinstance(mirror.thing, Books | Memory):
+                mirror.read()

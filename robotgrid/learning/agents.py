@@ -14,8 +14,9 @@ from numpy.typing import ArrayLike
 from robotgrid.learning.algorithm import Learner
 from robotgrid.learning.blame import AgentError, blamed, files_of
 from robotgrid.learning.driver import Until
-from robotgrid.learning.engines import interpreted
-from robotgrid.learning.run import Conduct, Run, Snapshot
+from robotgrid.learning.engines import Engine, interpreted
+from robotgrid.learning.run import Conduct, Run
+from robotgrid.learning.snapshots import Snapshot
 from robotgrid.learning.steps import EXPLOITED, EXPLORED, Update
 from robotgrid.learning.wiring import Wired
 from robotgrid.settings import Settings
@@ -200,9 +201,16 @@ class AgentRun(Run):
         if len(self._q) <= FEW_STATES:
             self._read_all()
 
-    def snapshot(self) -> Snapshot:
+    def _catch_up(self) -> None:
         self._read_all()
         self._goals_by.setdefault(self.at.goals, self.at.episodes)
+
+    def _copy_of(self, name: str, engine: Engine) -> Any:
+        self._catch_up()
+        return self._q.copy() if name == "q" else engine.copy_of(name)
+
+    def snapshot(self) -> Snapshot:
+        self._catch_up()
         return super().snapshot()
 
     @property

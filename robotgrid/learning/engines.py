@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ FEW_ENTRIES = 3000  # up to here, turning a whole table into lists and back can 
 
 class Engine(NamedTuple):
     drive: Callable[[Progress, Until], Progress]
-    catch_up: Callable[[str], None] = lambda name: None  # brings one of its arrays up to date
+    copy_of: Callable[[str], Any]  # one of the learner's tables as it is now, perhaps flattened
 
 
 class Rows(dict[int, Any]):
@@ -62,13 +63,15 @@ def interpreted(
             is_listed = table.size <= FEW_ENTRIES and not is_brief
             setattr(learner, name, table.tolist() if is_listed else Rows(table))
     learner.random = dice.random
+
+    def copy_of(name: str) -> Any:
+        if isinstance(rows := getattr(learner, name), list):
+            return list(chain.from_iterable(rows))
+        _write_back(tables[name], rows)
+        return tables[name].copy()
+
     try:
-        yield Engine(
-            lambda at, until: drive(world.rules, learner, books, at, until),
-            lambda name: (
-                _write_back(tables[name], getattr(learner, name)) if name in tables else None
-            ),
-        )
+        yield Engine(lambda at, until: drive(world.rules, learner, books, at, until), copy_of)
     finally:
         learner.random, learner.rolls = None, dice.position
         for name, table in tables.items():

@@ -57,6 +57,8 @@ class History:
     def means(self, series: int, most: int | None = None) -> Floats:
         """One series, as at most `most` means over equal runs of episodes."""
         sums = self.sums[series, : self.points]
+        if self.width == 1 and (most is None or most >= self.points):
+            return sums.copy()
         if most is None or most >= self.points:
             edges = np.arange(self.points)
         else:

@@ -24,6 +24,28 @@ class Slot(NamedTuple):
     inner: "Layout | None" = None
 
 
+class Mirror(NamedTuple):
+    """What can change in one object, and where each part of that lies in the block."""
+
+    thing: object
+    block: bytearray
+    numbers: list[tuple[str, str, int]]  # a name, its type code, and its place
+    arrays: list[tuple["array[Any]", int]]  # which move when they grow
+
+    def write(self) -> None:
+        thing, block, numbers, arrays = self
+        for name, code, at in numbers:
+            struct.pack_into(code, block, at, getattr(thing, name))
+        for values, at in arrays:
+            struct.pack_into("Pq", block, at, *values.buffer_info())
+
+    def read(self) -> None:
+        """Arrays were changed in place, so only the numbers need reading back."""
+        thing, block, numbers, _ = self
+        for name, code, at in numbers:
+            setattr(thing, name, struct.unpack_from(code, block, at)[0])
+
+
 class Layout(NamedTuple):
     kind: type
     slots: dict[str, Slot]
@@ -55,27 +77,21 @@ class Layout(NamedTuple):
                 yield slot.inner
                 yield from slot.inner.parts()
 
-    def pack(self, thing: object, block: bytearray, start: int = 0) -> None:
+    def pack(self, thing: object, block: bytearray, start: int = 0) -> list["Mirror"]:
+        """Write it into the block. Return a Mirror of it, and of each object inside it."""
+        mirrors = [mirror := Mirror(thing, block, [], [])]
         for name, slot in self.slots.items():
-            value, at = getattr(thing, name), start + 8 * slot.offset
+            at = start + 8 * slot.offset
             if slot.inner:
-                slot.inner.pack(value, block, at)
-            elif isinstance(value, array):
-                struct.pack_into("Pq", block, at, *value.buffer_info())
-            elif slot.is_array:
-                struct.pack_into("Pq", block, at, value.ctypes.data, len(value))
-            else:
-                struct.pack_into(slot.dtype, block, at, value)
-
-    def unpack(self, thing: object, block: bytearray, start: int = 0) -> None:
-        """Arrays were changed in place, so only the numbers need reading back."""
-        for name, slot in self.slots.items():
-            if slot.inner:
-                slot.inner.unpack(getattr(thing, name), block, start + 8 * slot.offset)
+                mirrors += slot.inner.pack(getattr(thing, name), block, at)
             elif not slot.is_array:
-                setattr(
-                    thing, name, *struct.unpack_from(slot.dtype, block, start + 8 * slot.offset)
-                )
+                mirror.numbers.append((name, slot.dtype, at))
+            elif isinstance(value := getattr(thing, name), array):
+                mirror.arrays.append((value, at))
+            else:
+                struct.pack_into("Pq", block, at, value.ctypes.data, len(value))
+        mirror.write()
+        return mirrors
 
 
 def methods_of(kind: type) -> dict[str, FunctionType]:

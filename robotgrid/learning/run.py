@@ -8,7 +8,7 @@ from array import array
 from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from functools import partial, reduce
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -26,6 +26,7 @@ from robotgrid.learning.driver import (
 )
 from robotgrid.learning.engines import FEW_ENTRIES, Engine
 from robotgrid.learning.history import SERIES, History
+from robotgrid.learning.snapshots import Snapshot, due_after, greedy_in, note_policies
 from robotgrid.learning.steps import Step
 from robotgrid.settings import Settings
 from robotgrid.worlds.changing import Edit, edited
@@ -35,27 +36,11 @@ from robotgrid.worlds.rules import NEVER
 from robotgrid.worlds.world import ENDINGS, Event, Flags, Floats, Ints
 
 FOREVER = 2**62
+MOST_COPIED = 100_000  # entries, in copies of the table that wait to become snapshots
 
 
 def fresh_seed() -> int:
     return random.SystemRandom().randrange(10_000)  # short enough to read, and type again
-
-
-def row_best(q: Floats) -> Floats:
-    """The largest value in each row. Far quicker than q.max(axis=1) on narrow rows."""
-    best: Floats = reduce(np.maximum, q.T) if len(q) > 40 else q.max(axis=1)
-    return best
-
-
-class Snapshot(NamedTuple):
-    """The greedy policy after some episode: one bit per state and action."""
-
-    episode: int
-    bits: bytes
-
-    def greedy(self, shape: tuple[int, int]) -> Flags:
-        bits = np.unpackbits(np.frombuffer(self.bits, np.uint8), count=shape[0] * shape[1])
-        return bits.reshape(shape).view(np.bool_)
 
 
 class Conduct(NamedTuple):
@@ -67,17 +52,12 @@ class Conduct(NamedTuple):
 class Run(ABC):
     learner: Any
     safe_stride = 1  # steps that are sure to take only a moment
-    patience: float | None = (
-        None  # seconds after which a user's code is given up on; the app sets it
-    )
+    patience: float | None = None  # seconds to wait for a user's code; the app sets it
     is_theirs = True  # it runs a user's code
 
     def __init__(self, level: Level, seed: int, most_points: int | None = None) -> None:
         self.level, self.world, self.seed = level, level.world, seed
         self.first_level, self.edits = level, tuple[Edit, ...]()  # `level` has the edits made
-        self.notes: dict[int, tuple[Floats, Ints]] | None = (
-            None  # if asked for: q and visits, by episode
-        )
         self.settings: Settings = level.settings
         dice = Dice(first_position(seed))
         self.at = Progress(self.world.rules.start(dice.random()))
@@ -88,9 +68,10 @@ class Run(ABC):
         self.files: dict[str, int] = {}  # what it was opened from or saved as: digest → steps
         self.failure: AgentError | None = None
         self.explained: Step | None = None  # the latest step whose updates are known
-        # Judging a policy costs far more than a step, so it is only noted, on a thinning schedule.
         self.snapshots: list[Snapshot] = []
-        self.past_tables: dict[int, Floats] = {}  # by episode, for a small world with no map
+        # Each snapshot's whole tables, by name and episode. A comparison may ask for others.
+        is_small = not level.grid and self.world.allowed.size <= FEW_ENTRIES
+        self.past: dict[str, dict[int, Any]] = {"q": {}} if is_small else {}
 
     @property
     @abstractmethod
@@ -158,7 +139,7 @@ class Run(ABC):
         twin = copy.copy(self)
         twin.books = copy.deepcopy(self.books)
         twin.history, twin.snapshots = self.history.copy(), list(self.snapshots)
-        twin.past_tables = dict(self.past_tables)
+        twin.past = {name: dict(tables) for name, tables in self.past.items()}
         return twin
 
     def _room(self) -> int:
@@ -204,8 +185,7 @@ class Run(ABC):
         if not self.world.can_act[self.at.state]:
             self.at = self.at._replace(state=int(self.world.starts[0]), action=NOTHING)
         self._meet_world()
-        self.explained, self.snapshots = None, []
-        self.snapshots = [self.snapshot()]
+        self.explained, self.snapshots = None, [self.snapshot()]
 
     @abstractmethod
     def _meet_world(self) -> None:
@@ -216,36 +196,39 @@ class Run(ABC):
 
     def _drive(self, opening: AbstractContextManager[Engine], until: Until) -> None:
         """Run the driver, stopping it whenever the books are full or a snapshot is due."""
-        books = self.books
-        books.has_paused = False
+        books, due, goal = self.books, self.next_snapshot, until[:-2]
+        books.has_paused, is_done, names = False, False, {"q", *self.past}
+        copies: dict[int, dict[str, Any]] = {}  # NumPy is quicker on many small tables at once
+        most_copies = MOST_COPIED // self.q.size
         with opening as engine:
-            while True:
-                at, due = self.at, self.next_snapshot
+            while not is_done:
+                at = self.at
                 step = min(until.steps, at.steps + self._room())
                 episode = min(until.episodes, due, at.episodes + RECORD_ROWS - books.recorded)
-                self.at = engine.drive(at, Until(*until[:-2], step, episode))
-                if self.at.episodes == due:
-                    engine.catch_up("q")
-                    self._note_policy()
-                    if self.notes is not None:
-                        engine.catch_up("visits")
-                        self.notes[due] = self.q.copy(), self.visits.copy()
-                is_done = self.at.steps >= until.steps or self.at.episodes >= until.episodes
+                self.at = at = engine.drive(at, Until(*goal, step, episode))
+                if at.episodes == due:
+                    copies[due] = {name: self._copy_of(name, engine) for name in names}
+                    due = due_after(due)
+                is_done = at.steps >= until.steps or at.episodes >= until.episodes
                 is_done = is_done or books.has_paused or self._has_met(until.events)
+                if copies and (is_done or len(copies) > most_copies):
+                    self._note(copies)
+                    copies = {}
                 if books.recorded == RECORD_ROWS or (is_done and books.recorded):
-                    self.history.extend(
-                        np.frombuffer(books.records, count=SERIES * books.recorded)
-                        .reshape(-1, SERIES)
-                        .T
-                    )
+                    records = np.frombuffer(books.records, count=SERIES * books.recorded)
+                    self.history.extend(records.reshape(-1, SERIES).T)
                     books.recorded = 0
-                if is_done:
-                    return
 
-    def _note_policy(self) -> None:
-        self.snapshots.append(self.snapshot())
-        if not self.level.grid and self.q.size <= FEW_ENTRIES:
-            self.past_tables[self.at.episodes] = self.q.copy()
+    def _copy_of(self, name: str, engine: Engine) -> Any:
+        return engine.copy_of(name)
+
+    def _note(self, copies: dict[int, dict[str, Any]]) -> None:
+        for name in {"q", *self.past}:
+            tables = np.array([one[name] for one in copies.values()]).reshape(-1, *self.world.shape)
+            if name in self.past:
+                self.past[name].update(zip(copies, tables, strict=True))
+            if name == "q":
+                note_policies(self.snapshots, list(copies), greedy_in(tables, self.world.allowed))
 
     def recent(self, most: int) -> list[Step]:
         """The latest logged steps, oldest first."""
@@ -288,18 +271,12 @@ class Run(ABC):
 
     @property
     def next_snapshot(self) -> int:
-        """After every episode at first, and then after each eighth more."""
-        noted = self.snapshots[-1].episode if self.snapshots else 0
-        return noted + 1 + noted // 8
+        return due_after(self.snapshots[-1].episode if self.snapshots else 0)
 
     def greedy(self) -> Flags:
-        """States by actions: is this one of the state's best?"""
-        q = self.q
-        is_best: Flags = q == row_best(q)[:, None]
-        return is_best & self.world.allowed
+        return greedy_in(self.q, self.world.allowed)
 
     def snapshot(self) -> Snapshot:
-        bits = np.packbits(self.greedy()).tobytes()
-        if self.snapshots and self.snapshots[-1].bits == bits:
-            bits = self.snapshots[-1].bits  # share the memory
-        return Snapshot(self.at.episodes + (self.at.length > 0), bits)
+        return Snapshot(
+            self.at.episodes + (self.at.length > 0), np.packbits(self.greedy()).tobytes()
+        )

@@ -20,7 +20,7 @@ from robotgrid.learning.driver import NOTHING, Progress
 from robotgrid.learning.engines import tables_of
 from robotgrid.learning.history import SERIES, History
 from robotgrid.learning.learners import learned
-from robotgrid.learning.run import Snapshot
+from robotgrid.learning.snapshots import Snapshot
 from robotgrid.learning.trainer import Trainer
 from robotgrid.text import counted, digest, quoted
 from robotgrid.worlds.changing import Edit

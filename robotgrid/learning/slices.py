@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from robotgrid.learning.accelerate import WORTH_COMPILING
 from robotgrid.learning.run import FOREVER, Run
 
+BRIEF = 0.004  # seconds: a slice that no screen would notice
+
 
 class Stride:
     """How many steps fit in a slice of time. It learns that as it goes."""
@@ -27,11 +29,11 @@ class Stride:
 
 
 def in_slices(
-    run: Run, steps: int = FOREVER, episodes: int = FOREVER, seconds: float = 0.004
+    run: Run, steps: int = FOREVER, episodes: int = FOREVER, seconds: float = BRIEF
 ) -> Iterator[float]:
     """Advance by this many steps or episodes, yielding the share done after each slice."""
     start, stride, done = run.at, Stride(seconds), 0.0
-    stride.steps = run.safe_stride
+    stride.steps = 1 + int((run.safe_stride - 1) * seconds / BRIEF)
     while done < 1:
         with stride.timing(lambda: run.at.steps) as size:
             left = start.steps + steps - run.at.steps

@@ -98,7 +98,10 @@ class Trainer(Run):
         return not self.world.doubt and accelerate.is_ready(self.world, self.learner, self.books)
 
     def _room(self) -> int:
-        return min([FOREVER, *(memory.make_room() for memory in self._memories)])
+        room = FOREVER
+        for memory in self._memories:
+            room = min(room, memory.make_room())
+        return room
 
     def _blame(self, error: BaseException) -> AgentError | None:
         return None if self.learner.is_ours else blamed(error, *files_of(self.learner.algorithm))

@@ -1,4 +1,7 @@
 import multiprocessing
+import os
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -34,6 +37,23 @@ def test_results_do_not_depend_on_the_workers(monkeypatch):
     with ThreadPoolExecutor(3) as threads:
         assert compare(executor=threads) == alone
     assert compare(workers=2) == alone
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks its workers")
+def test_workers_that_start_as_copies_give_the_same_results():
+    code = f"""
+import json, robotgrid
+from robotgrid.analysis import workers
+workers.PROBE = workers.WORTH_FORKING = 0
+assert workers._can_fork()
+for count in (1, 2):
+    result = robotgrid.compare("cliff", {VARY}, seeds=6, episodes=30, plot="error", workers=count)
+    print(json.dumps(result.to_dict()))
+"""
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, env=environment)
+    alone, forked = done.stdout.splitlines()
+    assert alone == forked and done.stderr == b""
 
 
 def test_an_executor_that_is_given_does_all_the_work():

@@ -9,7 +9,7 @@ from robotgrid.analysis.judge import Judge
 from robotgrid.analysis.solver import solve
 from robotgrid.analysis.sweeps import Sweeps
 from robotgrid.errors import InputError
-from robotgrid.learning.run import Snapshot
+from robotgrid.learning.snapshots import Snapshot
 from tests.helpers import DOWN, LEFT, RIGHT, TABLE, UP, level, random_map, textbook_value, trainer
 
 

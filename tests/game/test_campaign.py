@@ -108,7 +108,7 @@ def test_the_casino_is_not_won_by_a_learner_that_merely_shuns_it():
 
 
 def test_stars_from_a_released_campaign_still_count(tmp_path):
-    progress = Progress(tmp_path / "progress.sqlite")
+    progress = Progress(tmp_path)
     for line in (ROOT / "tests/data/released-stages.txt").read_text().splitlines():
         progress.record(line.split()[1], "stars", 2)
     assert [stage.stars(progress) for stage in STAGES] == [2] * 39

@@ -31,8 +31,8 @@ class NStepSarsa(Algorithm):
             self.update_oldest()
 
     def update_oldest(self) -> None:
-        g = self.guess
+        g, gamma = self.guess, self.gamma
         for reward in self.waiting.rewards_newest_first():
-            g = reward + self.gamma * g
+            g = reward + gamma * g
         state, action = self.waiting.take_oldest()
         self.q[state][action] += self.step_size(state, action) * (g - self.q[state][action])
