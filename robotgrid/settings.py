@@ -183,7 +183,7 @@ class Settings:
 
     order: int = key(0, "the lesson's place in the campaign", "lesson", 0, 1000)
     briefing: str = key("", "what the player is told first", "lesson")
-    hint: str = key("", "a nudge, shown on request", "lesson")
+    hint: str = key("", "a nudge: on request, or in a job after two misses", "lesson")
     debrief: str = key("", "the idea, shown once a star is earned", "lesson")
     may_change: str = key("", "the keys that the player may change", "lesson")
     aim: str = key("optimal", "what is graded", "lesson", choices=AIMS)

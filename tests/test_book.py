@@ -8,6 +8,8 @@ from pytest import approx
 
 import robotgrid
 from robotgrid.cli.main import main
+from robotgrid.game.orders import move_in
+from robotgrid.learning.trainer import Trainer
 from tests.book import COMMANDS
 
 
@@ -50,7 +52,7 @@ def test_maximization_bias(figure):
 
 
 def test_a_middling_n_is_best(figure):
-    errors = {key: variant["curve_mean"] for key, variant in figure("7-2", "--seeds", "30").items()}
+    errors = {key: variant["curve_mean"] for key, variant in figure("7-2").items()}
     assert min(errors, key=errors.get)[0] in (2, 4)
     assert (errors[4, 0.4], errors[1, 0.8]) == approx((0.267, 0.346), abs=0.025)
 
@@ -60,6 +62,33 @@ def test_planning_and_sweeping_save_real_steps(figure):
     assert none > 3 * some > 3 * much
     dyna, sweeping = (sum(variant["curve"][1:]) for variant in figure("8-4e").values())
     assert sweeping < dyna
+
+
+def test_sweeping_needs_far_fewer_updates_for_a_near_best_route():
+    """As the scripts count: a sweeper's real step is one more, and a tie goes to the first move."""
+
+    def is_near_best(run):
+        state = int(run.world.starts[0])
+        for _ in range(16):
+            move = move_in(run.world, state, int(run.q[state].argmax()))
+            if move.ended:
+                return True
+            state = move.next_state
+        return False
+
+    def updates(algorithm, seed):
+        level = robotgrid.load("dyna-maze", alpha=0.5, planning=5, algorithm=algorithm)
+        run, count = Trainer(level, seed), 0
+        while not (run.at.length == 0 and is_near_best(run)):
+            run.advance(1, trace=1)
+            count += len(run.recent(1)[0].updates) + (algorithm != "q-learning")
+        return count
+
+    dyna, sweeping = (
+        np.mean([updates(name, seed) for seed in range(20)])
+        for name in ("q-learning", "prioritized-sweeping")
+    )
+    assert (dyna, sweeping) == approx((8600, 1900), rel=0.35)
 
 
 @pytest.mark.parametrize(("name", "goals"), [("8-4", [86, 136]), ("8-5", [290, 371])])

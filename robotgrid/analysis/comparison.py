@@ -18,6 +18,7 @@ from robotgrid.analysis.statistics import (
 from robotgrid.analysis.trials import MOST_VARIANTS, Outcome, Trial
 from robotgrid.errors import InputError
 from robotgrid.learning.algorithms import ALGORITHMS
+from robotgrid.learning.run import FOREVER
 from robotgrid.settings import KEYS, SEED, Key, find_key, written
 from robotgrid.worlds.level import Level
 
@@ -57,6 +58,7 @@ class Variant:
     level: Level
     seeds: int = 0
     steps: int = 0
+    fewest_steps: int = FOREVER  # of any seed
     returns: RunningCurve = field(default_factory=RunningCurve)
     lengths: RunningCurve = field(default_factory=RunningCurve)
     smoothed: RunningCurve = field(default_factory=RunningCurve)  # each seed first, for a true band
@@ -75,6 +77,7 @@ class Variant:
     def add(self, outcome: Outcome) -> None:
         self.seeds += 1
         self.steps += outcome.steps
+        self.fewest_steps = min(self.fewest_steps, outcome.steps)
         self.returns.add(outcome.returns)
         self.lengths.add(outcome.lengths)
         self.curve.add(outcome.curve)

@@ -1,5 +1,6 @@
 """What a comparison can plot, and one run's curve of it."""
 
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,8 @@ from robotgrid.errors import InputError
 from robotgrid.learning.history import ENDING, LENGTH, RETURN
 from robotgrid.learning.run import Run
 from robotgrid.settings import PLOT_AXES, PLOTS
-from robotgrid.worlds.world import Floats
+from robotgrid.worlds.changing import edited
+from robotgrid.worlds.world import Floats, Ints, World
 
 STEP_POINTS = 200
 
@@ -41,33 +43,46 @@ def step_points(steps: int) -> Floats:
 
 
 def _errors(run: Run, judge: Judge, tables: Floats) -> Floats:
-    allowed = run.world.allowed
+    allowed = judge.world.allowed
     truth = judge.target(run.settings.policy)[: len(allowed)][allowed]
     return np.asarray(np.sqrt(((tables[:, allowed] - truth) ** 2).mean(axis=1)))
 
 
-def _best_shares(run: Run, judge: Judge, visits: Floats) -> Floats:
+def _best_shares(run: Run, judge: Judge, tables: Floats) -> Floats:
     """Only states that have a wrong action count as choices."""
     judge.target("best")
     assert judge.solution
-    is_wrong, made = judge.solution.is_wrong[: len(run.q)] & run.world.allowed, visits.copy()
-    made[1:] -= visits[:-1]
-    choices = made[:, is_wrong.any(axis=1)].sum(axis=(1, 2))
-    return np.asarray(1 - made[:, is_wrong].sum(axis=1) / choices.clip(1))
+    is_wrong = judge.solution.is_wrong[: len(run.q)] & judge.world.allowed
+    choices = tables[:, is_wrong.any(axis=1)].sum(axis=(1, 2))
+    return np.asarray(1 - tables[:, is_wrong].sum(axis=1) / choices.clip(1))
 
 
-def curve_of(run: Run, judge: Judge, plot: Plot) -> Floats:
+def _by_map(run: Run, episodes: Ints, tables: Floats) -> Iterator[tuple[World, Floats]]:
+    """The tables in runs, each with the world as it was at the time. The last is of now."""
+    level = run.first_level
+    if not level.schedule:
+        yield run.world, tables
+        return
+    steps = np.cumsum(run.history.means(LENGTH))[episodes[:-1] - 1]
+    changes = np.searchsorted(list(level.schedule), [*steps, run.at.steps + 0.5])
+    for count in np.unique(changes).tolist():
+        edits = sum(list(level.schedule.values())[:count], ())
+        yield edited(level, edits).world, tables[changes == count]
+
+
+def curve_of(run: Run, judge_of: Callable[[World], Judge], plot: Plot) -> Floats:
     """Tables are kept on a thinning schedule, and the episodes between are filled in."""
     history, episodes = run.history, np.arange(1, run.at.episodes + 1)
     if plot.tables:
         (name,) = plot.tables
         past = run.past[name] | {run.at.episodes: getattr(run, name)}
         ends, tables = np.array(list(past)), np.array(list(past.values()), float)
-        if plot.measure == "error":
-            curve = np.interp(episodes, ends, _errors(run, judge, tables))
-        else:
-            middles = (ends + np.append(0, ends[:-1]) + 1) / 2
-            curve = np.interp(episodes, middles, _best_shares(run, judge, tables))
+        measure, places = _errors, ends.astype(float)
+        if plot.measure == "best":  # of the choices made since the table before
+            tables[1:] -= tables[:-1]
+            measure, places = _best_shares, (ends + np.append(0, ends[:-1]) + 1) / 2
+        parts = [measure(run, judge_of(world), some) for world, some in _by_map(run, ends, tables)]
+        curve = np.interp(episodes, places, np.concatenate(parts))
     elif plot.measure == "goals":
         curve = np.cumsum(history.means(ENDING) > 0).astype(float)
     else:

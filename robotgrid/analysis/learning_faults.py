@@ -140,8 +140,9 @@ def _stopped_exploring(run: Run, judge: Judge) -> Diagnosis | None:
     mistake = _costliest_mistake(run, judge)
     if mistake is None or _changing(run)[mistake[0]]:
         return None
+    how = "has decayed to" if run.epsilon < run.settings.epsilon else "is"
     message = (
-        f"ε is {short(run.epsilon, 2)}, so the robot seldom tries anything new, and its mistake "
+        f"ε {how} {short(run.epsilon, 2)}, so the robot seldom tries anything new, and its mistake "
         f"stands. {_neglect(run, *mistake)}"
     )
     exploring: dict[str, Any] = {"epsilon": 0.5, "epsilon-min": 0.3}

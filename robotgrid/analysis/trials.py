@@ -18,7 +18,7 @@ from robotgrid.learning.loading import enrol, load_agent, new_run
 from robotgrid.learning.run import FOREVER
 from robotgrid.learning.slices import run_job
 from robotgrid.worlds.level import Level, parse_level
-from robotgrid.worlds.world import Floats
+from robotgrid.worlds.world import Floats, World
 
 MOST_VARIANTS = 128
 
@@ -105,14 +105,18 @@ def run_trial(
         run_job(run, FOREVER, level.settings.episodes, report)
     else:
         run_job(run, trial.steps, FOREVER, report)
-    judge = _judge(run.world, level.settings.gamma, level.settings.max_steps, _cancel)
+
+    def judge_of(world: World) -> Judge:
+        return _judge(world, level.settings.gamma, level.settings.max_steps, _cancel)
+
+    judge = judge_of(run.world)
     standing = judge.standing(run.greedy())
     own, optimal = standing.own, standing.optimal
     optimal_by = judge.optimal_by([*run.snapshots, run.snapshot()]) if optimal else None
     returns, lengths = run.history.means(RETURN), run.history.means(LENGTH)
     return Outcome(
         returns, lengths, run.at.steps, own.value, optimal, optimal_by, own.arrival,
-        own.expected_score, curve_of(run, judge, trial.plot),
+        own.expected_score, curve_of(run, judge_of, trial.plot),
     )  # fmt: skip
 
 

@@ -14,6 +14,7 @@ from robotgrid.api.showing import Pictured
 from robotgrid.learning.export import as_csv
 from robotgrid.settings import written
 from robotgrid.text import counted, in_100, listed, short
+from robotgrid.worlds.changing import missed_change
 from robotgrid.worlds.world import Floats
 
 if TYPE_CHECKING:
@@ -81,6 +82,9 @@ class Compared(Pictured):
         sentences = [f"{_named(leaders)} {listed(won)}." for leaders, won in feats.items()]
         if even:
             sentences.append(f"Differences in {listed(even)} are within noise.")
+        fewest = min(variant.fewest_steps for variant in self.variants)
+        if missed := missed_change(self.comparison.level, fewest):
+            sentences.append(f"Some runs {missed}: train for more steps.")
         return " ".join(sentences)
 
     def heat_map(self) -> list[list[tuple[float | None, float]]]:
@@ -174,7 +178,8 @@ class Compared(Pictured):
 
         run, limits = self.comparison, None
         is_noisy = run.plot.measure in ("return", "steps") and run.plot.over != "setting"
-        series = [Series(*line) for line in self.lines(is_noisy)]
+        bounds = {"return": (-np.inf, np.inf), "best": (0, 1)}.get(run.plot.measure, (0, np.inf))
+        series = [Series(*line, bounds) for line in self.lines(is_noisy)]
         if is_noisy and (every := np.concatenate([one.mean for one in series])).size:
             low, high = self.scale(every)
             limits = (low - 0.15 * (high - low), high + 0.15 * (high - low)) if high > low else None

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from robotgrid.api.showing import need_plotting
+from robotgrid.art.arranging import arranged
 from robotgrid.art.board import draw_board
 from robotgrid.art.colours import LIGHT
 from robotgrid.art.scene import Scene, Sheet
@@ -33,6 +34,7 @@ class Series(NamedTuple):
     x: Sequence[object] | Floats
     mean: Floats
     band: Floats | None = None
+    bounds: tuple[float, float] = -np.inf, np.inf  # of what is measured, and so of its band
 
 
 def plain(text: str) -> str:
@@ -49,12 +51,13 @@ def _figure(title: str) -> Figure:
 def _chart(axes: Axes, series: Sequence[Series], across: str, up: str) -> None:
     many = colormaps["viridis"](np.linspace(0, 0.9, len(series)))
     inks, lines = INKS if len(series) <= len(INKS) else many, []
-    for (_, x, mean, band), ink, dash in zip(series, inks, cycle(DASHES), strict=False):
+    for (_, x, mean, band, bounds), ink, dash in zip(series, inks, cycle(DASHES), strict=False):
         lines += axes.plot(
             np.asarray(x), mean, dash, color=ink, lw=2.2, marker="o" * (len(mean) < 25), ms=4
         )
         if band is not None:
-            axes.fill_between(np.asarray(x), mean - band, mean + band, color=ink, alpha=0.15, lw=0)
+            low, high = np.clip([mean - band, mean + band], *bounds)
+            axes.fill_between(np.asarray(x), low, high, color=ink, alpha=0.15, lw=0)
     if len(series) > 1:
         labels = [plain(one.label) for one in series[:16]]
         axes.legend(
@@ -67,10 +70,30 @@ def _chart(axes: Axes, series: Sequence[Series], across: str, up: str) -> None:
     axes.grid(alpha=0.25)
 
 
+def _tiles(axes: Axes, scene: Scene, values: Floats) -> None:
+    """States whose names fall into rows and columns: each is lit, and names its best action."""
+    assert scene.sheet
+    world = scene.level.world
+    rows, columns, states, _ = arranged(world)
+    is_open = (states >= 0) & world.can_act[states]
+    image = axes.imshow(np.where(is_open, values[states], np.nan), "YlGn", aspect="auto", alpha=0.7)
+    axes.figure.colorbar(image, ax=axes).set_label("value", fontsize=14)
+    axes.set_xticks(range(len(columns)), list(map(plain, columns)))
+    if len(rows) <= MOST_NAMED:
+        axes.set_yticks(range(len(rows)), [plain(row[:16]) for row in rows])
+        best = scene.sheet.read(states[is_open]).best
+        for (y, x), ways in zip(np.argwhere(is_open).tolist(), best, strict=True):
+            name, weight = world.actions[ways.argmax()][:8], ("bold", "normal")[ways.argmax() % 2]
+            if ways.sum() == 1:
+                axes.text(x, y, plain(name), ha="center", va="center", fontsize=9, weight=weight)
+
+
 def _world(axes: Axes, scene: Scene, values: Floats, is_numbered: bool) -> None:
     shown = on_map(scene) or scene
     if not (grid := shown.level.grid):
         world = scene.level.world
+        if arranged(world).rows:
+            return _tiles(axes, scene, values)
         states = np.flatnonzero(world.can_act)
         _chart(
             axes,

@@ -3,12 +3,13 @@
 import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from time import perf_counter
 
 import numpy as np
 
 from robotgrid.api.showing import need_plotting
 from robotgrid.art.acting import duration
-from robotgrid.art.board import draw_board
+from robotgrid.art.board import MOST_MARKS, draw_board
 from robotgrid.art.colours import DARK
 from robotgrid.art.performance import Performance
 from robotgrid.art.scene import Scene, Sheet
@@ -18,13 +19,14 @@ from robotgrid.game.jobs.pupil import Pupil
 from robotgrid.game.jobs.trial import Trial
 from robotgrid.game.robots import GreedyRun
 from robotgrid.learning.run import FOREVER, Run
-from robotgrid.learning.slices import run_job
+from robotgrid.learning.slices import compile_if_long, run_job
 from robotgrid.learning.timeline import Timeline
 from robotgrid.worlds.episode import Move
 from robotgrid.worlds.level import Level
 
 Frame = tuple[Scene, float, str]  # with the time within its last move, and a caption
-FRAMES, MOST_MOVES, WIDTH, CAPTION = 40, 60, 420, 30
+FRAMES, WIDTH, CAPTION = 40, 420, 30
+MOST_ACTED, LEAPS = 40, 20  # a walk of more moves is shown in so many leaps
 
 
 def check_filmable(level: Level) -> None:
@@ -45,12 +47,13 @@ def _still(run: Run) -> Scene:
 def _walk(
     scene: Scene, routes: Sequence[Sequence[Move]], caption: str, last: str
 ) -> Iterator[Frame]:
-    parade = Performance([route[:MOST_MOVES] for route in routes])
+    parade = Performance(routes)
+    stride = 1 if parade.length <= MOST_ACTED else -(-parade.length // LEAPS)
     while parade.done < parade.length:
-        parade.done += 1
+        parade.done = min(parade.length, parade.done + stride)
         parade.stage(staged := replace(scene))
-        for time in np.arange(0.5, duration(staged.last) + 0.1, 0.5).tolist():
-            yield staged, time, caption
+        times = np.arange(0.5, duration(staged.last) + 0.1, 0.5).tolist() if stride == 1 else [1]
+        yield from ((staged, time, caption) for time in times)
         if parade.done == parade.length:
             yield staged, 9, last
 
@@ -64,9 +67,10 @@ def _learning(runs: Iterable[Run]) -> Iterator[Frame]:
     for run in runs:
         yield _still(run), 9, f"Learning: episode {run.at.episodes:,}"
     walk = GreedyRun(run.level, run.greedy(), run.seed)
-    while not walk.is_over and len(walk.moves) < MOST_MOVES:
+    while not walk.is_over and len(walk.moves) < MOST_MARKS:
         walk.step()
-    yield from _walk(_still(run), [walk.moves], "What it learned", f"Score {walk.episode.score:g}")
+    ending = f"Score {walk.episode.score:g}" if walk.moves[-1].is_last else "Still not home"
+    yield from _walk(_still(run), [walk.moves], "What it learned", ending)
 
 
 def film_training(run: Run, report: Callable[[float], bool]) -> bytes:
@@ -79,6 +83,7 @@ def film_training(run: Run, report: Callable[[float], bool]) -> bytes:
             if steps is None
             else _marks(at.steps, max(at.steps, steps))
         )
+        began = perf_counter()
         for done, mark in enumerate(marks):
             more = (
                 (FOREVER, mark - run.at.episodes)
@@ -86,6 +91,8 @@ def film_training(run: Run, report: Callable[[float], bool]) -> bytes:
                 else (mark - run.at.steps, FOREVER)
             )
             run_job(run, *more, lambda _, done=done: report(done / len(marks)))  # type: ignore[misc]
+            share = (mark - marks[0]) / max(1, marks[-1] - marks[0])
+            compile_if_long(run, perf_counter() - began, share, steps is None)
             yield run
             if not report(done / len(marks)):
                 return

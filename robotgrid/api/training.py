@@ -21,7 +21,8 @@ from robotgrid.learning.history import LENGTH, RETURN
 from robotgrid.learning.run import Run
 from robotgrid.learning.saving import save_run
 from robotgrid.learning.trainer import Trainer
-from robotgrid.text import counted
+from robotgrid.text import counted, short
+from robotgrid.worlds.changing import missed_change
 from robotgrid.worlds.world import Floats
 
 if TYPE_CHECKING:
@@ -158,6 +159,16 @@ class Training(Pictured):
 
     def report(self) -> list[str]:
         run, verdict, diagnosis = self.run, self.verdict, self.diagnosis
+        if not (run.world.has_choices or verdict.problem):  # any policy is optimal, so say nothing
+            gaps = run.q[run.world.allowed] - self._judge.target("best")[run.world.allowed]
+            error = (
+                "With no choices, it learns only values. Their RMS error is "
+                f"{short(np.sqrt((gaps**2).mean()), 3)}."
+            )
+            return [
+                *draw_policy(self.level, run.q, np.zeros_like(run.world.allowed), [])[:-1],
+                error,
+            ]
         route = verdict.route.moves[: verdict.route.undecided] if verdict.route else []
         lines = [
             *draw_policy(self.level, run.q, run.greedy(), route),
@@ -190,6 +201,8 @@ class Training(Pictured):
             "",
             *self.report(),
         ]
+        if missed := missed_change(run.first_level, self.steps):
+            lines.append(f"It {missed}.")
         if self.episodes:
             lines += ["", f"Reward per episode, 1 to {self.episodes:,}"]
             lines += draw_curve(run.history.means(RETURN, 64))

@@ -94,6 +94,9 @@ def draw_graph(
         ground = rgb(theme.floor)
         if rows and sheet and rows.tried[state].any():
             ground = theme.light[sheet.glow(rows.summary)[state]]
+            if state != scene.robot:
+                value = sheet.written(rows.summary[state], min(5, 2 * radius - 2))
+                canvas.labels.append(Label(y, x + 0.5, value, ""))
         elif not world.can_act[state]:
             ground = rgb(theme.home if good_ends(world)[state] else theme.danger)
         distance = np.hypot(*np.ogrid[-y : height - y, -x : width - x])

@@ -79,7 +79,8 @@ class Sheet:
         if self.view in (View.ERROR, View.VISITS):
             return 0, high, 30
         prize = self.world.largest_reward
-        if prize > 0 and (-0.1 * prize < low < 0.5 * high or high < 0.5 * prize > low):
+        is_early = self.visits is not None and high < 0.5 * prize > low
+        if prize > 0 and (-0.1 * prize < low < 0.5 * high or is_early):
             # News of a prize arrives as a hundredth of it, or less, and should still be seen.
             return 0, max(high, prize if self.world.has_goal else 0), 150 if low < 0.2 * high else 2
         return high - max(1.1 * (high - low), 0.4 * abs(high) * (high > 0)), high, 0.01

@@ -271,7 +271,7 @@ class Run(ABC):
 
     @property
     def next_snapshot(self) -> int:
-        return due_after(self.snapshots[-1].episode if self.snapshots else 0)
+        return due_after(self.at.episodes)
 
     def greedy(self) -> Flags:
         return greedy_in(self.q, self.world.allowed)

@@ -218,4 +218,3 @@ def _check_consistent(run: Trainer) -> None:
     _require(all(0 <= count < 2**60 for count in counts) and (run.visits >= 0).all())
     _require(0 <= learner.epsilon <= 1 and 0 <= learner.rolls < 2**63 and np.isfinite(at.score))
     _require(allowed[at.state].any() if at.action == NOTHING else allowed[at.state, at.action])
-    _require(at.episodes < run.next_snapshot)

@@ -56,8 +56,10 @@ def run_job(
     for done in in_slices(run, steps, episodes, 0.05):
         if not report(done):
             return
-        spent = time.perf_counter() - began
-        # Episodes shorten as the robot learns, so an early guess from them runs far too high.
-        is_telling = spent > (0.4 if steps == FOREVER else 0.02)
-        if is_telling and spent * (1 - done) > WORTH_COMPILING * done:
-            run.compile()
+        compile_if_long(run, time.perf_counter() - began, done, steps == FOREVER)
+
+
+def compile_if_long(run: Run, spent: float, done: float, is_by_episodes: bool) -> None:
+    # Episodes shorten as the robot learns, so an early guess from them runs far too high.
+    if spent > (0.4 if is_by_episodes else 0.02) and spent * (1 - done) > WORTH_COMPILING * done:
+        run.compile()

@@ -1,6 +1,8 @@
 """Judging a policy costs far more than a step, so a run only notes it, on a thinning schedule."""
 
+from bisect import bisect
 from functools import reduce
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -20,9 +22,12 @@ def greedy_in(q: Floats, allowed: Flags) -> Flags:
     return np.asarray((q == best) & allowed)
 
 
+# After every episode at first, and then after each eighth more.
+SCHEDULE = list(accumulate(range(400), lambda episode, _: episode + 1 + episode // 8, initial=0))
+
+
 def due_after(episode: int) -> int:
-    """After every episode at first, and then after each eighth more."""
-    return episode + 1 + episode // 8
+    return SCHEDULE[bisect(SCHEDULE, episode)]
 
 
 class Snapshot(NamedTuple):

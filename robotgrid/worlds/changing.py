@@ -43,6 +43,12 @@ def schedule_of(level: "Level") -> dict[int, tuple[Edit, ...]]:
     return dict(sorted(schedule.items()))
 
 
+def missed_change(level: "Level", steps: int) -> str:
+    """A warning, if a run of this many steps stopped short of one."""
+    missed = [step for step in level.schedule if step > steps]
+    return f"stopped before the map's change at step {missed[0]:,}" if missed else ""
+
+
 @lru_cache(maxsize=8)
 def edited(level: "Level", edits: tuple[Edit, ...]) -> "Level":
     """It keeps its states, so that a table learned before still fits."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -148,6 +148,11 @@ def _moves(grid: Grid) -> tuple[Ints, Floats, Ints, Ints]:
     return landing, reward, event, bonus
 
 
+@lru_cache(maxsize=2)
+def _names(rows: int, columns: int) -> list[str]:
+    return [f"{row},{column}" for row in range(rows) for column in range(columns)]
+
+
 def grid_world(grid: Grid) -> World:
     landing, reward, event, bonus = _moves(grid)
     cells, slip = len(grid.kinds), grid.settings.slip
@@ -166,17 +171,19 @@ def grid_world(grid: Grid) -> World:
 
     # A fall from a cliff splits into one outcome for each start.
     starts = np.flatnonzero(grid.has(Kind.START)).astype(np.int32)
-    copies = np.where(event.ravel()[move] == Event.CLIFF, len(starts), 1)
-    if copies.sum() > MOST_OUTCOMES:
-        raise InputError("too many cliffs and starts together, as each fall may lead to any start")
-    entry, probability, went, move = (
-        np.repeat(column, copies) for column in (entry, probability / copies, went, move)
-    )
     next_state, fell = landing.ravel()[move], event.ravel()[move] == Event.CLIFF
-    next_state[fell] = np.tile(starts, np.count_nonzero(fell) // len(starts))
+    if fell.any():
+        copies = np.where(fell, len(starts), 1)
+        if copies.sum() > MOST_OUTCOMES:
+            raise InputError(
+                "too many cliffs and starts together, as each fall may lead to any start"
+            )
+        columns = entry, probability / copies, went, move, next_state, fell
+        entry, probability, went, move, next_state, fell = (c.repeat(copies) for c in columns)
+        next_state[fell] = np.tile(starts, np.count_nonzero(fell) // len(starts))
 
     return World(
-        states=[f"{row},{column}" for row in range(grid.rows) for column in range(grid.columns)],
+        states=_names(grid.rows, grid.columns),
         actions=ACTIONS,
         first=offsets(np.bincount(entry, minlength=cells * 4)),
         next_state=next_state,

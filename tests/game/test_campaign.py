@@ -39,6 +39,7 @@ def test_it_is_one_path_in_three_parts():
 def test_a_job_is_a_puzzle_and_a_real_learner_does_what_is_judged(stage):
     job = Job.of(stage.level)
     par = find_par(job)
+    assert stage.level.settings.hint
     first_try = obvious(job, par.solutions[0].values())
     if stage in OPENERS:
         assert par.pieces == 1
@@ -119,6 +120,12 @@ def test_the_quitter_has_a_job_and_needs_both_bolts_to_go_on():
     tries = [], ["lightning@2,1"], ["lightning@4,1"], ["lightning@2,1", "lightning@4,1"]
     names = [Trial.of(job, job.read(one)).telling.nickname[0] for one in tries]
     assert names == ["The Quitter"] * 3 + ["Job done"]
+
+
+def test_the_first_charger_is_farmed_where_a_newcomer_puts_it():
+    job = Job.of(level("free-refills"))
+    failures = [Trial.of(job, job.read([f"charger@{row},0"])).failure for row in (2, 3)]
+    assert failures == ["farmed", None]
 
 
 def test_no_algorithm_wins_the_cliff_by_itself():

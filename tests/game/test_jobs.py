@@ -218,3 +218,9 @@ def test_a_lesson_can_order_the_best_policy_across_the_bridge():
 
 def test_a_job_is_still_a_level_to_learn():
     assert robotgrid.train(parse_level(text_of("puddle", "SP*G")), seed=1).optimal
+
+
+def test_on_ice_the_payslip_says_what_slips_cost():
+    """One move from home, it arrives 8 times in 10, and else bumps: V = 79.8 / (1 - 0.2 × 0.5)."""
+    walk = Trial.of(job("puddle", "SG#.", "gamma: 0.5\nslip: 0.2\n"), {}).telling
+    assert walk.payslip(walk.route) == ("home +100, slips -11.3", pytest.approx(79.8 / 0.9))

@@ -105,3 +105,21 @@ async def test_a_races_verdicts_follow_a_scheduled_change():
         await app.press("R", *"+" * 6)
         referee = app.app.screen.sessions[0].referee
         await app.until(lambda: referee.verdict and referee.verdict.best_route.score == 97)
+
+
+def test_a_run_that_stops_short_of_a_change_says_so():
+    short, long = (robotgrid.train("blocking-maze", steps=steps) for steps in (999, 1000))
+    assert "before the map's change at step 1,000" in str(short) and "before" not in str(long)
+    assert "before" in robotgrid.compare("blocking-maze", seeds=2, steps=500).conclusion()
+
+
+def test_error_is_measured_against_the_map_as_it_then_was():
+    """Nothing is learned, so the error is the RMS of Q*: worked out by hand."""
+    corridor = level("changes: 1000 1,0=wall\nSG\n..", step_reward=0, goal_reward=1, gamma=0.5)
+    result = robotgrid.compare(corridor, {"alpha": [0]}, seeds=1, steps=4000, plot="error")
+    curve = result.variants[0].curve.mean
+    before = [0.5, 0.25, 0.5, 1, 0.5, 0.25, 0.25, 0.5, 1, 0.5, 0.25, 0.5]
+    after = [0.5, 0.5, 0.5, 1, 1, 0.5, 0.5, 0.5]
+    assert (curve[0], curve[-1]) == pytest.approx(
+        [np.sqrt(np.mean(np.square(q))) for q in (before, after)]
+    )

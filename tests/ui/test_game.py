@@ -29,19 +29,30 @@ async def test_a_job_is_failed_questioned_and_solved():
     async with opened() as app:
         await app.play("free-refills")
         await app.see("Collect the parcel", "par 1")
-        await app.drag(app.cell(1, 0))
+        await app.drag(app.cell(2, 0))
         await app.press("enter")
         await app.see("counting its pay")
         await app.press("enter")
         await app.see("The Farmer", "✗ Get home")
         await app.press("y")
-        await app.see("+7 every 2 moves, for ever", "Yours (violet")
-        await app.press("b", "down", "down", "down", "1", "enter", "enter")
+        await app.see("+7 every 2 moves, for ever", "One that obeys")
+        await app.press("b", "down", "1", "enter", "enter")
         await app.see("★★★", "which is par", "✓ Collect the parcel")
         assert app.app.screen.board.scene.last.ended
         await app.click("Next")
         await app.see("Overtime", "The order")
     assert list(Progress().records.values()) == [3]
+
+
+async def test_two_misses_earn_a_free_nudge_and_ice_is_itemised():
+    async with opened() as app:
+        await app.play("danger-money")
+        for is_nudged in (False, True):
+            await app.press("enter", "enter")
+            await app.see("The Skipper")
+            assert ("With one bolt" in app.text) is is_nudged
+        await app.press("y")
+        await app.see("slips -")
 
 
 async def test_hints_solve_a_job_and_cost_a_star():

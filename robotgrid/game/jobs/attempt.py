@@ -64,6 +64,11 @@ class Attempt:
         """For the latest try."""
         return self.trials[-1].stars(self.is_at_par, len(self.revealed)) if self.trials else 0
 
+    @property
+    def nudge(self) -> str:
+        """The job's own hint is free, once the player has missed twice."""
+        return self.job.level.settings.hint * (sum(bool(one.failure) for one in self.trials) >= 2)
+
     def in_words(self) -> str:
         words = f"Done with {counted(len(self.trials[-1].placement), 'piece')}"
         if self.par:

@@ -98,10 +98,12 @@ class Walk:
     def payslip(self, route: list[Move]) -> Payslip:
         """A route is worth the best there is, less what each of its moves gives up."""
         loop, pay, counts = _loop_of(route), Counter[str](), Counter[str]()
+        rules = self.level.settings
         for move in route[: len(route) - len(loop)]:
             kind = self.kind_entered(move)
             is_plain = kind in (Kind.FLOOR, Kind.START, Kind.PARCEL, Kind.FLOWER)
-            name = "plain step" if is_plain else "home" if kind is Kind.GOAL else kind.name.lower()
+            names = {Kind.GOAL: "door" if rules.must_reach else "home", Kind.LIGHTNING: "bolt"}
+            name = "plain step" if is_plain else names.get(kind, kind.name.lower())
             pay[name] += move.reward  # type: ignore[assignment]
             counts[name] += 1
         items = [
@@ -114,7 +116,11 @@ class Walk:
                 f"{'then ' * bool(items)}{each} every {counted(len(loop), 'move')}, for ever"
             )
         given_up = sum(self._loss(move, depth) for depth, move in enumerate(route))
-        return Payslip(", ".join(items), float(self.q[route[0].state].max()) - given_up)
+        worth = float(self.q[route[0].state].max()) - given_up
+        if rules.slip and not loop:
+            steady = sum(self.gamma**depth * move.reward for depth, move in enumerate(route))
+            items.append(f"slips {signed(worth - steady, 3)}")
+        return Payslip(", ".join(items), worth)
 
 
 def _loop_of(route: list[Move]) -> list[Move]:

@@ -278,10 +278,14 @@ class JobScreen(BaseScreen):
             scene.robot, *scene.crowd = (pupil.run.at.state for pupil in self.pupils)
         if not self.trial or self.is_judged:
             scene.selected = self.cursor
-        if self.is_judged:  # back to the board as it was placed, with the values that decided it
+        if self.is_judged:  # back to the board as it was placed, with the answer key's values
             scene.robot, scene.cleared = (scene.robot or 0) % self.level.places, ()
             scene.moves = [move._replace(next_state=scene.robot) for move in scene.moves[-1:]]
-        if (pupil := self._shown_pupil) and (not self.parade or pupil.agrees):
+            assert self.trial
+            scene.sheet = Sheet(
+                self.level.world, self.trial.telling.q[: self.level.places].round(9)
+            )
+        elif (pupil := self._shown_pupil) and (not self.parade or pupil.agrees):
             run, places = pupil.run, self.level.places
             layer = scene.layer if self.parade and pupil is self.pupils[0] else 0
             rows = slice(layer * places, (layer + 1) * places)

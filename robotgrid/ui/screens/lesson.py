@@ -35,18 +35,18 @@ def enter(desk: Desk, level: Level) -> RunScreen:
     session = Session(Trainer(lesson.level, SEEDS[0], SCREEN_POINTS))
     bench = Bench(session, desk.accelerator.want_speed, paused=False)
     bench.transport.pace.haste = HASTE
-    teacher, doctor = partial(Teacher, lesson=lesson), partial(Doctor, may_cure=False)
-    tools = teacher, doctor, Why, Inspector, TimeTravel
     buttons = {"enter": "Grade", "h": "Hint", "x": "Stuck?"}
+    teacher = partial(Teacher, lesson=lesson, buttons=buttons)
+    tools = teacher, partial(Doctor, may_cure=False), Why, Inspector, TimeTravel
     return RunScreen(desk, bench, tools, buttons, ["campaign", "levels"])
 
 
 class Teacher(Tuner):
     """A tuner that offers only what the lesson allows, and grades the result."""
 
-    def __init__(self, kit: Kit, lesson: Lesson) -> None:
+    def __init__(self, kit: Kit, lesson: Lesson, buttons: dict[str, str]) -> None:
         super().__init__(kit)
-        self.lesson = lesson
+        self.lesson, self.buttons = lesson, buttons
         self.changes: dict[str, Any] = {}
         self._graded_at = 0  # the step at which the graded robots took the board
         self.grade: Grade | None = None  # of the settings as they are now
@@ -65,6 +65,7 @@ class Teacher(Tuner):
 
     def show(self, scene: Scene) -> None:
         super().show(scene)
+        self.buttons["enter"] = "Next " if self.bench.drawer == "passed" else "Grade"
         if (
             self.parade
             and self.grade

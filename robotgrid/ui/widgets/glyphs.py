@@ -86,7 +86,7 @@ class GlyphBoard:
         icon = ("" if kind is Kind.FLOOR else kind.spec.glyph) + self.scene.signs.get(cell, "")
         is_wrong = self.rows is not None and self.rows.is_wrong[at]
         icon = WRONG if is_wrong else icon or RING * (cell in self.rings)
-        if cell in self.cycle:  # in a job, that is the route that the player wanted
+        if cell in self.cycle:  # in a job, that is a route that obeys, or the second robot's
             icon += OTHER_ARROWS[self.cycle[cell]] if self.scene.level.settings.tray else LOOP
         return icon + ("" if icon and arrow == UNTRIED else arrow)
 

@@ -82,12 +82,14 @@ class OrderPanel(Panel):
     def _piece(self, job: Job, number: int, piece: str, tall: int) -> list[Line]:
         colours, tile = self.colours, PIECES[piece]
         left = job.left(self.placement, piece)
-        name = f"{number} {piece}"
         often = "once a trip" if piece == "lightning" else "every time"
         words: list[Line] = [
             [
-                colours.gold.chip(name) if piece == self.held else colours.text(f" {name} ", True),
-                colours.dim(f" {left} left" if left else " all placed"),
+                colours.gold.chip(piece)
+                if piece == self.held
+                else colours.text(f" {piece} ", True),
+                colours.dim(f" ×{left}  key "),
+                colours.robot(str(number), True),
             ],
             [colours.dim(f" {signed(tile.reward or 0)}, {often}")],
         ]
