@@ -9,7 +9,8 @@ import pytest
 
 from robotgrid.cli.main import main
 from robotgrid.learning.trainer import Trainer
-from robotgrid.worlds.level import load_level, parse_level
+from robotgrid.worlds.level import parse_level
+from robotgrid.worlds.loading import load_level
 
 needs_numba = pytest.mark.skipif(not find_spec("numba"), reason="needs numba")
 ROOT = Path(__file__).parent.parent

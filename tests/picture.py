@@ -54,7 +54,7 @@ async def main():
         await app.see("optimal by")
         await shoot(app, "screen.png")
     job = Job.of(level("overtime"))
-    tries = job.read(["charger@1,1", "puddle@2,3"]), find_par(job).solutions[0]
+    tries = job.read(["charger@4,2", "puddle@2,1"]), find_par(job).solutions[0]
     (ROOT / "docs/game.gif").write_bytes(film_jobs(*(Trial.of(job, one) for one in tries)))
 
 

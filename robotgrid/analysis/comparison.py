@@ -19,7 +19,8 @@ from robotgrid.analysis.trials import MOST_VARIANTS, Outcome, Trial
 from robotgrid.errors import InputError
 from robotgrid.learning.algorithms import ALGORITHMS
 from robotgrid.learning.run import FOREVER
-from robotgrid.settings import KEYS, SEED, Key, find_key, written
+from robotgrid.settings import KEYS, SEED, find_key
+from robotgrid.values import Key, written
 from robotgrid.worlds.level import Level
 
 CHART_POINTS = 50

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from robotgrid.learning.run import Run
-from robotgrid.settings import LARGEST_REWARD, written
+from robotgrid.values import LARGEST_REWARD, written
 from robotgrid.worlds.episode import Move
 from robotgrid.worlds.level import Level
 from robotgrid.worlds.world import Event

@@ -25,7 +25,7 @@ from robotgrid.learning.agents import AgentClass
 from robotgrid.learning.run import Run
 from robotgrid.learning.slices import run_job
 from robotgrid.settings import STEPS, read_vary
-from robotgrid.worlds.level import estimated
+from robotgrid.worlds.loading import estimated
 
 if TYPE_CHECKING:
     from robotgrid.analysis.verdict import Verdict

@@ -12,8 +12,8 @@ from robotgrid.analysis.statistics import binned, mean_and_margin
 from robotgrid.api.pictures import bars, columns
 from robotgrid.api.showing import Pictured
 from robotgrid.learning.export import as_csv
-from robotgrid.settings import written
 from robotgrid.text import counted, in_100, listed, short
+from robotgrid.values import written
 from robotgrid.worlds.changing import missed_change
 from robotgrid.worlds.world import Floats
 

@@ -15,10 +15,12 @@ from robotgrid.learning.exploring import EXPLORATIONS
 from robotgrid.learning.loading import enrol, is_algorithm, load_agent, new_run
 from robotgrid.learning.run import Run, fresh_seed
 from robotgrid.learning.trainer import Trainer
-from robotgrid.settings import KEYS, SEED, STEPS, checked, dashed, is_live, read_vary
+from robotgrid.settings import KEYS, SEED, STEPS, checked, is_live, read_vary
 from robotgrid.text import listed
+from robotgrid.values import dashed
 from robotgrid.worlds.arrays import array_table
-from robotgrid.worlds.level import Level, env_level, load_level, parse_level
+from robotgrid.worlds.level import Level, parse_level
+from robotgrid.worlds.loading import env_level, load_level
 
 LevelLike = Any  # see `load`
 

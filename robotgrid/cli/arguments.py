@@ -7,8 +7,9 @@ from functools import partial
 from typing import Any, NoReturn
 
 from robotgrid.errors import InputError, did_you_mean
-from robotgrid.settings import KEYS, PLOT_AXES, PLOTS, SEED, STEPS, YES_NO, Key, written
+from robotgrid.settings import KEYS, PLOT_AXES, PLOTS, SEED, STEPS
 from robotgrid.text import quoted
+from robotgrid.values import YES_NO, Key, written
 from robotgrid.worlds.catalogue import every_shipped
 from robotgrid.worlds.generate import KINDS
 

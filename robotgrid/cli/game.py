@@ -16,9 +16,10 @@ from robotgrid.game.lessons import Lesson
 from robotgrid.game.progress import Progress
 from robotgrid.text import counted, printable, short, starred
 from robotgrid.worlds.level import Level
+from robotgrid.worlds.loading import load_level
 
 
-def list_stages(given: Namespace) -> None:
+def lessons(given: Namespace) -> None:
     progress, found = Progress(), list[dict[str, Any]]()
     for stage in campaign() + own_stages(Path()):
         level, rules = stage.level, stage.level.settings
@@ -53,7 +54,8 @@ def _record(fingerprint: str, stars: int) -> None:
         complain(printable(progress.problem))
 
 
-def grade(level: Level, given: Namespace) -> None:
+def grade(given: Namespace) -> None:
+    level = load_level(given.level)
     if level.settings.tray:
         return _grade_job(Job.of(level), given)
     if level.settings.teach:
@@ -86,7 +88,7 @@ def _grade_job(job: Job, given: Namespace) -> None:
     if given.json:
         facts = {"solved": not trial.failure, "stars": stars, "failure": trial.failure}
         return print_json({"job": job.level.name, "pieces": size, "route": cells} | facts)
-    routes = {"Its route": walk.route} | ({"Your route": walk.wanted} if trial.failure else {})
+    routes = {"Its route": walk.route} | ({"One that obeys": walk.wanted} if trial.failure else {})
     slips = {name: walk.payslip(route) for name, route in routes.items() if route}
     paragraphs = [
         rules.title,

@@ -3,12 +3,21 @@
 import os
 import sys
 from contextlib import suppress
+from importlib import import_module
 
 from robotgrid.cli.arguments import parse
 from robotgrid.cli.terminal import collector_off, complain, prepare_streams
 from robotgrid.errors import InputError, explained
 
 FAILED, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
+# Each command is a function of its name. Only its own module is loaded, so that it starts quickly.
+MODULES = {
+    **dict.fromkeys(("watch", "game", "race", "play", "deep"), "apps"),
+    **dict.fromkeys(("train", "solve", "compare"), "reports"),
+    **dict.fromkeys(("levels", "check", "new"), "levels"),
+    **dict.fromkeys(("lessons", "grade"), "game"),
+    "mark": "marking",
+}
 
 
 def main(words: list[str] | None = None) -> int:
@@ -19,9 +28,8 @@ def main(words: list[str] | None = None) -> int:
         try:
             arguments = parse(sys.argv[1:] if words is None else words)
             with collector_off():
-                from robotgrid.cli import commands
-
-            return int(getattr(commands, arguments.command)(arguments) or 0)
+                module = import_module(f"robotgrid.cli.{MODULES[arguments.command]}")
+            return int(getattr(module, arguments.command)(arguments) or 0)
         finally:
             if sys.stdout:
                 sys.stdout.flush()

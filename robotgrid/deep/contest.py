@@ -12,9 +12,10 @@ from robotgrid.learning.driver import Books, Progress, Until
 from robotgrid.learning.engines import interpreted
 from robotgrid.learning.history import History
 from robotgrid.learning.run import FOREVER
-from robotgrid.settings import Key
 from robotgrid.text import abbreviated
-from robotgrid.worlds.level import Level, load_level
+from robotgrid.values import Key
+from robotgrid.worlds.level import Level
+from robotgrid.worlds.loading import load_level
 from robotgrid.worlds.world import Floats, Ints
 
 FEATURES = Key(27, "the price, and the rest noise", "run", 1, 27, name="features")

@@ -12,7 +12,8 @@ from robotgrid.game.progress import Progress
 from robotgrid.game.teaching import Teaching
 from robotgrid.text import digest
 from robotgrid.worlds.catalogue import CAMPAIGN, opening_of, own_files, shipped
-from robotgrid.worlds.level import Level, load_level
+from robotgrid.worlds.level import Level
+from robotgrid.worlds.loading import load_level
 
 OWN = "This folder"
 

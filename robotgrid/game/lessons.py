@@ -13,8 +13,9 @@ from robotgrid.learning.history import RETURN
 from robotgrid.learning.run import Run
 from robotgrid.learning.slices import in_slices
 from robotgrid.learning.trainer import Trainer
-from robotgrid.settings import checked, find_key, read_number, written
+from robotgrid.settings import checked, find_key
 from robotgrid.text import counted, digest, listed, short, starred
+from robotgrid.values import read_number, written
 from robotgrid.worlds.episode import Move
 from robotgrid.worlds.level import Level
 

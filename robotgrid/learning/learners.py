@@ -13,7 +13,8 @@ from robotgrid.learning.algorithms import ALGORITHMS
 from robotgrid.learning.algorithms.dyna import Dyna
 from robotgrid.learning.exploring import EXPLORATIONS
 from robotgrid.learning.memory import Memory
-from robotgrid.settings import Settings, dashed
+from robotgrid.settings import Settings
+from robotgrid.values import dashed
 from robotgrid.worlds.world import World
 
 SHARED = ("q", "visits", "rolls", "epsilon")  # these outlive a change of algorithm

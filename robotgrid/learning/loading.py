@@ -17,7 +17,8 @@ from robotgrid.learning.blame import blamed, no_input
 from robotgrid.learning.run import Run
 from robotgrid.learning.trainer import Trainer
 from robotgrid.learning.wiring import METHODS
-from robotgrid.settings import dashed, declare_settings_of
+from robotgrid.settings import declare_settings_of
+from robotgrid.values import dashed
 from robotgrid.worlds.level import Level
 
 MODULE = "robotgrid_agent"

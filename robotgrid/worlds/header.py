@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from robotgrid.errors import InputError
-from robotgrid.settings import KEYS, dashed, find_key
+from robotgrid.settings import KEYS, find_key
+from robotgrid.values import dashed
 from robotgrid.worlds.source import Line, refuse_thousands
 from robotgrid.worlds.tiles import Tile, read_tile
 

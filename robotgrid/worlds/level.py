@@ -10,15 +10,14 @@ from typing import Any
 import numpy as np
 
 from robotgrid.errors import InputError
-from robotgrid.settings import KEYS, Settings, checked, layered, written
+from robotgrid.settings import KEYS, Settings, checked, layered
 from robotgrid.text import counted, digest, printable
-from robotgrid.worlds.catalogue import find_level, find_shipped
+from robotgrid.values import written
+from robotgrid.worlds.catalogue import find_shipped
 from robotgrid.worlds.cells import Row
 from robotgrid.worlds.changing import Edit, edited, schedule_of
 from robotgrid.worlds.episode import Move
 from robotgrid.worlds.grid import Grid, grid_world
-from robotgrid.worlds.gym_live import TRIAL_STEPS, LiveWorld
-from robotgrid.worlds.gym_tables import gym_table, make_env
 from robotgrid.worlds.header import Header, split_header
 from robotgrid.worlds.kinds import Kind
 from robotgrid.worlds.lines import title_in
@@ -153,34 +152,6 @@ class Level:
         lines += [f"tile {symbols[tile]}: {tile}" for tile in own]
         cells = np.array([symbols[tile] for tile in self.grid.tiles]).reshape(self.grid.rows, -1)
         return "\n".join([*lines, "", *map(" ".join, cells.tolist()), ""])
-
-
-def load_level(name: str | Path, flags: Mapping[str, Any] | None = None) -> Level:
-    """Load a shipped level by name, a file by path, or `gym:` and an environment's id."""
-    if isinstance(name, str) and name.startswith("gym:"):
-        return env_level(make_env(name.removeprefix("gym:")), name, flags)
-    path = name if isinstance(name, Path) else find_level(name)
-    return parse_level(read_text(path), path, flags)
-
-
-def env_level(env: Any, name: str, flags: Mapping[str, Any] | None = None) -> Level:
-    """A Gymnasium environment, wrappers and all."""
-    text, doubt = gym_table(env, printable(name.removeprefix("gym:")))
-    level = parse_level(text, name, flags)
-    if not doubt:
-        return level
-    limit = parse_level(text).settings.max_steps if flags else level.settings.max_steps
-    settings = replace(level.settings, max_steps=min(limit, level.settings.max_steps))
-    return replace(level, settings=settings, world=LiveWorld.around(level.world, env, limit, doubt))
-
-
-def estimated(level: Level) -> Level:
-    """For solving: an environment that has no true table gets one from trial steps, and says so."""
-    if not isinstance(level.world, LiveWorld):
-        return level
-    title = f"{level.title}, estimated from {TRIAL_STEPS:,} random trial steps"
-    flags = level.flags | {"title": title, "max-steps": level.settings.max_steps}
-    return parse_level(level.world.estimate(), level.name, flags)
 
 
 def parse_level(

@@ -6,8 +6,9 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from robotgrid.errors import InputError
-from robotgrid.settings import KEYS, dashed, find_key
+from robotgrid.settings import KEYS, find_key
 from robotgrid.text import quoted
+from robotgrid.values import dashed
 from robotgrid.worlds.cells import Row
 from robotgrid.worlds.header import without_padding
 from robotgrid.worlds.source import Line

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterator
 
-from robotgrid.settings import dashed
+from robotgrid.values import dashed
 from robotgrid.worlds.source import Line
 
 NEEDED = ("state", "action", "next", "probability", "reward")

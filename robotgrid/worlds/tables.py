@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from robotgrid.errors import InputError, did_you_mean
-from robotgrid.settings import Settings, read_number, read_reward, read_yes_no
+from robotgrid.settings import Settings
 from robotgrid.text import quoted
+from robotgrid.values import read_number, read_reward, read_yes_no
 from robotgrid.worlds.records import read_records
 from robotgrid.worlds.rules import NO_BONUS
 from robotgrid.worlds.source import Line, refuse_thousands

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from robotgrid.errors import InputError, did_you_mean
-from robotgrid.settings import read_reward, written
 from robotgrid.text import UNPRINTABLE, quoted
+from robotgrid.values import read_reward, written
 from robotgrid.worlds.kinds import Kind
 
 

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 import robotgrid
 from robotgrid.errors import InputError
-from robotgrid.worlds.level import load_level, parse_level
+from robotgrid.worlds.level import parse_level
+from robotgrid.worlds.loading import load_level
 from tests.helpers import DATA, TABLE, level, outcomes, random_map
 
 SAME_AS_WAY_HOME = (

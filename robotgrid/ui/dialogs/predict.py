@@ -6,7 +6,6 @@ from textual.widgets import Input
 
 from robotgrid.errors import InputError
 from robotgrid.game.predict import EXPLANATIONS, RIGHT, Question
-from robotgrid.settings import read_number
 from robotgrid.text import short, signed
 from robotgrid.ui.dialogs.asking import Dialog
 from robotgrid.ui.session import Session
@@ -18,6 +17,7 @@ from robotgrid.ui.widgets.update_panel import (
     in_one_line,
     result_in_words,
 )
+from robotgrid.values import read_number
 
 
 class PredictScreen(Dialog):

@@ -25,7 +25,8 @@ from robotgrid.worlds.catalogue import is_shipped
 from robotgrid.worlds.drafts import Draft
 from robotgrid.worlds.editing import as_job, painted
 from robotgrid.worlds.kinds import Kind
-from robotgrid.worlds.level import Level, load_level, parse_level
+from robotgrid.worlds.level import Level, parse_level
+from robotgrid.worlds.loading import load_level
 from robotgrid.worlds.source import read_text, with_plain_newlines
 
 BRUSHES = [kind for kind in Kind if kind.spec.symbols]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from robotgrid import settings
+from robotgrid import values
 from robotgrid.art.performance import Performance
 from robotgrid.art.scene import Scene
 from robotgrid.game.lessons import SEEDS, Grade, Lesson
@@ -111,7 +111,7 @@ class Teacher(Tuner):
         goal = f"Graded{when}: {self.lesson.target}."
         return {name: rules[name] for name in self.lesson.may_change}, goal
 
-    def set_value(self, setting: settings.Key, value: Any) -> None:
+    def set_value(self, setting: values.Key, value: Any) -> None:
         """The grade is for a whole run, so each change starts one."""
         changes, reading = self.changes | {setting.name: value}, self.bench.drawer
         if setting.name == "alpha":

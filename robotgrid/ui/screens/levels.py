@@ -18,7 +18,7 @@ from robotgrid.ui.widgets.preview import Preview
 from robotgrid.worlds.catalogue import own_files, search, shipped
 from robotgrid.worlds.drafts import Draft
 from robotgrid.worlds.generate import generate
-from robotgrid.worlds.level import load_level
+from robotgrid.worlds.loading import load_level
 from robotgrid.worlds.source import read_text
 
 

@@ -19,7 +19,8 @@ from robotgrid.ui.session import Session
 from robotgrid.ui.transport import LONGEST_GLIDE
 from robotgrid.ui.widgets.board import Board, Picked
 from robotgrid.ui.widgets.scoreboard import Scoreboard, Standings
-from robotgrid.worlds.level import Level, load_level
+from robotgrid.worlds.level import Level
+from robotgrid.worlds.loading import load_level
 from robotgrid.worlds.world import Flags
 
 MOST_GHOST_STEPS = 2_000_000

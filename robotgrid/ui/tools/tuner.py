@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from robotgrid import settings
+from robotgrid import settings, values
 from robotgrid.art.scene import Scene
 from robotgrid.errors import InputError
 from robotgrid.learning.algorithms import ALGORITHMS
@@ -51,7 +51,7 @@ class Tuner(Tool):
         used = {name: values[name] for name in (*FIRST, *own, *LAST) if run.settings.in_use(name)}
         return used | {"seed": run.seed}, ""
 
-    def set_value(self, setting: settings.Key, value: Any) -> None:
+    def set_value(self, setting: values.Key, value: Any) -> None:
         session, level = self.session, self.bench.run.tuned_level
         if setting.name == "algorithm" and ALGORITHMS[value].guest:
             raise InputError(f"{value} is an agent with a table of its own. Run it with --agent")
@@ -64,11 +64,11 @@ class Tuner(Tool):
         else:
             self.bench.load(session.afresh(level.changed({setting.name: value})))
 
-    def _change(self, setting: settings.Key, value: Any) -> None:
+    def _change(self, setting: values.Key, value: Any) -> None:
         attempt(self.desk.app, partial(self.set_value, setting, value))
         self.transport.host.sync()
 
-    def _type(self, setting: settings.Key, text: str) -> None:
+    def _type(self, setting: values.Key, text: str) -> None:
         def accept(text: str) -> None:
             self.set_value(setting, setting.read(text))
 

@@ -9,10 +9,10 @@ from robotgrid.analysis.comparison import MEASURES
 from robotgrid.api.compared import KEY_TO_MARKS, Compared
 from robotgrid.api.pictures import columns
 from robotgrid.art.colours import GLOWS
-from robotgrid.settings import written
 from robotgrid.text import short
 from robotgrid.ui.palette import ink_on, style
 from robotgrid.ui.widgets.panel import Line, Panel, clipped, wrapped
+from robotgrid.values import written
 from robotgrid.worlds.world import Floats
 
 MARKERS = "●▲■◆×+"  # so that curves differ by more than their hue

@@ -8,9 +8,10 @@ from textual import events
 from textual.binding import Binding
 
 from robotgrid.learning.algorithms import ALGORITHMS
-from robotgrid.settings import KEYS, SEED, Key, written
+from robotgrid.settings import KEYS, SEED
 from robotgrid.text import printable, short
 from robotgrid.ui.widgets.panel import Line, Panel, clipped, scrolled, wrapped
+from robotgrid.values import Key, written
 
 SHARES = (0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1)
 NEAR_ONE = (0, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999, 0.9998, 1)
