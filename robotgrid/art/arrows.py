@@ -25,7 +25,7 @@ def _arrow(mask: int, length: int) -> Flags:
     """Drawn pointing up, or up and left, and then turned."""
     y, x = np.indices((length, length))
     if mask & (UP | DOWN) and mask & (LEFT | RIGHT):
-        shape = (x + y < 0.7 * length) | (x == y)
+        shape = (x + y < 0.6 * length) | (x == y)
         return np.asarray(shape[:: 1 if mask & UP else -1, :: 1 if mask & LEFT else -1])
     depth = (length + 1) // 2 - (mask not in WAYS)
     has_stem, aside = length > 5, abs(x - length // 2)  # on a small arrow, a stem makes a cross

@@ -53,6 +53,8 @@ async def test_two_misses_earn_a_free_nudge_and_ice_is_itemised():
             assert ("With one bolt" in app.text) is is_nudged
         await app.press("y")
         await app.see("slips -")
+        await app.press("escape")
+        await app.see("The Skipper")
 
 
 async def test_hints_solve_a_job_and_cost_a_star():

@@ -68,7 +68,7 @@ class HelpText(Panel):
         lines += [*wrapped(self.opening, width, colours.text), []]
         lines += _cast(colours.art, width) if colours.art else []
         keys = {key.sign: f"{key.title}: {key.tip[0].lower()}{key.tip[1:]}" for key in self.keys}
-        for title, items in (SYMBOLS | {"Keys": keys}).items():
+        for title, items in ({"Keys": keys} | SYMBOLS).items():
             lines.append(self.heading(title, width))
             for sign, meaning in items.items():
                 for row, line in enumerate(wrapped(meaning, width - 10, colours.text)):

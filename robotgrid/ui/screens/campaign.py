@@ -8,9 +8,11 @@ from pathlib import Path
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
+from robotgrid.art.jobs import at_the_start
 from robotgrid.art.scene import Scene
 from robotgrid.game.campaign import campaign, own_stages
 from robotgrid.game.jobs.inventing import DIFFICULTIES, invent, job_of_the_day
+from robotgrid.game.jobs.job import Job
 from robotgrid.learning.run import fresh_seed
 from robotgrid.text import starred
 from robotgrid.ui.background import in_background
@@ -144,7 +146,9 @@ class CampaignScreen(BaseScreen):
         self.trail.show(self.stops, self.here)
         if self.here < len(self.stages):
             level = self.stages[self.here].level
-            self.board.show(Scene(level, int(level.world.starts[0])), level.title)
+            scene = Scene(level, int(level.world.starts[0]))
+            scene = at_the_start(Job.of(level), level) if level.settings.tray else scene
+            self.board.show(scene, level.title)
             self.note.show("", level.settings.briefing)
         else:
             title, words = list(ENDLESS.values())[self.here - len(self.stages)]

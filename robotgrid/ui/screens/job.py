@@ -8,6 +8,7 @@ from threading import Event
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 
+from robotgrid.art.jobs import at_the_start
 from robotgrid.art.performance import Performance
 from robotgrid.art.scene import Scene, Sheet
 from robotgrid.errors import InputError
@@ -20,7 +21,7 @@ from robotgrid.game.jobs.trial import Trial
 from robotgrid.text import counted, starred
 from robotgrid.ui.background import breathe, cancellable
 from robotgrid.ui.desk import Desk
-from robotgrid.ui.keys import Key, arrows
+from robotgrid.ui.keys import PASS, Key, arrows
 from robotgrid.ui.screens.base import BaseScreen
 from robotgrid.ui.widgets.board import Board, Picked
 from robotgrid.ui.widgets.job_words import briefing, ending, reasons
@@ -81,6 +82,7 @@ class JobScreen(BaseScreen):
             Key("r", partial(self._change, {}), "Reset", "Take every piece back"),
             Key("y", self._why, "Why?", "The pay of its route, beside the pay of yours"),
             Key("h", self._hint, "Hint", "Place one piece of a solution; it costs a star"),
+            Key("escape", lambda: self._why() if self.asks_why else PASS),
             Key("backspace,delete", self._take_back),
             *(Key(str(number), partial(self._place, piece)) for number, piece in pieces),
             *(Key(f"hold-{n}", partial(setattr, self, "held", piece)) for n, piece in pieces),
@@ -262,12 +264,7 @@ class JobScreen(BaseScreen):
         return next((pupil for pupil in self.pupils if telling in (None, pupil.walk)), None)
 
     def _scene(self) -> Scene:
-        job, start = self.job, int(self.level.world.starts[0])
-        scene = Scene(self.level, start, crowd=[start] * (len(job.robots) - 1))
-        if job.level.settings.must_avoid:
-            scene.signs = dict.fromkeys(job.robots[0].order.flowers, "✗")
-        for number, robot in enumerate(job.robots if job.level.settings.must_reach else (), 1):
-            scene.signs |= dict.fromkeys(robot.order.doors, str(number))
+        scene = at_the_start(self.job, self.level)
         if self.asks_why and self.trial:
             walk = self.trial.telling
             scene.route, scene.cycle = walk.route, walk.wanted * bool(walk.failure)

@@ -47,8 +47,8 @@ class Tuner(Tool):
         """The values to offer, and a footnote."""
         run = self.bench.run
         own = (name for name in settings.KEYS if name not in settings.FIELDS)  # an algorithm's
-        values = run.settings.group("learning") | {"epsilon": float(f"{run.epsilon:.3g}")}
-        used = {name: values[name] for name in (*FIRST, *own, *LAST) if run.settings.in_use(name)}
+        now = run.settings.group("learning") | {"epsilon": float(f"{run.epsilon:.3g}")}
+        used = {name: now[name] for name in (*FIRST, *own, *LAST) if run.settings.in_use(name)}
         return used | {"seed": run.seed}, ""
 
     def set_value(self, setting: values.Key, value: Any) -> None:

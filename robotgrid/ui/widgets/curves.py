@@ -80,7 +80,7 @@ def sparkline(curve: Curve, colours: Palette, width: int, height: int) -> list[L
     key = [
         part
         for ink, name in names.items()
-        for part in (colours.for_bars(ink)("█"), ink(f" {name}  "))
+        for part in (colours.for_bars(ink)("■"), ink(f" {name}  "))
     ]
     note = key if curve.endings and colours.art and not curve.note else [colours.text(curve.note)]
     title = spread([colours.robot(curve.title, True)], note, width, pen)

@@ -8,7 +8,7 @@ from robotgrid.ui.widgets.orders import COLOURS
 
 
 def briefing(work: Attempt) -> list[Paragraph]:
-    keys = "Place a piece on plain floor: a click, or arrows and space. Then enter."
+    keys = "Place a piece on plain floor: a click, or arrows and its key. Then enter."
     words = work.job.level.settings.briefing
     tip = Paragraph(work.nudge, "gold") if work.nudge else Paragraph(keys, "dim")
     return [*[Paragraph(words)] * bool(words), tip]

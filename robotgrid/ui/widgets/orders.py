@@ -62,10 +62,10 @@ class OrderPanel(Panel):
         pay += [f"a mine {signed(rules.mine_reward)}"] * bool(
             (job.level.world.event == Event.MINE).any()
         )
-        patience = f" Each step's wait leaves {rules.gamma:.0%} of a reward." * (
-            len(job.robots) == 1
-        )
-        words = f"The robot cannot read this. It only counts its pay: {', '.join(pay)}.{patience}"
+        kept = " or ".join(f"{robot.gamma:.0%}" for robot in job.robots)
+        who = "They only count their" if len(job.robots) > 1 else "It only counts its"
+        words = f"No robot can read this. {who} pay: {', '.join(pay)}."
+        words += f" Each step's wait leaves {kept} of a reward."
         lines += [
             *[[]] * (height > 24),
             *wrapped(words, width, colours.dim),
