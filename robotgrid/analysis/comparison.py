@@ -41,6 +41,12 @@ MEASURES = {
     "optimal_share": Column("seeds optimal", "is optimal in the most seeds"),
     "episodes_to_optimal": Column("episodes to optimal", "becomes optimal soonest", -1),
 }
+# Where one of these is plotted, its mean over the run is a measure too.
+CURVE_MEASURES = {
+    "goals": Column("mean goals", "reaches its goals soonest"),
+    "error": Column("mean error", "has the least error", -1),
+    "best": Column("best choices", "makes the most best choices"),
+}
 
 
 class Figure(NamedTuple):
@@ -64,9 +70,10 @@ class Variant:
     lengths: RunningCurve = field(default_factory=RunningCurve)
     smoothed: RunningCurve = field(default_factory=RunningCurve)  # each seed first, for a true band
     curve: RunningCurve = field(default_factory=RunningCurve)  # of what is plotted
-    curve_means: list[float] = field(default_factory=list)
     expected_scores: list[float] = field(default_factory=list)
-    samples: dict[str, list[float]] = field(default_factory=lambda: {m: [] for m in MEASURES})
+    samples: dict[str, list[float]] = field(
+        default_factory=lambda: {m: [] for m in (*MEASURES, "curve_mean")}
+    )
 
     @property
     def label(self) -> str:
@@ -83,8 +90,6 @@ class Variant:
         self.lengths.add(outcome.lengths)
         self.curve.add(outcome.curve)
         self.smoothed.add(binned(outcome.curve, CHART_POINTS)[1])
-        if outcome.curve.size:
-            self.curve_means.append(float(outcome.curve.mean()))
         if outcome.expected_score is not None:
             self.expected_scores.append(outcome.expected_score)
         means = (curve.mean() if curve.size else None for curve in outcome[:2])
@@ -94,6 +99,7 @@ class Variant:
             outcome.greedy_value,
             outcome.optimal,
             outcome.optimal_by,
+            outcome.curve.mean() if outcome.curve.size else None,
         )
         for samples, value in zip(self.samples.values(), values, strict=True):
             if value is not None:
@@ -116,6 +122,9 @@ class Comparison:
         level.world.need_table()
         self.level, self.steps = level, steps
         self.plot = Plot.of(plot or ("steps" if _pays_alike(level) else "return"), over, steps)
+        self.measures = dict(MEASURES)
+        if self.plot.measure in CURVE_MEASURES:
+            self.measures["curve_mean"] = CURVE_MEASURES[self.plot.measure]
         self.seeds: int = SEEDS.read(seeds)
         self.first_seed: int = SEED.read(first_seed)
         self.vary = {find_key(name).name: _values(name, values) for name, values in vary.items()}
@@ -167,13 +176,14 @@ class Comparison:
             for index, variant in enumerate(self.variants)
             if samples[index] and len(samples[index]) >= least * variant.seeds
         ]
-        sign = MEASURES[measure].sign
+        sign = self.measures[measure].sign
         best = max(ranked, key=lambda index: sign * (summaries[index][0] or 0), default=None)
         test = chance_of_lucky_wins if measure == "optimal_share" else chance_of_luck
         standings = [""] * len(samples)
         # Under other rewards, or another discount, values are in different units.
         units = {name for name in self.vary if name.endswith("-reward") or name == "gamma"}
         differ = {"greedy_value": units, "training_return": units - {"gamma"}}.get(measure)
+        differ = units if measure == "curve_mean" and self.plot.measure == "error" else differ
         every = [value for index in ranked for value in samples[index]]
         if best is not None and len(ranked) > 1 and not differ and not is_constant(every):
             for index in ranked:  # the more rivals, the more one of them may differ by luck

@@ -129,8 +129,8 @@ def _costliest_mistake(run: Run, judge: Judge) -> tuple[int, int] | None:
 def _neglect(run: Run, state: int, better: int) -> str:
     tries, visits = int(run.visits[state, better]), int(run.visits[state].sum())
     return (
-        f"At {run.world.states[state]} the best action is {run.world.actions[better]}, "
-        f"tried {counted(tries, 'time')} in {counted(visits, 'visit')}."
+        f"At {run.world.states[state]} it should choose {run.world.actions[better]}, "
+        f"which it has tried {counted(tries, 'time')} in {counted(visits, 'visit')}."
     )
 
 
@@ -142,7 +142,8 @@ def _stopped_exploring(run: Run, judge: Judge) -> Diagnosis | None:
         return None
     how = "has decayed to" if run.epsilon < run.settings.epsilon else "is"
     message = (
-        f"ε {how} {short(run.epsilon, 2)}, so the robot seldom tries anything new, and its mistake "
+        f"ε {how} {short(run.epsilon, 2)}, so the robot {'seldom' if run.epsilon else 'never'} "
+        "tries anything new, and its mistake "
         f"stands. {_neglect(run, *mistake)}"
     )
     exploring: dict[str, Any] = {"epsilon": 0.5, "epsilon-min": 0.3}

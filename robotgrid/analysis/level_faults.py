@@ -51,7 +51,7 @@ def _no_hurry(run: Run, judge: Judge, verdict: Verdict) -> Diagnosis | None:
         return None
     message = (
         f"Your rewards give it no reason to hurry: at γ {short(judge.gamma)}, dawdling is as good "
-        f"as heading home. It takes no wrong action, yet gets home {in_100(verdict.arrival)} times "
+        f"as heading home. So it wanders, and gets home in time {in_100(verdict.arrival)} times "
         "in 100. More training will not change that."
     )
     cycle = verdict.route.cycle if verdict.route else []

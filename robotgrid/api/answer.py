@@ -87,7 +87,12 @@ class Answer(Pictured):
 
         route, q = self._judge.best_route, self._judge.target("best")[: self.level.places]
         return values_figure(
-            self.level, "optimal values", q, self.values, True, route.moves if route else ()
+            self.level,
+            "optimal values" + ", before the map changes" * bool(self.level.schedule),
+            q,
+            self.values,
+            True,
+            route.moves if route else (),
         )
 
     def __repr__(self) -> str:
@@ -101,11 +106,11 @@ class Answer(Pictured):
                 lines += ["Values", *draw_values(level, self.values), ""]
             lines.append(f"Start value: {short(self.start_value, 8)}")
         lines += textwrap.wrap(self._judge.best_in_words(), 80)
+        if self.route:
+            moves = " ".join(self.route[:60]) + (" ..." if len(self.route) > 60 else "")
+            lines += textwrap.wrap(moves, 80, initial_indent="  ", subsequent_indent="  ")
         if level.schedule:
             lines.append(
                 f"This is the map before its first change, at step {min(level.schedule):,}."
             )
-        if self.route:
-            moves = " ".join(self.route[:60]) + (" ..." if len(self.route) > 60 else "")
-            lines += textwrap.wrap(moves, 80, initial_indent="  ", subsequent_indent="  ")
         return "\n".join(lines)

@@ -43,22 +43,21 @@ class Compared(Pictured):
     def __init__(self, comparison: Comparison) -> None:
         self.comparison = comparison
         self.variants: list[Variant] = comparison.variants
-        self.figures = {measure: comparison.figures(measure) for measure in MEASURES}
-        self.plots_steps = comparison.plot.measure == "steps"
-        self.plotted = "training_steps" if self.plots_steps else "training_return"
-        self.shown = [
-            self.plotted,
-            "arrival",
+        self.measures, world = comparison.measures, comparison.level.world
+        self.figures = {measure: comparison.figures(measure) for measure in self.measures}
+        self.plotted = "training_steps" if comparison.plot.measure == "steps" else "training_return"
+        self.plotted = "curve_mean" if "curve_mean" in self.measures else self.plotted
+        of_policy = [
+            *["arrival"] * world.has_goal,
             "greedy_value",
             "optimal_share",
             "episodes_to_optimal",
         ]
-        if not comparison.level.world.has_goal:
-            self.shown.remove("arrival")
+        self.shown = [self.plotted, *of_policy * world.has_choices]
 
     def table(self) -> list[list[str]]:
         """Two rows of titles, and then a row for each variant."""
-        titles = [MEASURES[measure].title.split(maxsplit=1) for measure in self.shown]
+        titles = [self.measures[measure].title.split(maxsplit=1) for measure in self.shown]
         rows = [["", *(f"{word} " for word in words)] for words in zip(*titles, strict=True)]
         for index, variant in enumerate(self.variants):
             cells = [written_figure(m, self.figures[m][index], variant.seeds) for m in self.shown]
@@ -76,9 +75,9 @@ class Compared(Pictured):
                 v.label for v, standing in pairs if standing in ("best", "within noise")
             )
             if "worse" in standings:
-                feats.setdefault(leaders, []).append(MEASURES[measure].feat)
+                feats.setdefault(leaders, []).append(self.measures[measure].feat)
             elif leaders:
-                even.append(MEASURES[measure].title)
+                even.append(self.measures[measure].title)
         sentences = [f"{_named(leaders)} {listed(won)}." for leaders, won in feats.items()]
         if even:
             sentences.append(f"Differences in {listed(even)} are within noise.")
@@ -91,7 +90,7 @@ class Compared(Pictured):
         """Where two settings vary: each plotted mean, and its place from worst 0 to best 1."""
         means = [figure.mean for figure in self.figures[self.plotted]]
         known = sorted([mean for mean in means if mean is not None] or [0.0])
-        low, high = (known[0], known[-1])[:: MEASURES[self.plotted].sign]
+        low, high = (known[0], known[-1])[:: self.measures[self.plotted].sign]
         span = (high - low) or 1
         cells = [(mean, 0.0 if mean is None else (mean - low) / span) for mean in means]
         width = len(list(self.comparison.vary.values())[-1])
@@ -109,7 +108,7 @@ class Compared(Pictured):
                     "expected_score": mean_and_margin(variant.expected_scores)[0],
                     "figures": {measure: figure._asdict() for measure, figure in figures.items()},
                     "curve": variant.curve.mean.tolist(),
-                    "curve_mean": mean_and_margin(variant.curve_means)[0],
+                    "curve_mean": mean_and_margin(variant.samples["curve_mean"])[0],
                     "mean_returns": variant.returns.mean.tolist(),
                     "mean_lengths": variant.lengths.mean.tolist(),
                     "return_margins": variant.returns.band.tolist() if variant.seeds > 1 else None,
@@ -150,7 +149,9 @@ class Compared(Pictured):
             *others, (_, values) = run.vary.items()
             for at in range(0, len(self.variants), len(values)):
                 row = self.variants[at : at + len(values)]
-                figures = np.array([mean_and_margin(one.curve_means) for one in row], float)
+                figures = np.array(
+                    [mean_and_margin(one.samples["curve_mean"]) for one in row], float
+                )
                 name = " ".join(f"{key} {written(row[0].settings[key])}" for key, _ in others)
                 order = np.arange(len(values)) if isinstance(values[0], str) else np.argsort(values)
                 lines.append(
@@ -184,7 +185,21 @@ class Compared(Pictured):
             low, high = self.scale(every)
             limits = (low - 0.15 * (high - low), high + 0.15 * (high - low)) if high > low else None
         title = f"{run.level.title}: mean of {counted(run.seeds, 'run')}"
-        return curves_figure(title, series, self.across, run.plot.title, limits)
+        alike = len(list(run.vary.values())[-1]) if run.plot.over != "setting" else 1
+        changes = [
+            step
+            for step in run.level.schedule
+            if run.plot.over == "steps" and step < (run.steps or 0)
+        ]
+        return curves_figure(
+            title,
+            series,
+            self.across,
+            run.plot.title,
+            limits,
+            alike * (len(run.vary) == 2),
+            changes,
+        )
 
     def _curves(self) -> list[str]:
         plot, found = self.comparison.plot, self.lines()
@@ -226,7 +241,7 @@ class Compared(Pictured):
                 rows.append([written(value), *texts])
             lines += [
                 "",
-                f"{MEASURES[self.plotted].title.capitalize()} (solid is best)",
+                f"{self.measures[self.plotted].title.capitalize()} (solid is best)",
                 *columns(rows),
             ]
         conclusion = textwrap.wrap(self.conclusion(), 80, break_on_hyphens=False)

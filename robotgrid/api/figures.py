@@ -1,13 +1,14 @@
 """Figures for slides. Boards come from the same renderer as the app's."""
 
-from collections.abc import Sequence
-from itertools import cycle
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from itertools import cycle, product
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from robotgrid.api.showing import need_plotting
 from robotgrid.art.arranging import arranged
+from robotgrid.art.arrows import SMALLEST_DRAWN
 from robotgrid.art.board import draw_board
 from robotgrid.art.colours import LIGHT
 from robotgrid.art.scene import Scene, Sheet
@@ -48,10 +49,14 @@ def _figure(title: str) -> Figure:
     return figure
 
 
-def _chart(axes: Axes, series: Sequence[Series], across: str, up: str) -> None:
+def _chart(axes: Axes, series: Sequence[Series], across: str, up: str, alike: int = 0) -> None:
+    """Lines share a colour in runs of `alike`, if the dashes can tell those apart."""
     many = colormaps["viridis"](np.linspace(0, 0.9, len(series)))
     inks, lines = INKS if len(series) <= len(INKS) else many, []
-    for (_, x, mean, band, bounds), ink, dash in zip(series, inks, cycle(DASHES), strict=False):
+    looks: Iterable[tuple[Any, str]] = zip(inks, cycle(DASHES))
+    if 1 < alike <= len(DASHES) and len(series) <= alike * len(INKS):
+        looks = product(INKS, DASHES[:alike])
+    for (_, x, mean, band, bounds), (ink, dash) in zip(series, looks, strict=False):
         lines += axes.plot(
             np.asarray(x), mean, dash, color=ink, lw=2.2, marker="o" * (len(mean) < 25), ms=4
         )
@@ -70,45 +75,72 @@ def _chart(axes: Axes, series: Sequence[Series], across: str, up: str) -> None:
     axes.grid(alpha=0.25)
 
 
-def _tiles(axes: Axes, scene: Scene, values: Floats) -> None:
-    """States whose names fall into rows and columns: each is lit, and names its best action."""
-    assert scene.sheet
-    world = scene.level.world
+def _heat(axes: Axes, rows: Sequence[str], columns: Sequence[str], values: Floats) -> None:
+    image = axes.imshow(values, "YlGn", aspect="auto", alpha=0.6)
+    axes.figure.colorbar(image, ax=axes).set_label("value", fontsize=14)
+    axes.set_xticks(range(len(columns)), [plain(name[:12]) for name in columns])
+    if len(rows) <= MOST_NAMED:
+        axes.set_yticks(range(len(rows)), [plain(name[:16]) for name in rows])
+
+
+def _tiles(axes: Axes, sheet: Sheet, values: Floats) -> None:
+    """States whose names fall into rows and columns: each is lit, and names its best actions."""
+    world = sheet.world
     rows, columns, states, _ = arranged(world)
     is_open = (states >= 0) & world.can_act[states]
-    image = axes.imshow(np.where(is_open, values[states], np.nan), "YlGn", aspect="auto", alpha=0.7)
-    axes.figure.colorbar(image, ax=axes).set_label("value", fontsize=14)
-    axes.set_xticks(range(len(columns)), list(map(plain, columns)))
-    if len(rows) <= MOST_NAMED:
-        axes.set_yticks(range(len(rows)), [plain(row[:16]) for row in rows])
-        best = scene.sheet.read(states[is_open]).best
-        for (y, x), ways in zip(np.argwhere(is_open).tolist(), best, strict=True):
-            name, weight = world.actions[ways.argmax()][:8], ("bold", "normal")[ways.argmax() % 2]
-            if ways.sum() == 1:
-                axes.text(x, y, plain(name), ha="center", va="center", fontsize=9, weight=weight)
+    _heat(axes, [f"{row}…" for row in rows], columns, np.where(is_open, values[states], np.nan))
+    axes.set_xlabel("how the state's name ends", fontsize=12)
+    best = sheet.read(states[is_open]).best
+    for (y, x), ways in zip(np.argwhere(is_open).tolist(), best, strict=True):
+        if len(rows) <= MOST_NAMED and (ways != world.allowed[states[y, x]]).any():
+            names = "/".join(world.actions[way][:8] for way in np.flatnonzero(ways)[:2])
+            ink = ("black", "#8a2b00", "#00468a")[ways.argmax() % 3]
+            axes.text(x, y, plain(names), ha="center", va="center", fontsize=10, color=ink)
+
+
+def _entries(axes: Axes, sheet: Sheet, states: Ints) -> None:
+    """A small Q-table, whole."""
+    world, rows = sheet.world, sheet.read(states)
+    numbers = np.where(world.allowed[states], rows.numbers, np.nan)
+    _heat(axes, [world.states[state] for state in states.tolist()], world.actions, numbers)
+    axes.set_xlabel("action (• marks a state's best)", fontsize=12)
+    for y, x in np.argwhere(world.allowed[states]).tolist():
+        text = fitted(numbers[y, x], 7) + " •" * bool(rows.best[y, x])
+        axes.text(x, y, text, ha="center", va="center", fontsize=13 - 4 * (numbers.size > 40))
+
+
+def _table(axes: Axes, sheet: Sheet, values: Floats) -> None:
+    world, states = sheet.world, np.flatnonzero(sheet.world.can_act)
+    is_small, has_best = (
+        len(states) <= MOST_NAMED,
+        (sheet.read(states).best != world.allowed[states]).any(),
+    )
+    if arranged(world).rows:
+        return _tiles(axes, sheet, values)
+    if is_small and has_best and len(world.actions) <= 12:
+        return _entries(axes, sheet, states)
+    _chart(
+        axes, [Series("", np.arange(len(states), dtype=float), values[states])], "state", "value"
+    )
+    if is_small:
+        names = [plain(world.states[state][:16]) for state in states.tolist()]
+        axes.set_xticks(range(len(states)), names, rotation=45 * (len("".join(names)) > 40))
 
 
 def _world(axes: Axes, scene: Scene, values: Floats, is_numbered: bool) -> None:
     shown = on_map(scene) or scene
+    assert shown.sheet
     if not (grid := shown.level.grid):
-        world = scene.level.world
-        if arranged(world).rows:
-            return _tiles(axes, scene, values)
-        states = np.flatnonzero(world.can_act)
-        _chart(
-            axes,
-            [Series("", np.arange(len(states), dtype=float), values[states])],
-            "state",
-            "value",
-        )
-        if len(states) <= MOST_NAMED:
-            names = [plain(world.states[state][:16]) for state in states.tolist()]
-            axes.set_xticks(range(len(states)), names, rotation=45 * (len("".join(names)) > 40))
-        return
+        return _table(axes, shown.sheet, values)
     size = max(1, min(17, 1000 // max(grid.rows, grid.columns)))
     canvas = draw_board(shown, size, LIGHT)
     axes.imshow(canvas.rgb(), interpolation="none")
     axes.axis("off")
+    rows = shown.sheet.read(np.arange(shown.level.places))
+    if size >= SMALLEST_DRAWN and ((rows.best & rows.tried).sum(axis=1) == 2).any():
+        axes.set_title(
+            "A slanted or double arrow: two moves tie", y=0, pad=-16, fontsize=11, color="grey"
+        )
     points = min(16, 420 / max(2.2 * grid.rows, 1.6 * grid.columns) * 0.5)
     box = {"facecolor": "white", "alpha": 0.85, "edgecolor": "none", "pad": 1.5}
     labels = [(y, x, text) for y, x, text, _ in canvas.labels]
@@ -143,7 +175,7 @@ def training_figure(
     level: Level, title: str, q: Floats, visits: Ints, route: Sequence[Move], returns: Series
 ) -> Figure:
     figure = _figure(title)
-    left, right = figure.subplots(1, 2)
+    left, right = figure.subplots(*((2, 1) if level.grid and level.grid.is_wide else (1, 2)))
     scene = Scene(
         level, sheet=Sheet(level.world, q[: level.places], visits[: level.places]), route=route
     )
@@ -153,10 +185,28 @@ def training_figure(
 
 
 def curves_figure(
-    title: str, series: Sequence[Series], across: str, up: str, limits: tuple[float, float] | None
+    title: str,
+    series: Sequence[Series],
+    across: str,
+    up: str,
+    limits: tuple[float, float] | None,
+    alike: int,
+    changes: Sequence[int],
 ) -> Figure:
     figure = _figure(title)
-    _chart(axes := figure.subplots(), series, across, up)
+    _chart(axes := figure.subplots(), series, across, up, alike)
     if limits:
         axes.set_ylim(limits)
+    for step in changes[:MOST_NAMED]:
+        axes.axvline(step, color="grey", lw=1)
+    if changes:
+        axes.text(
+            changes[0],
+            0.98,
+            " the map changes",
+            transform=axes.get_xaxis_transform(),
+            va="top",
+            color="grey",
+            fontsize=12,
+        )
     return figure

@@ -7,6 +7,7 @@ from time import perf_counter
 
 import numpy as np
 
+from robotgrid.api.prediction import mean_of_rows
 from robotgrid.api.showing import need_plotting
 from robotgrid.art.acting import duration
 from robotgrid.art.board import MOST_MARKS, draw_board
@@ -37,11 +38,10 @@ def check_filmable(level: Level) -> None:
 
 def _still(run: Run) -> Scene:
     places = run.level.places
-    return Scene(
-        run.level,
-        run.at.state,
-        sheet=Sheet(run.world, run.q[:places].copy(), run.visits[:places].copy()),
-    )
+    q = run.q[:places].copy()
+    if run.settings.policy == "random":  # it has values, and no move that it prefers
+        q = np.where(run.world.allowed[:places], mean_of_rows(run.level, q)[:, None], q)
+    return Scene(run.level, run.at.state, sheet=Sheet(run.world, q, run.visits[:places].copy()))
 
 
 def _walk(
@@ -66,6 +66,8 @@ def _marks(start: int, end: int) -> list[int]:
 def _learning(runs: Iterable[Run]) -> Iterator[Frame]:
     for run in runs:
         yield _still(run), 9, f"Learning: episode {run.at.episodes:,}"
+    if run.settings.policy == "random":
+        return
     walk = GreedyRun(run.level, run.greedy(), run.seed)
     while not walk.is_over and len(walk.moves) < MOST_MARKS:
         walk.step()

@@ -101,6 +101,15 @@ class Lesson:
         limit = f"; change at most {counted(rules.most_changes, 'setting')}"
         return words + limit * bool(rules.most_changes)
 
+    @property
+    def goal(self) -> str:
+        when = (
+            "by the answer key"
+            if self.order
+            else f"after {self.level.settings.episodes:,} episodes"
+        )
+        return f"Graded {when}: {self.target}."
+
     def attempt(self, changes: Mapping[str, Any]) -> Level:
         for name, value in changes.items():
             if name not in self.may_change and (
@@ -192,7 +201,7 @@ class Lesson:
             return grade.trouble
         if self.level.settings.aim != "optimal":
             lost = (
-                f", but {len(SEEDS) - grade.home} have no sure way home"
+                f", and {len(SEEDS) - grade.home} of them found no sure way home"
                 if grade.home < len(SEEDS)
                 else ""
             )
@@ -206,7 +215,7 @@ class Lesson:
         paragraphs = [
             rules.title,
             rules.briefing,
-            f"You may change {given}. Graded after {rules.episodes:,} episodes: {self.target}.",
+            f"You may change {given}. {self.goal}",
             f"{starred(grade.stars)}  {self.outcome(grade)}",
             "" if self.order else grade.trouble,
             rules.debrief if grade.stars else rules.hint and f"Hint: {rules.hint}",
@@ -233,12 +242,11 @@ def _mark(run: Run, verdict: "Verdict") -> float:
 def _trouble(run: Run, judge: "Judge", verdict: "Verdict") -> str:
     from robotgrid.analysis.diagnosis import diagnose
 
-    found = diagnose(run, judge, verdict)
     if run.settings.aim == "training" and verdict.gets_home:
         return "They find a way home, but their exploring costs them too much while they learn it."
-    if found.code == "healthy":
+    if verdict.is_learned:  # how it acts while it learns is not what is graded
         return "They learned just what these settings ask for, and that is not what you want."
-    return found.message
+    return diagnose(run, judge, verdict).message
 
 
 def _route(run: Run) -> list[Move]:

@@ -34,6 +34,23 @@ def _age(subject: Subject) -> None:
         subject.wired.finish()
 
 
+def _growing_epsilon(subject: Subject) -> list[Fault]:
+    subject.fresh()
+    before = subject.wired.declared("epsilon")
+    if before:
+        _age(subject)
+    for name, old in before.items():
+        if (new := getattr(subject.wired.agent, name, old)) > max(old, 0.9):
+            words = (
+                f"It should explore less as it learns. Over {AGED:,} episodes its ε grew from "
+                f"{old:g} to {new:.3g}, so it ends up choosing at random."
+            )
+            return [
+                Fault("wrong-exploration", words, subject.line("finish", rf"{name}\s*[-+*/]?=[^=]"))
+            ]
+    return []
+
+
 def _ever_explores(subject: Subject) -> bool:
     """With learning in between, as counts of visits may be what makes it explore."""
     for seed in range(20):
@@ -61,6 +78,8 @@ def choice_faults(subject: Subject) -> list[Fault]:
         )
         return fault("wrong-exploration", words, EXPLORING_LINE)
     calm = 0.1 if high > low + 0.4 else None  # setting ε works, so it can be calmed that way
+    if faults := _growing_epsilon(subject):
+        return faults
     subject.fresh(2, dict(enumerate(ROWS)))
     if calm is None:
         _age(subject)

@@ -87,11 +87,17 @@ class Subject:
             for _ in range(30):
                 self.choose(0)
 
+        def finish() -> None:
+            self.choose(0)
+            self.step(0, 0, 1, END, True)
+            self.wired.finish()
+
         work: dict[str, Callable[[], None]] = {
             "make": self.fresh,
             "learn": lambda: self.step(0, 0, 1, 1),
             "end": lambda: self.step(0, 0, 1, END, True),
             "choose": choose,
+            "finish": finish,
         }
         before = sys.gettrace()
         sys.settrace(note)

@@ -264,6 +264,10 @@ def _ending_fault(subject: Subject, rule: Rule) -> Fault | None:
                     "the end."
                 )
                 return Fault("bootstraps-past-end", words, subject.line("end", *FUTURE_LINES))
+            if abs(one.new - rule.keep * one.old) < _slack(seen):
+                words += ", as if the last reward did not count. Only the future ends."
+                line = subject.line("end", r"target\s*=", "done|ended", UPDATE_LINE)
+                return Fault("wrong-update", words, line)
             code = "wrong-rate" if abs(one.new - one.reward) < 1e-4 else "wrong-update"
             return Fault(code, f"{words}.", subject.line("end", UPDATE_LINE))
     if subject.wired.takes("truncated") and rule.gamma > NEAR:

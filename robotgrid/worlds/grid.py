@@ -36,6 +36,11 @@ class Grid:
     def columns(self) -> int:
         return len(self.symbols[0])
 
+    @property
+    def is_wide(self) -> bool:
+        """Would it be drawn larger above other panels than beside them?"""
+        return self.columns >= 2.5 * self.rows
+
     @cached_property
     def tiles(self) -> list[Tile]:
         meaning = {symbol: self.legend[symbol] for symbol in set().union(*self.symbols)}

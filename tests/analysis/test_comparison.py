@@ -121,3 +121,8 @@ def test_cancelling_ends_the_worker_processes():
 
     robotgrid.compare("cliff", VARY, seeds=50, steps=10**10, workers=2, progress=stop_once_they_run)
     assert len(alive) == 2 and not multiprocessing.active_children()
+
+
+def test_what_is_plotted_is_what_is_ranked():
+    result = robotgrid.compare("random-walk", {"alpha": [0.001, 0.1]}, seeds=5, plot="error")
+    assert result.conclusion() == "alpha 0.1 has the least error." and "optimal" not in str(result)

@@ -89,7 +89,10 @@ if __name__ == "__main__":
         for fast in "01":
             began, environment = time.perf_counter(), os.environ | {"ROBOTGRID_FAST": fast}
             subprocess.run(
-                [*ROBOTGRID, *COMMANDS[name]], check=True, capture_output=True, env=environment
+                [*ROBOTGRID, *COMMANDS[name], "--seeds", str(seeds)],
+                check=True,
+                capture_output=True,
+                env=environment,
             )
             ours.append(time.perf_counter() - began)
         print(f"{name}: loop {loop:.1f} s; base {ours[0]:.1f} s, fast {ours[1]:.1f} s", flush=True)

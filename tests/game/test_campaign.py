@@ -131,3 +131,7 @@ def test_the_first_charger_is_farmed_where_a_newcomer_puts_it():
 def test_no_algorithm_wins_the_cliff_by_itself():
     lesson = Lesson.of(level("cliff-edge"))
     assert not any(lesson.grade({"algorithm": name}).stars for name in ("sarsa", "expected-sarsa"))
+
+
+def test_a_robot_that_learned_what_it_was_asked_is_not_blamed_for_exploring():
+    assert "just what these settings ask for" in Lesson.of(level("patience")).grade({}).trouble

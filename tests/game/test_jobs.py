@@ -106,8 +106,11 @@ def test_each_failure_is_named(rows, header, failure, name):
 
 def test_why_sets_the_two_routes_pay_side_by_side():
     walk = Trial.of(job("puddle", "S.G/.P.", "gamma: 0.5\n"), {3: "puddle"}).telling
-    assert walk.payslip(walk.route) == ("plain step -1, home +100", pytest.approx(49))
-    assert walk.payslip(walk.wanted) == ("3 plain steps -3, home +100", pytest.approx(10.75))
+    assert walk.payslip(walk.route) == ("plain step -1, home +100, waiting -50", pytest.approx(49))
+    assert walk.payslip(walk.wanted) == (
+        "3 plain steps -3, home +100, waiting -86.25",
+        pytest.approx(10.75),
+    )
 
 
 @pytest.mark.parametrize("difficulty", DIFFICULTIES)
@@ -223,4 +226,4 @@ def test_a_job_is_still_a_level_to_learn():
 def test_on_ice_the_payslip_says_what_slips_cost():
     """One move from home, it arrives 8 times in 10, and else bumps: V = 79.8 / (1 - 0.2 × 0.5)."""
     walk = Trial.of(job("puddle", "SG#.", "gamma: 0.5\nslip: 0.2\n"), {}).telling
-    assert walk.payslip(walk.route) == ("home +100, slips -11.3", pytest.approx(79.8 / 0.9))
+    assert walk.payslip(walk.route) == ("home +100, slips -11.33", pytest.approx(79.8 / 0.9))

@@ -191,3 +191,15 @@ def test_a_bare_table_gets_the_same_verdict():
     assert str(robotgrid.judge([[0, 0, 0, 1], [0] * 4], "SG")).startswith("optimal ·")
     with pytest.raises(InputError, match="16 states by 4 actions"):
         robotgrid.judge(np.zeros((4, 16)), "frozen-lake")
+
+
+def test_a_growing_epsilon_and_a_dropped_last_reward_are_named(capsys):
+    source = SOURCE.format(first="pass", discount="self.gamma * ").replace("< 0.3", "< self.eps")
+    source = source.replace("        self.alpha,", "        self.eps = 1.0\n        self.alpha,")
+    Path("grows.py").write_text(source.replace("pass", "self.eps = min(1e9, self.eps / 0.99)"))
+    drops = source.replace("r, s2)", "r, s2, done)").replace("= r + self", "= (r + self")
+    Path("drops.py").write_text(drops.replace("[s2])\n", "[s2])) * (1 - done)\n"))
+    assert main(["mark", "drops.py", "grows.py", "--json"]) == 1
+    dropped, grown = (one["faults"][0] for one in json.loads(capsys.readouterr().out)["agents"])
+    assert "last reward did not count" in dropped["message"] and "1 - done" in dropped["line"]
+    assert grown["code"] == "wrong-exploration" and "/ 0.99" in grown["line"]

@@ -94,7 +94,7 @@ async def test_the_editor_makes_a_job_and_says_its_par():
     Path("own.txt").write_text("S . .\n. # .\n. . G\n")
     async with opened("own.txt") as app:
         await app.press("E", "f4")
-        await app.see("Par is 0", "parcel")
+        await app.see("It obeys unpaid", "parcel")
         await app.drag(app.cell(2, 0))
         await app.see("Par is 1: 7 of 15")  # a lure on its road, or a puddle on the other
         await app.press("ctrl+r")

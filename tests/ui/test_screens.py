@@ -167,6 +167,6 @@ async def test_a_lessons_verdict_never_disagrees_with_its_grade():
         await app.see("scores 10; stars need 20, 50, 100")
         assert "optimal" not in app.text and "✓" not in app.text
         await app.press("=", "1", "enter", "enter")
-        await app.see("☆☆☆", "✗", "5 have no sure way home")
+        await app.see("☆☆☆", "✗", "5 of them found no sure way")
         await app.press("=", *"0.9", "enter", "enter")
         await app.see("★★★", "✓")

@@ -257,3 +257,10 @@ async def test_all_four_actions_fit_beside_long_labels():
     async with opened("cliff") as app:
         await app.see("2,11")
         assert app.text.split("↑ up")[1].split()[1:6:2] == ["down", "left", "right"]
+
+
+async def test_why_values_a_move_onto_lightning_with_the_lightning_there():
+    """The start is worth 70.63, which is -1 + 0.95 × 75.4."""
+    async with opened() as app:
+        await app.press("o", "right", "right", "y")
+        await app.see("Why Q(0,1, right)", "Q* 75.4")

@@ -117,9 +117,10 @@ class Walk:
             )
         given_up = sum(self._loss(move, depth) for depth, move in enumerate(route))
         worth = float(self.q[route[0].state].max()) - given_up
-        if rules.slip and not loop:
+        if not loop:  # so that the items add up to the worth
             steady = sum(self.gamma**depth * move.reward for depth, move in enumerate(route))
-            items.append(f"slips {signed(worth - steady, 3)}")
+            losses = {"waiting": steady - sum(pay.values()), "slips": worth - steady}
+            items += [f"{name} {signed(loss)}" for name, loss in losses.items() if abs(loss) > 1e-6]
         return Payslip(", ".join(items), worth)
 
 

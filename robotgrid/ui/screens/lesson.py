@@ -107,9 +107,7 @@ class Teacher(Tuner):
 
     def tunable(self) -> tuple[Mapping[str, Any], str]:
         rules = self.session.level.settings
-        when = "" if self.lesson.order else f" after {rules.episodes:,} episodes"
-        goal = f"Graded{when}: {self.lesson.target}."
-        return {name: rules[name] for name in self.lesson.may_change}, goal
+        return {name: rules[name] for name in self.lesson.may_change}, self.lesson.goal
 
     def set_value(self, setting: values.Key, value: Any) -> None:
         """The grade is for a whole run, so each change starts one."""

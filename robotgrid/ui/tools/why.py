@@ -1,6 +1,7 @@
 """Why this number? One entry's visits, latest updates, value over time, and Q*."""
 
 import asyncio
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from robotgrid.ui.tools.tool import Kit, Tool
 from robotgrid.ui.widgets.curves import Curve, sparkline
 from robotgrid.ui.widgets.panel import Line, Panel, padded, width_of
 from robotgrid.ui.widgets.update_panel import in_one_line
+from robotgrid.worlds.world import Event
 
 MOST_UPDATES = 8
 
@@ -47,6 +49,14 @@ class Why(Tool):
             self.bottom.show(self.session, scene)
 
 
+def _gone_before_leaving(scene: Scene, place: int) -> set[int]:
+    """The move that has just taken a bolt is worth what it was with the bolt still there."""
+    grid, last = scene.level.grid, scene.last
+    if grid and last and last.state == place and last.event == Event.LIGHTNING:
+        return {bonus for bonus in scene.gone if grid.bonus_cells[bonus] != last.next_state}
+    return set(scene.gone)
+
+
 class WhyPanel(Panel):
     session: Session | None = None
     entry = _steps = NOTHING
@@ -64,7 +74,9 @@ class WhyPanel(Panel):
             self._values.extend(np.full((1, 1), run.q.item(entry)))
         judge = session.referee.judge
         key = judge and judge.solution
-        self._optimal = key.q[session.key_rows(scene)].item(place, action) if key else None
+        self._has_bolts_gone = bool(gone := _gone_before_leaving(scene, place))
+        rows = session.key_rows(replace(scene, gone=gone))
+        self._optimal = key.q[rows].item(place, action) if key else None
         self.redraw()
 
     async def _look_back(self, session: Session) -> None:
@@ -94,6 +106,7 @@ class WhyPanel(Panel):
         facts.append(colours.text(f" after {counted(visits, 'visit')}"))
         if self._optimal is not None:
             facts += [colours.dim("   Q* "), colours.good(short(self._optimal), True)]
+            facts += [colours.dim(" with the bolts then left")] * self._has_bolts_gone
         lines = [
             self.heading(
                 name,

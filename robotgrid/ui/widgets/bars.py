@@ -38,7 +38,7 @@ class StatusBar(Panel):
         room, right = width - len(lead) - width_of(mode + ends) - 2, Line()
         for label, value in self.facts:
             fact = [colours.dim(f"  {label} "), colours.text(value)]
-            if width_of(fact + right) <= room - min(24, cell_len(self.title)):
+            if width_of(fact + right) <= room - min(26, cell_len(self.title)):
                 right = fact + right
         title = colours.text(clipped(self.title, room - width_of(right)).rstrip(), True)
         return [
@@ -72,7 +72,7 @@ class Ruling(NamedTuple):
 
 def _first_parts(text: str, width: int, height: int, pen: Pen, bold: bool = False) -> list[Line]:
     """As many whole sentences or figures as fit, so that none is cut off in the middle."""
-    ends = [len(text), *[found.start() for found in re.finditer(r"(?<=[.!]) | · ", text)][::-1]]
+    ends = [len(text), *[found.start() for found in re.finditer(r"(?<=[.!]) | · |; ", text)][::-1]]
     for end in ends:
         if len(lines := wrapped(text[:end], width, pen, bold)) <= height:
             break

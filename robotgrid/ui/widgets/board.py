@@ -74,10 +74,9 @@ class Board(Panel):
 
     @property
     def is_wide(self) -> bool:
-        """Would the map be larger above the other panels than beside them?"""
         found = layout(self.scene.level, self.scene.focus) if self.scene else None
         grid = self.scene and (found[0] if found else self.scene.level).grid
-        return bool(grid and grid.columns >= 2.5 * grid.rows)
+        return bool(grid and grid.is_wide)
 
     @property
     def _time(self) -> float:

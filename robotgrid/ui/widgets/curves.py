@@ -28,6 +28,7 @@ class Curve(NamedTuple):
     low: float | None = None
     high: float | None = None
     endings: Callable[[int], Floats] | None = None  # likewise: 1 at home, and -1 in a crash
+    reach: float = -np.inf  # with no `high`, the scale goes at least this high
     ending_names: tuple[str, str] = "got home", "crashed"
 
 
@@ -40,6 +41,8 @@ def curves_of(run: Run, judge: "Judge | None") -> list[Curve]:
         ]  # all pay alike
     if run.world.has_goal:
         curves[0] = curves[0]._replace(endings=partial(history.means, ENDING))
+        if not run.at.goals:  # or the least bad crash would fill the chart
+            curves[0] = curves[0]._replace(reach=run.world.largest_reward)
         if not run.level.has_map:
             curves[0] = curves[0]._replace(ending_names=("good end", "bad end"))
     if run.uses_epsilon and run.world.has_choices:
@@ -51,8 +54,8 @@ def curves_of(run: Run, judge: "Judge | None") -> list[Curve]:
                 "violet",
                 3 + (not run.level.grid),
                 short(run.epsilon, 2),
-                0,
-                max(0.5, run.settings.epsilon),
+                low=0,
+                reach=0.5,
             )
         )
     if judge and (found := judge.largest_errors(run)):  # a table world can be learned whole
@@ -87,7 +90,7 @@ def sparkline(curve: Curve, colours: Palette, width: int, height: int) -> list[L
     scale, rows = [""] * height, [""] * height
     if values.size and height:
         low = float(values.min()) if curve.low is None else curve.low
-        high = float(values.max()) if curve.high is None else curve.high
+        high = max(float(values.max()), curve.reach) if curve.high is None else curve.high
         if curve.low is None:  # or else the least noise would look like mountains
             low = min(low, high - 0.2 * abs(high))
         scale[-1], scale[0] = fitted(low, label, 1), fitted(high, label, 1)

@@ -29,7 +29,7 @@ def ending(work: Attempt, trial: Trial) -> list[Paragraph]:
 def reasons(walk: Walk) -> list[Paragraph]:
     own = walk.payslip(walk.route)
     lines = [Paragraph(f"Its route ► is {own}", "gold")]
-    note = "Worth is the pay, with later pay counting for less."
+    note = "Waiting costs, as later pay counts for less."
     note += " Slips may land it on whatever lies beside the route." * bool(walk.level.settings.slip)
     if walk.failure and walk.wanted:
         ours = walk.payslip(walk.wanted)

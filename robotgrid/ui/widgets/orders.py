@@ -55,7 +55,7 @@ class OrderPanel(Panel):
         lines += [
             [marks[is_met], colours.text(words)] for words, is_met in demands(job, self.walks)
         ]
-        pay = [f"a step {signed(rules.step_reward)}"]
+        pay = [f"a plain step {signed(rules.step_reward)}"]
         pay += [f"home {signed(rules.goal_reward)}"] * (not rules.must_reach)
         doors = enumerate((robot.order.doors for robot in job.robots if rules.must_reach), 1)
         pay += [f"door {n} {signed(job.grid.rewards[min(cells)])}" for n, cells in doors if cells]

@@ -56,7 +56,9 @@ class Preview(Vertical):
                 done[0] = share
                 return not cancel.is_set()
 
-            return str(find_par(Job.of(scene.level), report))
+            par = find_par(Job.of(scene.level), report)
+            advice = "It obeys unpaid. Paint a parcel off its route, or a flower on it."
+            return advice if par.pieces == 0 else str(par)
 
         def show_progress() -> None:
             self._draw(scene, Paragraph(f"Searching for par: {done[0]:.0%}", "dim"))

@@ -5,7 +5,6 @@ from typing import NamedTuple
 from rich.segment import Segment
 from textual.geometry import Size
 
-from robotgrid.analysis.comparison import MEASURES
 from robotgrid.api.compared import KEY_TO_MARKS, Compared
 from robotgrid.api.pictures import columns
 from robotgrid.art.colours import GLOWS
@@ -82,7 +81,7 @@ class HeatMap(Panel):
             max(1, min(3, (height - 3) // len(downs))),
         )
         titles = "".join(written(value)[: wide - 1].center(wide) for value in acrosses)
-        title = MEASURES[self.compared.plotted].title.capitalize()
+        title = self.compared.measures[self.compared.plotted].title.capitalize()
         lines = [self.heading(title, width), [colours.dim(f"↓ {down}  → {across}")]]
         lines.append([colours.dim(" " * label + titles)])
         for value, cells in zip(downs, self.compared.heat_map(), strict=True):

@@ -91,7 +91,8 @@ class UpdatePanel(Panel):
         ]
         for digits in (4, 3, 2):  # drop digits rather than the end of a line, where the result is
             working = self._working(step, min(width, 47) - 10, digits)
-            if all(width_of(figures) <= width - 10 for _, figures, _ in working):
+            is_whole = digits < 4 or working == self._working(step, 99, digits)
+            if is_whole and all(width_of(figures) <= width - 10 for _, figures, _ in working):
                 break
         else:
             working = [(label, _closed_up(figures), rule) for label, figures, rule in working]
