@@ -38,7 +38,13 @@ check slippery-512.txt
 solve maze-512.txt --json
 solve slippery-512.txt --json
 train slippery-512.txt --steps 1000000 --save big.rgrun --overwrite
-solve bolts-15.txt"""
+solve bolts-15.txt
+train way-home --figure a.png --overwrite
+solve maze-512.txt --figure b.png --overwrite
+train way-home --gif a.gif --overwrite
+train maze-60.txt --gif b.gif --overwrite
+train slippery-512.txt --steps 1000000 --gif c.gif --overwrite
+train changing-512.txt --steps 1000000"""
 
 
 def seconds(work):
@@ -52,11 +58,13 @@ def bare(kind, size, seed=7):
 
 
 def commands():
+    changes = "; ".join(f"{50_000 * at} {at},{at + 1}=floor" for at in range(1, 11))
     for name, text in {
         "maze-20": bare("maze", 20),
         "maze-60": generate("maze", 60, 60, 7),
         "maze-512": generate("maze", 512, 512, 7),
         "slippery-512": "slip: 0.2\n" + bare("minefield", 512),
+        "changing-512": f"slip: 0.2\nchanges: {changes}\n" + bare("minefield", 512),
         "bolts-15": bare("minefield", 7).replace(".", "L", 15),
     }.items():
         Path(f"{name}.txt").write_text(text)

@@ -39,6 +39,9 @@ LEVELS = [
         "two-doors",
         "all-roads",
         "black-ice",
+        "blackjack",
+        "cliff-edge",
+        "random-walk-19",
     ),
     *(
         "S/./G",

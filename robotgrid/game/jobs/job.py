@@ -60,11 +60,9 @@ class Job:
                 robots.append(Robot(rules.second_gamma, Order.of(level, "second-must-reach")))
             faults = {
                 f"a tray holds at most {MOST_PIECES} pieces": tray.total() > MOST_PIECES,
-                (
-                    f"a job has at most {MOST_LIGHTNING} lightning, on the map and in the tray. "
-                    "Take "
-                    "some away"
-                ): (tray["lightning"] + len(grid.bonus_cells) > MOST_LIGHTNING),
+                f"a job has at most {MOST_LIGHTNING} lightning, map and tray together": (
+                    tray["lightning"] + len(grid.bonus_cells) > MOST_LIGHTNING
+                ),
                 "a job's map cannot change": rules.changes,
                 "a job has one start": len(level.world.starts) > 1,
                 "in a job, lightning pays once. Use a charger, not recharge": rules.recharge,
