@@ -17,8 +17,8 @@ CODE_POINTS = np.array([ord(SIGNS.get(mask, "\0")) for mask in range(16)])
 
 
 def preferred(best: Flags) -> Ints:
-    """Each row's best ways. A tie of three or four is no preference at all."""
-    return np.asarray(best @ np.array(WAYS) * (best.sum(axis=1) <= 2))
+    """Each row's best ways. A tie of three or four has no arrow."""
+    return np.asarray(best @ np.array(WAYS))
 
 
 def _arrow(mask: int, length: int) -> Flags:

@@ -56,6 +56,20 @@ for count in (1, 2):
     assert alone == forked and done.stderr == b""
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks its workers")
+def test_workers_end_when_their_parent_is_killed():
+    code = """
+import multiprocessing, os, robotgrid
+def die(done):
+    if multiprocessing.active_children():
+        os._exit(7)
+robotgrid.compare("cliff", {"alpha": [0.1, 0.5]}, seeds=10_000, workers=2, progress=die)
+"""
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    command = [sys.executable, "-c", code]  # its output stays open for as long as a worker lives
+    assert subprocess.run(command, capture_output=True, env=environment, timeout=60).returncode == 7
+
+
 def test_an_executor_that_is_given_does_all_the_work():
     class Counting(ThreadPoolExecutor):
         trials = 0

@@ -15,6 +15,7 @@ from robotgrid.learning.learners import learned
 from robotgrid.learning.memory import Model, Steps, Traces
 from robotgrid.learning.saving import load_run, save_run
 from robotgrid.learning.timeline import Timeline
+from robotgrid.learning.trainer import Trainer
 from tests.helpers import DATA, DOWN, needs_numba, trainer
 
 RUNS = [
@@ -195,3 +196,13 @@ def test_past_updates_are_found_by_replay(name, flags):
     moved = [[one for one in some if one.new != one.old] for some in (shown, real)]
     assert len(shown) == min(8, len(real)) and all(one in real for one in shown)
     assert moved[0] == moved[1][len(moved[1]) - len(moved[0]) :] and shown[-1].new == real[-1].new
+
+
+def test_each_snapshot_is_the_greedy_policy_after_its_episode():
+    whole, stepped = (Trainer(robotgrid.load("way-home"), 3) for _ in range(2))
+    whole.advance(episodes=60)
+    assert [one.episode for one in whole.snapshots[:12]] == [*range(1, 9), 10, 12, 14, 16]
+    for snapshot in whole.snapshots:
+        stepped.advance(episodes=snapshot.episode - stepped.at.episodes)
+        is_best = (stepped.q == stepped.q.max(axis=1, keepdims=True)) & stepped.world.allowed
+        assert (snapshot.greedy(stepped.q.shape) == is_best).all()

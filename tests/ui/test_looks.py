@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from rich.cells import cell_len
 
 from robotgrid.art.arranging import arranged
 from robotgrid.art.board import draw_board
@@ -102,3 +103,15 @@ async def test_help_opens_on_the_screen_that_it_was_asked_from():
             openings.add(opening)
             while len(app.app.screen_stack) > 1:
                 await app.press("escape")
+
+
+@pytest.mark.parametrize("size", [(80, 24), (200, 55), (30, 10)])
+async def test_a_users_state_names_stay_text_on_their_tiles(size):
+    names = [f"[b]世界{row}$-{column}" for row in "xyzw" for column in range(4)]
+    rows = [f"{a},[i]行,{b},1,1" for a, b in zip(names, [*names[1:], names[0]], strict=True)]
+    async with opened(
+        level("state,action,next,probability,reward\n" + "\n".join(rows)), size
+    ) as app:
+        await app.press(*"nnnnn")
+        await app.see("[b]" if size[0] > 30 else "paused")
+        assert {cell_len(line) for line in app.text.split("\n")} == {size[0]}
