@@ -43,7 +43,7 @@ class _TooLongError(Exception):
 
 def _can_fork() -> bool:
     """A copy starts at once, but is only safe with no other thread. Linux lists them."""
-    return len(glob.glob("/proc/self/task/*")) == 1
+    return sys.platform == "linux" and len(glob.glob("/proc/self/task/*")) == 1
 
 
 def _run_here(comparison: Comparison, for_good: bool) -> Generator[None, None, float]:
