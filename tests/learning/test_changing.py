@@ -10,7 +10,7 @@ from robotgrid.learning.saving import load_run, save_run
 from robotgrid.learning.timeline import Timeline
 from robotgrid.learning.trainer import Trainer
 from robotgrid.worlds.changing import Edit
-from tests.helpers import level
+from tests.helpers import DATA, level
 from tests.marking.agents import Plain
 from tests.ui.driving import opened
 
@@ -123,3 +123,9 @@ def test_error_is_measured_against_the_map_as_it_then_was():
     assert (curve[0], curve[-1]) == pytest.approx(
         [np.sqrt(np.mean(np.square(q))) for q in (before, after)]
     )
+
+
+def test_a_run_saved_in_format_2_across_a_change_goes_on_as_if_never_stopped():
+    resumed = robotgrid.train(resume=DATA / "format-2-changing.rgrun", steps=500)
+    whole = robotgrid.train("blocking-maze", algorithm="dyna-q-plus", seed=2, steps=2000)
+    assert (resumed.q == whole.q).all() and (resumed.lengths == whole.lengths).all()
