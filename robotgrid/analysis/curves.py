@@ -33,9 +33,9 @@ class Plot(NamedTuple):
         return PLOTS[self.measure]
 
     @property
-    def tables(self) -> tuple[str, ...]:
-        """Those whose past it is worked out from."""
-        return {"error": ("q",), "best": ("visits",)}.get(self.measure, ())
+    def table(self) -> str | None:
+        """The one whose past it is worked out from, if any."""
+        return {"error": "q", "best": "visits"}.get(self.measure)
 
 
 def step_points(steps: int) -> Floats:
@@ -43,9 +43,7 @@ def step_points(steps: int) -> Floats:
 
 
 def _errors(run: Run, judge: Judge, tables: Floats) -> Floats:
-    allowed = judge.world.allowed
-    truth = judge.target(run.settings.policy)[: len(allowed)][allowed]
-    return np.asarray(np.sqrt(((tables[:, allowed] - truth) ** 2).mean(axis=1)))
+    return judge.rms_error(tables, run.settings.policy)
 
 
 def _best_shares(run: Run, judge: Judge, tables: Floats) -> Floats:
@@ -73,8 +71,7 @@ def _by_map(run: Run, episodes: Ints, tables: Floats) -> Iterator[tuple[World, F
 def curve_of(run: Run, judge_of: Callable[[World], Judge], plot: Plot) -> Floats:
     """Tables are kept on a thinning schedule, and the episodes between are filled in."""
     history, episodes = run.history, np.arange(1, run.at.episodes + 1)
-    if plot.tables:
-        (name,) = plot.tables
+    if name := plot.table:
         past = run.past[name] | {run.at.episodes: getattr(run, name)}
         ends, tables = np.array(list(past)), np.array(list(past.values()), float)
         measure, places = _errors, ends.astype(float)

@@ -144,6 +144,12 @@ class Judge:
             raise InputError(self.problem)
         return self._random_q if policy == "random" else self.solution.q
 
+    def rms_error(self, q: Floats, policy: str) -> Floats:
+        """Of a table, or each of a stack of them, over every allowed entry."""
+        allowed = self.world.allowed
+        gaps = q[..., allowed] - self.target(policy)[: len(allowed)][allowed]
+        return np.asarray(np.sqrt((gaps**2).mean(axis=-1)))
+
     def standing(self, greedy: Flags) -> Standing:
         """Measure a policy, which takes its tied actions evenly, and say how good that is."""
         return self._standing_of(np.packbits(greedy).tobytes())
@@ -230,11 +236,11 @@ class Judge:
 
     def optimal_by(self, snapshots: Sequence[Snapshot]) -> int | None:
         """The first snapshot's episode from which every later one has been optimal."""
-        since, known = None, b""
-        for snapshot in reversed(snapshots):
-            if snapshot.bits != known and not self._is_optimal_bits(snapshot.bits):
+        since = None
+        for episode, bits in reversed(snapshots):
+            if not self._is_optimal_bits(bits):
                 break
-            since, known = snapshot
+            since = episode
         return since
 
     def verdict_on(self, snapshots: Sequence[Snapshot]) -> Verdict:

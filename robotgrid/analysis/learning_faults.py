@@ -143,8 +143,7 @@ def _stopped_exploring(run: Run, judge: Judge) -> Diagnosis | None:
     how = "has decayed to" if run.epsilon < run.settings.epsilon else "is"
     message = (
         f"ε {how} {short(run.epsilon, 2)}, so the robot {'seldom' if run.epsilon else 'never'} "
-        "tries anything new, and its mistake "
-        f"stands. {_neglect(run, *mistake)}"
+        f"tries anything new, and its mistake stands. {_neglect(run, *mistake)}"
     )
     exploring: dict[str, Any] = {"epsilon": 0.5, "epsilon-min": 0.3}
     if run.learner.on_policy:  # it would learn to fear their own exploring

@@ -108,7 +108,7 @@ def run_trial(
 ) -> Outcome:
     level = _level(trial.text, trial.flags, trial.agent)
     run = new_run(level, trial.seed)
-    run.past = {name: {} for name in trial.plot.tables}
+    run.past = {trial.plot.table: {}} if trial.plot.table else {}
     if _goes_on(0) and compiled:
         run.compile()
     if trial.steps is None:

@@ -91,7 +91,7 @@ def _run_on_processes(comparison: Comparison, seconds: float, most: int | None) 
         pool = loky.ProcessPoolExecutor(
             workers,
             context=context,
-            timeout=10,  # so that workers whose parent was killed go away
+            timeout=10,  # on Windows, this is what ends workers whose parent was killed
             initializer=become_worker,
             initargs=(cancel,),
             env={"OPENBLAS_NUM_THREADS": "1"},

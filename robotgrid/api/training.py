@@ -160,15 +160,9 @@ class Training(Pictured):
     def report(self) -> list[str]:
         run, verdict, diagnosis = self.run, self.verdict, self.diagnosis
         if not (run.world.has_choices or verdict.problem):  # any policy is optimal, so say nothing
-            gaps = run.q[run.world.allowed] - self._judge.target("best")[run.world.allowed]
-            error = (
-                "With no choices, it learns only values. Their RMS error is "
-                f"{short(np.sqrt((gaps**2).mean()), 3)}."
-            )
-            return [
-                *draw_policy(self.level, run.q, np.zeros_like(run.world.allowed), [])[:-1],
-                error,
-            ]
+            error = short(float(self._judge.rms_error(run.q, "best")), 3)
+            values = draw_policy(self.level, run.q, np.zeros_like(run.world.allowed), [])[:-1]
+            return [*values, f"With no choices, it learns only values. Their RMS error is {error}."]
         route = verdict.route.moves[: verdict.route.undecided] if verdict.route else []
         lines = [
             *draw_policy(self.level, run.q, run.greedy(), route),

@@ -124,7 +124,7 @@ class SweepsScreen(LiveScreen):
 
     def _restart(self) -> None:
         self.sweeps.restart()
-        self.session = Session(Trainer(self._robots_level(), self.session.run.seed, SCREEN_POINTS))
+        self.session = self.session.afresh(self._robots_level())
         self.transport.pause()
 
     def paint(self) -> None:
