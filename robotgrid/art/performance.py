@@ -34,7 +34,8 @@ class Performance:
             for moves, route in zip(walked, self.routes, strict=True)
         )
         scene.robot, scene.crowd, scene.moves, scene.route = first, others, walked[0], walked[0]
-        scene.cycle = walked[1] if len(walked) == 2 else ()  # a pair can be told apart
+        if len(walked) == 2:  # a pair can be told apart
+            scene.cycle = walked[1]
         scene.beat, scene.seconds = (id(self), len(walked[0])), 0.9 * self.beat
         scene.updated, scene.changes, scene.gone = None, {}, ()
         if grid := scene.level.grid:

@@ -5,6 +5,7 @@ import pytest
 
 from robotgrid.art.board import draw_board
 from robotgrid.art.colours import DARK, DARK_256, GLOWS, LIGHT, LIGHT_256, nearest_of_256, rgb
+from robotgrid.art.performance import Performance
 from robotgrid.art.scene import Scene, Sheet
 from robotgrid.game.play import Game
 from robotgrid.learning.trainer import Trainer
@@ -114,3 +115,13 @@ def test_the_characters_hold_exactly_the_pixels():
             for half in ("color", "bgcolor")
         ]
         assert (np.array(halves)[: len(canvas.pixels)] == canvas.rgb()).all()
+
+
+def test_a_pairs_second_route_is_drawn_and_a_crowd_leaves_a_diagnosed_loop_alone():
+    scene = played("S..G", [3, 2])
+    loop, route = list(scene.moves), played("S..G", [3, 3]).moves
+    for count, drawn in ((5, loop), (2, route)):
+        scene.cycle, parade = loop, Performance([route] * count)
+        parade.done = parade.length
+        parade.stage(scene)
+        assert scene.cycle == drawn
