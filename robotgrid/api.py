@@ -27,7 +27,7 @@ from robotgrid.run_setup import (
 )
 from robotgrid.settings import SEED, SETTING_SPECS, STEPS, read_vary
 from robotgrid.solving.planning_options import METHOD, PlanningOptions, given_options
-from robotgrid.students.agent_run import AgentClass
+from robotgrid.students.agents.agent_run import AgentClass
 from robotgrid.training.run import Run
 from robotgrid.training.time_slices import run_in_slices
 

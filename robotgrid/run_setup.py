@@ -34,8 +34,8 @@ from robotgrid.settings import (
     is_live,
     read_vary,
 )
-from robotgrid.students.agent_loading import is_algorithm, load_agent, new_run, register_agent
-from robotgrid.students.agent_run import AgentClass, AgentRun
+from robotgrid.students.agents.agent_run import AgentClass, AgentRun
+from robotgrid.students.agents.loading import is_algorithm, load_agent, new_run, register_agent
 from robotgrid.training.run import Run, fresh_seed
 from robotgrid.training.trainer import Trainer
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from robotgrid.formatting import digest, with_count
 from robotgrid.levels.level import Level
 from robotgrid.settings import SEED, STEPS
-from robotgrid.students.agent_loading import split_name
+from robotgrid.students.agents.loading import split_name
 from robotgrid.training.run import Run
 
 

@@ -11,8 +11,8 @@ from robotgrid.evaluation.judge import Judge
 from robotgrid.evaluation.verdict import Verdict
 from robotgrid.levels.level import Level
 from robotgrid.mdp.world import Floats
-from robotgrid.students.agent_adapter import row_of
-from robotgrid.students.agent_run import checked_row
+from robotgrid.students.agents.agent_run import checked_row
+from robotgrid.students.agents.table_reading import row_of
 from robotgrid.training.greedy_policy import PolicySnapshot, greedy_in
 
 

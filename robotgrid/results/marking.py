@@ -10,7 +10,7 @@ from typing import Any
 from robotgrid.errors import InputError
 from robotgrid.formatting import quoted
 from robotgrid.results.mark_result import Mark
-from robotgrid.students.agent_loading import split_name
+from robotgrid.students.agents.loading import split_name
 from robotgrid.students.marking.findings import Examination, Finding
 from robotgrid.students.marking.futures import METHOD_TITLES
 from robotgrid.students.marking.marking_process import Examiner, Request

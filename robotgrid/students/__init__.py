@@ -1,1 +1,1 @@
-"""Loading, running and marking other people's agents. Start with `agent_run.py`."""
+"""Running, watching and marking other people's code. Each folder's `__init__.py` gives its job."""

@@ -15,7 +15,7 @@ from robotgrid.errors import USER_ERRORS, as_input_error
 from robotgrid.formatting import printable
 from robotgrid.learning.algorithms import ALGORITHMS
 from robotgrid.levels.level import Level
-from robotgrid.students.agent_loading import register_agent
+from robotgrid.students.agents.loading import register_agent
 from robotgrid.training.run import Run
 from robotgrid.ui.autosaver import Autosaver
 from robotgrid.ui.background_compiler import BackgroundCompiler

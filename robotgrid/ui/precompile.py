@@ -11,7 +11,7 @@ from typing import Any
 
 from robotgrid.levels.level import parse_level
 from robotgrid.processes import start_module
-from robotgrid.students.agent_loading import load_agent, register_agent
+from robotgrid.students.agents.loading import load_agent, register_agent
 from robotgrid.training.run import Run
 from robotgrid.training.trainer import Trainer
 

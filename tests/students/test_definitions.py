@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from robotgrid.students import definitions
-from robotgrid.students.agent_loading import load_agent
+from robotgrid.students.agents.loading import load_agent
+from robotgrid.students.programs import definitions
 
 AGENT = """\
 import math, gym

@@ -1,7 +1,7 @@
 import numpy as np
 
 from robotgrid.settings import Settings
-from robotgrid.students.agent_adapter import AgentAdapter
+from robotgrid.students.agents.adapter import AgentAdapter
 
 
 class RateBeforeEnded:

@@ -31,7 +31,7 @@ from robotgrid.settings import find_setting
 from robotgrid.solving.planning_options import PlanningOptions
 from robotgrid.solving.planning_run import PlanningRun
 from robotgrid.solving.sparse_model import CancelledError
-from robotgrid.students.agent_loading import new_run
+from robotgrid.students.agents.loading import new_run
 from robotgrid.training.greedy_policy import PolicySnapshot, due_after, row_best
 from robotgrid.training.time_slices import COMMAND_SLICE, compile_if_long, in_slices
 

@@ -17,7 +17,7 @@ from robotgrid.levels.level import Level, parse_level
 from robotgrid.mdp.world import Floats, World
 from robotgrid.settings import SETTING_SPECS
 from robotgrid.solving.sparse_model import CancelledError
-from robotgrid.students.agent_loading import load_agent, new_run, register_agent
+from robotgrid.students.agents.loading import load_agent, new_run, register_agent
 from robotgrid.training.bandit_pulls import Pulls, pull_alone, pull_together
 from robotgrid.training.episode_history import LENGTH, RETURN
 from robotgrid.training.jit import compiled_driver

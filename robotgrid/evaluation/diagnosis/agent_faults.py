@@ -5,7 +5,7 @@ import numpy as np
 from robotgrid.evaluation.diagnosis.remedies import Diagnosis
 from robotgrid.formatting import short_number
 from robotgrid.mdp.world import World
-from robotgrid.students.agent_run import AgentRun
+from robotgrid.students.agents.agent_run import AgentRun
 from robotgrid.students.marking.examine_class import sure_faults
 
 FAULTS_OF_CHOOSING = "biased-ties", "never-explores", "wrong-exploration", "ignores-table"

@@ -14,7 +14,7 @@ from robotgrid.evaluation.judge import Judge
 from robotgrid.evaluation.verdict import Verdict
 from robotgrid.levels.map_changes import edits_in_words
 from robotgrid.settings import Settings
-from robotgrid.students.agent_run import AgentRun
+from robotgrid.students.agents.agent_run import AgentRun
 from robotgrid.training.run import Run
 
 # The settings that a student's agent chooses for itself.

@@ -14,7 +14,7 @@ from robotgrid.results.gradebook.rows import Gradebook, Row
 from robotgrid.results.gradebook.weights import Weights
 from robotgrid.results.mark_result import Mark
 from robotgrid.results.marking import load_judge, mark_of
-from robotgrid.students.agent_loading import split_name
+from robotgrid.students.agents.loading import split_name
 from robotgrid.students.marking.connector import names_wanted_by
 from robotgrid.students.marking.findings import PASS, UNEXAMINED, Finding
 from robotgrid.students.marking.marking_process import Examiner, Request, StoppedError

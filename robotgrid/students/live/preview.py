@@ -7,7 +7,7 @@ is in that table, and by what rule it changes.
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from robotgrid.students.agent_loading import learner_classes
+from robotgrid.students.agents.loading import learner_classes
 from robotgrid.students.live.messages import NoTraining
 from robotgrid.students.live.own_map import OwnMap, could_be_map, map_of
 from robotgrid.students.marking.examine_program import MOST_CANDIDATES, ProgramExaminer

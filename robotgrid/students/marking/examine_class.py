@@ -10,9 +10,11 @@ import numpy as np
 
 from robotgrid.formatting import join_words
 from robotgrid.settings import Settings
-from robotgrid.students.agent_adapter import AgentAdapter, CannotConnectError
-from robotgrid.students.agent_names import has_default, parameters_of
-from robotgrid.students.agent_run import checked_choice, own_random_state, seeded_random_state
+from robotgrid.students.agents.adapter import AgentAdapter
+from robotgrid.students.agents.agent_run import checked_choice
+from robotgrid.students.agents.name_roles import has_default, parameters_of
+from robotgrid.students.agents.random_state import own_random_state, seeded_random_state
+from robotgrid.students.agents.wiring_search import CannotConnectError
 from robotgrid.students.marking.findings import PASS, Examination, Finding
 from robotgrid.students.marking.table_study import find_q_table
 from robotgrid.students.marking.training_check import TrainingCheck

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from robotgrid.students.agent_loading import is_algorithm, learner_classes
+from robotgrid.students.agents.loading import is_algorithm, learner_classes
 from robotgrid.students.marking.examine_class import examine_class
 from robotgrid.students.marking.examine_planning import examine_planning_or
 from robotgrid.students.marking.findings import CHECKS, UNEXAMINED, Examination, Finding

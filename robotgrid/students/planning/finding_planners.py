@@ -8,7 +8,7 @@ from dataclasses import replace
 from types import FunctionType
 from typing import Any
 
-from robotgrid.students.agent_names import has_default, parameters_of
+from robotgrid.students.agents.name_roles import has_default, parameters_of
 from robotgrid.students.own_code import is_own_class
 from robotgrid.students.planning.names import (
     IMPROVEMENT,

@@ -6,7 +6,7 @@ Each regular expression must match a whole name, in lower case and with no under
 import re
 from functools import cache
 
-from robotgrid.students.agent_names import ROLE_PATTERNS
+from robotgrid.students.agents.name_roles import ROLE_PATTERNS
 
 VALUE_ITERATION = "value-iteration"
 POLICY_ITERATION = "policy-iteration"

@@ -14,7 +14,7 @@ from unittest.mock import patch
 
 import numpy as np
 
-from robotgrid.students.agent_names import has_default, is_star_args, parameters_of
+from robotgrid.students.agents.name_roles import has_default, is_star_args, parameters_of
 from robotgrid.students.own_code import Line, is_own_class, is_own_file
 from robotgrid.students.planning.answers import Parts, read_part, returned_parts
 from robotgrid.students.planning.names import IMPROVEMENT, job_of, plain, role_of

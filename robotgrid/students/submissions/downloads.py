@@ -12,7 +12,7 @@ from pathlib import Path
 
 from robotgrid.atomic_files import real_path
 from robotgrid.errors import InputError
-from robotgrid.students.agent_loading import split_name
+from robotgrid.students.agents.loading import split_name
 from robotgrid.students.submissions.course_sites import Handed, Student, split_by_site
 from robotgrid.students.submissions.entries import (
     LARGEST_SUBMISSION,

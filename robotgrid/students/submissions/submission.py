@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from robotgrid.errors import InputError
-from robotgrid.students.agent_loading import split_name
+from robotgrid.students.agents.loading import split_name
 from robotgrid.students.submissions.course_sites import Handed
 from robotgrid.students.submissions.entries import Entry, readable
 from robotgrid.students.submissions.program_roles import ProgramFile, programs_among

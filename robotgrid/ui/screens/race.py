@@ -12,7 +12,7 @@ from robotgrid.game.run_commentary import describe_run
 from robotgrid.levels.level import Level
 from robotgrid.mdp.world import Floats
 from robotgrid.run_setup import racing_levels, usual_rivals
-from robotgrid.students.agent_loading import new_run
+from robotgrid.students.agents.loading import new_run
 from robotgrid.training.episode_history import ENDING, RETURN, SCREEN_POINTS
 from robotgrid.training.run import Run
 from robotgrid.ui.app_context import AppContext

@@ -1,12 +1,4 @@
-"""Calling a student's agent as it was written, whatever its shape and its names.
-
-| File | Job |
-|---|---|
-| `agent_search.py` | Finds a class's wiring, through the experiments in `agent_trials.py` |
-| `agent_arguments.py`, `agent_calls.py` | The ways to call its constructor and its methods |
-| `agent_names.py`, `agent_code.py` | What its names suggest, and what its bytecode says |
-| `agent_wiring.py`, `agent_tables.py` | Run an agent by its wiring, and read its table |
-"""
+"""Making an agent of a student's class, and saying how it was connected and what rates it uses."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -16,13 +8,10 @@ import numpy as np
 from robotgrid.formatting import join_words
 from robotgrid.mdp.world import Flags
 from robotgrid.settings import Settings
-from robotgrid.students.agent_arguments import GUESSES, Call
-from robotgrid.students.agent_names import RATES, parameters_of, role_of
-from robotgrid.students.agent_search import CannotConnectError, find_wiring
-from robotgrid.students.agent_tables import row_of
-from robotgrid.students.agent_wiring import WiredAgent
-
-__all__ = ["AgentAdapter", "CannotConnectError", "row_of"]
+from robotgrid.students.agents.constructor_calls import GUESSES, Call
+from robotgrid.students.agents.name_roles import RATES, parameters_of, role_of
+from robotgrid.students.agents.wiring import WiredAgent
+from robotgrid.students.agents.wiring_search import find_wiring
 
 # The roles from which an agent can tell how many actions there are.
 ACTION_COUNT_ROLES = (

@@ -10,10 +10,17 @@ import numpy as np
 
 from robotgrid.mdp.world import Flags
 from robotgrid.settings import Settings
-from robotgrid.students.agent_arguments import Call, mask_of, values_by_role
-from robotgrid.students.agent_calls import MOVE_ROLES, Transition
-from robotgrid.students.agent_code import Variable
-from robotgrid.students.agent_tables import AS_IT_IS, AS_TEXT, Table, as_row, column_of, row_of
+from robotgrid.students.agents.bytecode import Variable
+from robotgrid.students.agents.constructor_calls import Call, mask_of, values_by_role
+from robotgrid.students.agents.method_calls import MOVE_ROLES, Transition
+from robotgrid.students.agents.table_reading import (
+    AS_IT_IS,
+    AS_TEXT,
+    Table,
+    as_row,
+    column_of,
+    row_of,
+)
 from robotgrid.students.table_watching import Fetch
 
 NO_CALL = Call("", {})

@@ -19,23 +19,13 @@ from robotgrid.learning.algorithm import FORBIDDEN, Learner
 from robotgrid.levels.level import Level
 from robotgrid.mdp.world import Flags, Floats, World
 from robotgrid.settings import Settings
-from robotgrid.students.agent_adapter import AgentAdapter
-from robotgrid.students.agent_random import own_random_state, seeded_random_state
+from robotgrid.students.agents.adapter import AgentAdapter
+from robotgrid.students.agents.random_state import own_random_state, seeded_random_state
 from robotgrid.training.agent_errors import AgentError, as_agent_error, files_of
 from robotgrid.training.greedy_policy import PolicySnapshot
 from robotgrid.training.interpreted_driver import Engine, as_lazy_rows, interpreted_engine
 from robotgrid.training.run import Batch, Run, RunBehaviour
 from robotgrid.training.step_record import EXPLOITED, EXPLORED, Update
-
-__all__ = [
-    "Agent",
-    "AgentClass",
-    "AgentRun",
-    "checked_choice",
-    "checked_row",
-    "own_random_state",
-    "seeded_random_state",
-]
 
 State = TypeVar("State", contravariant=True)
 AgentClass = Callable[..., Any]
@@ -48,7 +38,7 @@ DICTIONARY_OVERHEAD = 20  # a guess at how much larger a dictionary of floats is
 
 
 class Agent(Protocol[State]):
-    """All that robotgrid needs of a learner. `agent_search.py` connects other shapes."""
+    """All that robotgrid needs of a learner. `wiring_search.py` connects other shapes."""
 
     def choose(self, state: State) -> int: ...
 

@@ -1,6 +1,6 @@
 """What to pass to a student's constructor, or to a training function.
 
-Each parameter has a role (see `agent_names.py`), and each role has a value. Where a name leaves
+Each parameter has a role (see `name_roles.py`), and each role has a value. Where a name leaves
 doubt, there are several ways to make the call, and trials show which of them works.
 """
 
@@ -15,7 +15,13 @@ import numpy as np
 
 from robotgrid.mdp.world import Flags
 from robotgrid.settings import Settings
-from robotgrid.students.agent_names import RATES, has_default, is_star_args, parameters_of, role_of
+from robotgrid.students.agents.name_roles import (
+    RATES,
+    has_default,
+    is_star_args,
+    parameters_of,
+    role_of,
+)
 
 # What a constructor usually takes first: the number of states, then the number of actions.
 COUNT_ROLES = ("states", "actions")

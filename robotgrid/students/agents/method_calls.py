@@ -10,14 +10,14 @@ from dataclasses import replace
 from inspect import Parameter
 from typing import Any
 
-from robotgrid.students.agent_arguments import (
+from robotgrid.students.agents.constructor_calls import (
     CHOSEN_ROLES,
     MOST_WAYS,
     Call,
     combinations,
     spelled_out,
 )
-from robotgrid.students.agent_names import has_default, kind_and_time, method_role_of
+from robotgrid.students.agents.name_roles import has_default, kind_and_time, method_role_of
 
 USUAL_MOVE = ("state", "action", "reward", "next_state", "ended")
 MOVE_ROLES = (*USUAL_MOVE, "next_action", "truncated")

@@ -20,16 +20,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from robotgrid.formatting import join_words
-from robotgrid.students.agent_arguments import CHOSEN_ROLES, Call, constructor_calls
-from robotgrid.students.agent_calls import (
+from robotgrid.students.agents.bytecode import ClassCode
+from robotgrid.students.agents.constructor_calls import CHOSEN_ROLES, Call, constructor_calls
+from robotgrid.students.agents.method_calls import (
     MOVE_ROLES,
     choosing_calls,
     ending_calls,
     finishing_call,
     learning_calls,
 )
-from robotgrid.students.agent_code import ClassCode
-from robotgrid.students.agent_names import (
+from robotgrid.students.agents.name_roles import (
     has_default,
     kind_and_time,
     method_role_of,
@@ -37,9 +37,9 @@ from robotgrid.students.agent_names import (
     parameters_of,
     role_of,
 )
-from robotgrid.students.agent_random import own_random_state, seeded_random_state
-from robotgrid.students.agent_tables import Table
-from robotgrid.students.agent_trials import (
+from robotgrid.students.agents.random_state import own_random_state, seeded_random_state
+from robotgrid.students.agents.table_reading import Table
+from robotgrid.students.agents.trials import (
     CHOICES,
     HALF_EXPLORING,
     TOUR,
@@ -51,7 +51,7 @@ from robotgrid.students.agent_trials import (
     try_choosing,
     try_learning,
 )
-from robotgrid.students.agent_wiring import NO_CALL, Wiring
+from robotgrid.students.agents.wiring import NO_CALL, Wiring
 from robotgrid.students.table_watching import could_be_table
 from robotgrid.training.agent_errors import AgentError, as_agent_error, files_of
 
