@@ -16,7 +16,7 @@ from robotgrid.training.bandit_pulls import Pulls
 ROUNDING = 1e-9  # arms whose values differ by no more than this share of the largest are tied
 
 
-def _mean_per_arm(world: World, per_outcome: Floats) -> Floats:
+def mean_per_arm(world: World, per_outcome: Floats) -> Floats:
     """From rows with a number for each outcome, rows with its mean for each action."""
     arm_of_outcome = world.entries() % len(world.actions)
     means = np.zeros((len(per_outcome), len(world.actions)))
@@ -27,7 +27,7 @@ def _mean_per_arm(world: World, per_outcome: Floats) -> Floats:
 
 def arm_values(level: Level, seeds: Sequence[int]) -> Floats:
     """By seed and action: the true value in that seed's problem. 0 for an action with no rows."""
-    return _mean_per_arm(level.world, level.rewards_for_seeds(seeds))
+    return mean_per_arm(level.world, level.rewards_for_seeds(seeds))
 
 
 def best_arms(world: World, values: Floats) -> Flags:
@@ -52,7 +52,7 @@ def judge_pulls(level: Level, seeds: Sequence[int], pulls: Pulls) -> BanditStand
     world = level.world
     values = arm_values(level, seeds)
     is_best = best_arms(world, values)
-    goal_chances = _mean_per_arm(world, (world.move_kind == MoveKind.GOAL)[None].astype(float))
+    goal_chances = mean_per_arm(world, (world.move_kind == MoveKind.GOAL)[None].astype(float))
 
     last = max(pulls.greedy)
     optimal_by = np.full(len(seeds), -1)

@@ -18,7 +18,12 @@ from robotgrid.levels.level import Level
 from robotgrid.mdp.world import Flags, Floats, Ints
 from robotgrid.render.book_names import setting_phrase
 from robotgrid.render.plain_text import bars, draw_policy, draw_values
-from robotgrid.results.prediction_results import by_state_name, values_section
+from robotgrid.results.prediction_results import (
+    by_state_name,
+    other_problems,
+    values_section,
+    which_problem,
+)
 from robotgrid.results.report import Report, Result, Section, WrappedText
 from robotgrid.solving.planning_run import PlanningRun
 
@@ -201,6 +206,7 @@ class PlanningResult(Result):
         ending = "" if self.converged else ", not converged"
         gamma = setting_phrase("gamma", run.gamma)
         how = f"{self._method_in_words} · {gamma} · {self._work_in_words}{ending}"
+        how = " · ".join([how, *which_problem(self.level)])
         if not figures.is_number_line(self.level.world):
             return figures.convergence_figure(self.level, how, work)
         curves = {
@@ -224,7 +230,9 @@ class PlanningResult(Result):
     def report(self) -> Report:
         gamma = short_number(self.level.settings.gamma, 6)
         sections = [*self._value_sections(), self._residuals_section(), self._summary_section()]
-        return Report(self.level, [f"{self._method_in_words} at gamma {gamma}"], sections)
+        sections[-1].append(other_problems(self.level))
+        title_parts = [f"{self._method_in_words} at gamma {gamma}", *which_problem(self.level)]
+        return Report(self.level, title_parts, sections)
 
     def _value_sections(self) -> list[Section]:
         level = self.level

@@ -19,6 +19,7 @@ from robotgrid.render.plain_text import draw_values, list_states
 from robotgrid.render.world_values import WorldValues
 from robotgrid.results.report import Report, Result, Section, WrappedText
 from robotgrid.results.train_result import Training
+from robotgrid.settings import OWN_PROBLEM
 from robotgrid.solving.array_model import evenly
 
 if TYPE_CHECKING:
@@ -74,7 +75,8 @@ class PolicyValues(Result):
 
         if self.problem:
             raise InputError(f"there is no figure. {self.problem}")
-        how = f"solved exactly · {setting_phrase('gamma', self.level.settings.gamma)}"
+        gamma = setting_phrase("gamma", self.level.settings.gamma)
+        how = " · ".join(["solved exactly", gamma, *which_problem(self.level)])
         shown = WorldValues(self.level, self.values)
         return values_figure(shown, f"the {self._kind} policy's values", how)
 
@@ -85,10 +87,10 @@ class PolicyValues(Result):
             summary.append(f"Start value: {short_number(self.start_value, 8)}")
         if self._kind == "given":
             summary.append(WrappedText(self._measure_in_words(), breaks_at_hyphens=False))
-        summary.append(WrappedText(self.problem))
+        summary += [WrappedText(self.problem), other_problems(self.level)]
         return Report(
             self.level,
-            title_parts=[f"the {self._kind} policy at gamma {gamma}"],
+            title_parts=[f"the {self._kind} policy at gamma {gamma}", *which_problem(self.level)],
             sections=[values_section(self.level, self.values), summary],
         )
 
@@ -143,6 +145,21 @@ def values_section(level: Level, values: Floats) -> Section:
     if level.grid:
         return [*draw_values(level, values)]
     return [*list_states(level, [], lambda state: [short_number(values[state])])]
+
+
+def which_problem(level: Level) -> list[str]:
+    """For a title. With `reward-spread`, an answer holds for only one of the level's problems."""
+    return [f"problem {level.problem}"] if level.settings.reward_spread else []
+
+
+def other_problems(level: Level) -> WrappedText:
+    """How to choose the problem, unless the user already has."""
+    if not level.settings.reward_spread or level.settings.problem != OWN_PROBLEM:
+        return WrappedText("")
+    return WrappedText(
+        f"Each seed meets its own problem, and this is seed {level.problem}'s. "
+        "For seed 7's, add --problem 7."
+    )
 
 
 def by_state_name(level: Level, values: Floats) -> dict[str, float | None]:

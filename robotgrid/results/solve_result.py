@@ -15,7 +15,7 @@ from robotgrid.mdp.world import Flags, Floats, Ints
 from robotgrid.render.book_names import setting_phrase
 from robotgrid.render.plain_text import draw_policy, draw_values
 from robotgrid.render.world_values import WorldValues
-from robotgrid.results.prediction_results import by_state_name
+from robotgrid.results.prediction_results import by_state_name, other_problems, which_problem
 from robotgrid.results.report import INDENT, Report, Result, Section, WrappedText
 
 if TYPE_CHECKING:
@@ -105,9 +105,7 @@ class SolveResult(Result):
         how = f"solved exactly · {setting_phrase('gamma', self.level.settings.gamma)}"
         if self.level.schedule:
             how += " · before the map changes"
-        if self.level.settings.reward_spread:
-            how += f" · problem {self.level.problem}"
-        return values_figure(shown, what, how)
+        return values_figure(shown, what, " · ".join([how, *which_problem(self.level)]))
 
     def report(self) -> Report:
         sections = []
@@ -117,7 +115,9 @@ class SolveResult(Result):
                 sections.append(["Values", *draw_values(self.level, self.values)])
         sections.append(self._summary_section())
         gamma = short_number(self.level.settings.gamma, 6)
-        return Report(self.level, [f"answer key at gamma {gamma}"], sections)
+        return Report(
+            self.level, [f"answer key at gamma {gamma}", *which_problem(self.level)], sections
+        )
 
     def _policy_section(self) -> Section:
         """Where the best actions cannot be told from the others, all are drawn as a tie."""
@@ -141,4 +141,4 @@ class SolveResult(Result):
         if self.level.schedule:
             step = min(self.level.schedule)
             section.append(f"This is the map before its first change, at step {step:,}.")
-        return section
+        return [*section, other_problems(self.level)]

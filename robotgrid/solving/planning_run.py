@@ -7,7 +7,7 @@ PlanningRun notices that, stops, and says why.
 import math
 import time
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -67,6 +67,7 @@ class PlanningRun:
         self._endless = EndlessValues(self.world, gamma)
         self._earlier_values: Floats | None = None  # to tell if they go round in a circle
         self._earlier_sweep = 0
+        self._due_check: Callable[[], None] | None = None
         if policy is not None:
             policy = policy[world.states_matching(self.world)]
         self._sweeps = self._start(policy)
@@ -137,29 +138,49 @@ class PlanningRun:
 
     def sweep(self) -> bool:
         """Make the next sweep and return True, or else find that the run is over."""
-        if self.is_over:
+        has_swept = self.sweep_unchecked()
+        self.check()
+        return has_swept
+
+    @property
+    def needs_check(self) -> bool:
+        return self._due_check is not None
+
+    def check(self) -> None:
+        """Look for endless values, if that is due. At γ 1, it may take as long as solving does."""
+        if self._due_check:
+            self._due_check()
+            self._due_check = None
+
+    def sweep_unchecked(self) -> bool:
+        """`sweep`, for a caller that leaves `check` to a thread. While one is due, it refuses."""
+        if self.needs_check or self.is_over:
             return False
         # The planner only ends or improves its policy after a sweep within the tolerance.
         may_end = self.sweeps > 0 and self.residuals[-1] < self.options.tolerance
         values_at_limit = None
         if self.sweeps >= self.options.max_sweeps:
             if not may_end:
-                self._stop_early("max-sweeps stopped it")
+                self._due_check = partial(self._stop_early, "max-sweeps stopped it")
                 return False
             values_at_limit = self.values
 
         made = next(self._sweeps, None)
         if values_at_limit is not None and made is not None:  # one too many, so take it back
             self._values = values_at_limit
-            self._stop_early("max-sweeps stopped it")
+            self._due_check = partial(self._stop_early, "max-sweeps stopped it")
             return False
         if may_end and self.method == POLICY_ITERATION:
             self.updates += self._entries  # improving a policy looks at every entry
         if made is None:
-            self._check_result()
+            self._due_check = self._check_result
             return False
         self._count(made)
-        self._check_can_converge()
+        age = self.sweeps - self._round_start
+        if age >= SWEEPS_BEFORE_CHECKING:
+            self._check_for_circle(age)
+        if age == SWEEPS_BEFORE_CHECKING:
+            self._due_check = self._check_for_endless_values
         return True
 
     def finish(
@@ -216,12 +237,8 @@ class PlanningRun:
         sweeps = with_count(self.sweeps, "sweep")
         self.problem = self._endless_problem() or f"Not converged: {reason} after {sweeps}."
 
-    def _check_can_converge(self) -> None:
-        age = self.sweeps - self._round_start
-        if age == SWEEPS_BEFORE_CHECKING:
-            self.problem = self._endless_problem()
-        if age >= SWEEPS_BEFORE_CHECKING and not self.problem:
-            self._check_for_circle(age)
+    def _check_for_endless_values(self) -> None:
+        self.problem = self._endless_problem()
 
     def _check_for_circle(self, age: int) -> None:
         """Values that come back exactly will do so for ever.

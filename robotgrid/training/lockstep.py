@@ -52,10 +52,17 @@ def _one_by_one(function: Callable[[float], float]) -> Callable[[Any], Any]:
     return for_each
 
 
+def _converter(kind: type) -> Callable[[Any], Any]:
+    """For `int` and `float`. `kind(numbers)` would take an array of one item for a number."""
+    return lambda numbers: (
+        numbers.astype(kind) if isinstance(numbers, np.ndarray) else kind(numbers)
+    )
+
+
 # What stands in for each function of numbers, by the name that the source calls it.
 FUNCTIONS: dict[str, Callable[..., Any]] = {
-    "int": np.int64,
-    "float": np.float64,
+    "int": _converter(np.int64),
+    "float": _converter(np.float64),
     "max": np.maximum,
     "range": range,
     "sqrt": np.sqrt,

@@ -166,3 +166,11 @@ def test_settings_can_vary_together(capsys):
 def test_senseless_pairs_are_refused(vary, over, complaint):
     with pytest.raises(InputError, match=complaint):
         robotgrid.compare("cliff", vary, over=over)
+
+
+@pytest.mark.parametrize("how", [{}, {"method": "value-iteration"}, {"policy": "random"}])
+def test_solve_says_which_problem_it_shows(how):
+    report = str(robotgrid.solve("testbed", **how))
+    assert report.splitlines()[0].endswith("problem 0") and "--problem" in report
+    report = str(robotgrid.solve("testbed", problem=3, **how))
+    assert report.splitlines()[0].endswith("problem 3") and "--problem" not in report

@@ -12,6 +12,7 @@ import robotgrid
 from robotgrid.learning.algorithms import ALGORITHMS
 from robotgrid.render.book_names import ALGORITHM_NAMES, algorithm_name, variant_names
 from robotgrid.render.figures.charts import RunCurve, draw_run
+from robotgrid.render.figures.state_grid import state_grid
 from tests.figure_kinds import betting, compared, figure_of, trained
 from tests.helpers import level
 
@@ -40,6 +41,16 @@ def arrows_by_cell(figure):
 
 
 # Tables
+
+
+def test_gymnasiums_blackjack_is_set_out_by_hand_and_card():
+    """(4, 3, 0) is a hard 4 against a three, and its number is (4 × 11 + 3) × 2."""
+    blackjack = robotgrid.load("gym:Blackjack-v1")
+    values = np.full(704, np.nan)
+    values[[(4 * 11 + 3) * 2, (12 * 11 + 1) * 2 + 1, (20 * 11 + 1) * 2]] = 0
+    grid = state_grid(blackjack, values)
+    assert (grid.rows, grid.columns) == (["hard 4", "hard 20", "soft 12"], ["A", "3"])
+    assert grid.states.tolist() == [[-1, 94], [442, -1], [267, -1]]
 
 
 def test_a_numbered_state_is_drawn_at_its_number():

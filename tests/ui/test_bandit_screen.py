@@ -41,3 +41,17 @@ async def test_arms_that_do_not_fit_are_scrolled_to():
         await app.click("[b]39")
         await app.see("199 pulls left")
         assert app.app.screen.game.rewards == [39e9]
+
+
+async def test_watching_shows_each_arms_pulls_estimate_and_true_mean():
+    arms = f"end: z\nalpha: 0.5\nepsilon: 0\ninitial-q: 9\n{TABLE}s,low,z,1,1\ns,high,z,1,3\n"
+    async with opened(arms) as app:
+        await app.see("pulls", "+9.00")
+        assert "★" not in app.text
+        await app.press("n", "n", "n")  # each once, and then high: 9 → 6 → 4.5
+        await app.see("★high", "+4.50")
+        rows = [line.split() for line in app.text.splitlines()]
+        for row in "pulls 1 2", "Q +5.00 +4.50", "true +1.00 +3.00":
+            assert row.split() in rows
+        await app.click("★high")
+        assert app.app.screen.run_controller.session.selected_action == 1

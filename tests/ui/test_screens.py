@@ -185,3 +185,11 @@ async def test_a_lessons_verdict_never_disagrees_with_its_grade():
         await app.see("☆☆☆", "✗", "5 of them found no sure way")
         await app.press("=", *"0.9", "enter", "enter")
         await app.see("★★★", "✓")
+
+
+async def test_the_users_own_levels_are_in_view_on_a_small_screen():
+    for number in range(5):
+        Path(f"mine-{number}.txt").write_text("S.G\n")
+    async with opened("windy", size=(80, 24)) as app:
+        await app.press("l")
+        await app.see("mine-0.txt", "mine-4.txt", "Windy")

@@ -1,6 +1,9 @@
 """The sweeps screen runs the same planners as `solve --method`."""
 
+import threading
+
 import robotgrid
+from robotgrid.solving.endless_values import EndlessValues
 from tests.ui.driving import opened
 
 
@@ -34,3 +37,24 @@ async def test_values_with_no_limit_are_not_called_settled():
         await app.see("first sweep")
         await app.press("s")
         await app.see("It cannot converge")
+
+
+async def test_keys_still_work_while_it_looks_for_an_endless_loop(monkeypatch):
+    may_answer = threading.Event()
+    of_best_policy = EndlessValues.of_best_policy
+
+    def slowly(endless):
+        may_answer.wait(10)
+        return of_best_policy(endless)
+
+    monkeypatch.setattr(EndlessValues, "of_best_policy", slowly)
+    async with opened("small-grid") as app:
+        await app.press("i")
+        await app.see("first sweep")
+        await app.press("n", "n", "n", "n")
+        await app.see("Checking for a loop")
+        await app.press("b")
+        await app.see("sweep 3")
+        may_answer.set()
+        await app.press("n")
+        await app.see("Settled", "after 4 sweeps")

@@ -28,7 +28,8 @@ from robotgrid.render.figures.slide import (
     escaped,
     size_of,
 )
-from robotgrid.render.state_layout import NO_STATE, lay_out_states
+from robotgrid.render.figures.state_grid import StateGrid, state_grid
+from robotgrid.render.state_layout import NO_STATE
 from robotgrid.render.world_values import WorldValues
 
 MOST_Q_ROWS = 16
@@ -39,8 +40,6 @@ MOST_VECTOR_MARKS = 5000  # more are stored as pixels, to keep an SVG or a PDF s
 BAR = "#6fb1dc"
 
 NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?")
-# What joins the two parts of a name: the v of hard13v2, or the dash of noon-3.
-JOINT = re.compile(r"(?<=\d)[a-z]$|[\W_]+$")
 
 
 def draw_table_world(figure: Figure, place: Axes, shown: WorldValues, is_alone: bool) -> None:
@@ -48,8 +47,9 @@ def draw_table_world(figure: Figure, place: Axes, shown: WorldValues, is_alone: 
     world = shown.level.world
     states = np.flatnonzero(world.can_act[: len(shown.values)])
     has_few_actions = len(world.actions) <= MOST_NAMED_ACTIONS
-    if lay_out_states(world).rows and (has_few_actions or not shown.has_policy):
-        _draw_state_grid(figure, place, shown, is_alone)
+    grid = state_grid(shown.level, shown.values)
+    if grid and (has_few_actions or not shown.has_policy):
+        _draw_state_grid(figure, place, shown, grid, is_alone)
     elif not shown.has_policy:
         _draw_value_line(place, shown, states)
         _mark_states(place, shown.level, states)
@@ -191,41 +191,33 @@ def _draw_q_table(figure: Figure, axes: Axes, shown: WorldValues, states: Ints) 
 # States in rows and columns
 
 
-def _draw_state_grid(figure: Figure, place: Axes, shown: WorldValues, is_alone: bool) -> None:
+def _draw_state_grid(
+    figure: Figure, place: Axes, shown: WorldValues, grid: StateGrid, is_alone: bool
+) -> None:
     """The policy and the values, side by side. With room for only one, it is the policy."""
-    world = shown.level.world
-    layout = lay_out_states(world)
-    is_shown = (layout.states != NO_STATE) & world.can_act[layout.states]
     panels = _split(figure, place, 1, 2) if shown.has_policy and is_alone else [place]
     if shown.has_policy:
-        _draw_policy_cells(figure, panels[0], shown, np.where(is_shown, layout.states, NO_STATE))
+        _draw_policy_cells(figure, panels[0], shown, grid)
     if is_alone or not shown.has_policy:
-        values = np.where(is_shown, shown.values[layout.states], np.nan)
+        values = np.where(grid.states == NO_STATE, np.nan, shown.values[grid.states])
         draw_heat_map(panels[-1], values, "value")
 
-    row_label, _, column_label = shown.level.settings.state_label.partition(" / ")
-    if not column_label:
-        row_label, column_label = f"{row_label}: start of its name", f"{row_label}: end of its name"
     for axes in panels:
-        part_cells(axes, *layout.states.shape)
-        axes.set(xlabel=escaped(column_label), yticks=[])
-    panels[0].set_ylabel(escaped(row_label))
-    name_rows(panels[0], _without_joint(layout.rows))
+        part_cells(axes, *grid.states.shape)
+        axes.set(xlabel=escaped(grid.column_label), yticks=[])
+    panels[0].set_ylabel(escaped(grid.row_label))
+    name_rows(panels[0], grid.rows)
     if len(panels) > 1:
         panels[1].sharey(panels[0])
         panels[1].tick_params(labelleft=False)
     for axes in panels:
-        name_columns(axes, layout.columns)
+        name_columns(axes, grid.columns)
 
 
-def _without_joint(rows: list[str]) -> list[str]:
-    shorter = [JOINT.sub("", row) for row in rows]
-    return shorter if all(shorter) and len(set(shorter)) == len(rows) else rows
-
-
-def _draw_policy_cells(figure: Figure, axes: Axes, shown: WorldValues, states: Ints) -> None:
+def _draw_policy_cells(figure: Figure, axes: Axes, shown: WorldValues, grid: StateGrid) -> None:
     """Each cell in the colour of its best action, or in a stripe for each of those that tie."""
     assert shown.best is not None
+    states = grid.states
     best = shown.best[states] & (states != NO_STATE)[..., None]
     used = np.flatnonzero(best.any(axis=(0, 1))).tolist()
     palette = LINE_COLOURS if len(used) <= len(LINE_COLOURS) else colormaps["Paired"](range(12))
@@ -249,7 +241,7 @@ def _draw_policy_cells(figure: Figure, axes: Axes, shown: WorldValues, states: I
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)
 
-    names = [shown.level.world.actions[action] for action in used]
+    names = [grid.actions[action] for action in used]
     if names:
         axes.legend(
             [Patch(color=colour) for colour in colours.values()],

@@ -96,9 +96,16 @@ class LevelsScreen(BaseScreen):
         return list(self.matching_levels.values())[index]
 
     def _list_levels(self) -> None:
-        """Look for level files. The highlight stays put, or at first goes to the level in use."""
+        """Look for level files. The highlight stays put, or at first goes to the level in use.
+
+        That level comes first and the user's own files next, so both are in view on any screen.
+        """
         own_levels = {str(path): path for path in own_files(Path())}
-        self.all_levels = shipped() | own_levels | shipped(CONTRACTS) | shipped(LOOPHOLES)
+        levels = own_levels | shipped() | shipped(CONTRACTS) | shipped(LOOPHOLES)
+        in_use = {
+            name: path for name, path in levels.items() if path == self.app_context.level.path
+        }
+        self.all_levels = in_use | levels
         path_to_highlight = self.highlighted_path or self.app_context.level.path
         self._show_matches(self.search_box.value)
         paths = list(self.matching_levels.values())

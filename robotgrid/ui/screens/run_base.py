@@ -122,6 +122,7 @@ class RunScreen(PlaybackScreen):
         self._paint_status(scene, last_step)
         self.board.show(scene)
         self.top.set_class(self.board.is_wide, "-stacked")
+        self.top.set_class(scene.level.world.is_bandit and self.table.display, "-bandit")
         self.table.show(scene)
         self.update_panel.show(last_step, run)
         if self.curves.display:

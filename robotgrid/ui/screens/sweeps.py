@@ -5,6 +5,7 @@ sections 4.1, 4.3 and 4.4). For each sweep the robot gets as many steps as there
 a limit, so the two have made about as many updates.
 """
 
+import asyncio
 from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -25,6 +26,7 @@ from robotgrid.mdp.world import Floats
 from robotgrid.render.scene import Scene, ValueTable
 from robotgrid.solving.planning_run import PlanningRun
 from robotgrid.training.episode_history import SCREEN_POINTS
+from robotgrid.training.time_slices import SCREEN_SLICE
 from robotgrid.training.trainer import Trainer
 from robotgrid.ui.app_context import AppContext
 from robotgrid.ui.background_work import drain, in_background
@@ -93,6 +95,10 @@ class SweepHistory:
         return self.run.is_over and not self._ahead
 
     @property
+    def awaits_check(self) -> bool:
+        return self.run.needs_check and not self._ahead
+
+    @property
     def has_valued_a_policy(self) -> bool:
         """Was the latest sweep the last of its round?"""
         number = self.latest.number
@@ -112,7 +118,8 @@ class SweepHistory:
     def _sweep_ahead(self) -> None:
         run = self.run
         last = self.latest
-        if run.sweep():
+        # With a discount the checks are instant. Without, the screen leaves them to a thread.
+        if run.sweep() if run.gamma < 1 else run.sweep_unchecked():
             self._ahead.append(ShownSweep(run.sweeps, run.values, last.values, run.rounds))
 
     def back(self) -> None:
@@ -151,6 +158,7 @@ class SweepsScreen(PlaybackScreen):
         self.session = self._new_robot()
         self.steps_per_sweep = _robot_steps_per_sweep(level)
         self.shows_numbers = False
+        self._is_checking = False
         self.planner_panel = Board() if level.grid else QTable()
         self.robot_panel = Board() if level.grid else QTable()
         self.note = Note(id="explanation")
@@ -181,19 +189,42 @@ class SweepsScreen(PlaybackScreen):
         """Make one sweep, however many are due, so that each one is seen."""
         if self.sweeps.forward():
             self.session.advance(self.steps_per_sweep)
+        if self.sweeps.run.needs_check and not self._is_checking:
+            self._is_checking = True
+            self.start(self._check_in_background(), "check")
+        self._pause_at_end()
+
+    async def _check_in_background(self) -> None:
+        try:
+            while self.sweeps.run.needs_check:  # another run may take its place meanwhile
+                await in_background(self.sweeps.run.check)
+        finally:
+            self._is_checking = False
+        self._pause_at_end()
+        self.playback.changed()
+
+    def _pause_at_end(self) -> None:
         if self.playback.playing and self.sweeps.is_at_end:
             self.playback.pause()
 
     def _finish_round(self) -> None:
-        def sweep_until_settled() -> Iterator[None]:
+        self.playback.start_activity("sweeping", self._sweep_until_settled())
+
+    async def _sweep_until_settled(self) -> None:
+        def sweeps() -> Iterator[None]:
             while not self.sweeps.is_at_end:
                 self.advance(1)
                 yield
-                if self.sweeps.has_valued_a_policy:
+                if self.sweeps.has_valued_a_policy or self.sweeps.awaits_check:
                     return
 
-        work = drain(sweep_until_settled(), lambda _: self.playback.changed())
-        self.playback.start_activity("sweeping", work)
+        while True:
+            await drain(sweeps(), lambda _: self.playback.changed())
+            self.playback.changed()
+            while self._is_checking:
+                await asyncio.sleep(SCREEN_SLICE)
+            if self.sweeps.is_at_end or self.sweeps.has_valued_a_policy:
+                return
 
     def _undo_sweep(self) -> None:
         self.sweeps.back()
@@ -286,6 +317,8 @@ class SweepsScreen(PlaybackScreen):
         sweep = self.sweeps.latest
         if sweep.number == 0:
             return "Press n for the first sweep."
+        if self.sweeps.awaits_check:
+            return "Checking for a loop that never ends…"
         if self.sweeps.is_at_end:
             whose = "the random policy's" if run.method == POLICY_EVALUATION else "the optimal"
             work = with_count(run.sweeps, "sweep")

@@ -1,7 +1,8 @@
 """The world on screen, drawn in the best way that the room and the terminal's colours allow.
 
 A map is drawn in pixels if it can be, and otherwise in glyphs (ordinary characters). A table world
-is drawn as the Gymnasium map that it stands for, a price chart, a graph, or a tile for each state.
+is drawn as the Gymnasium map that it stands for, slot machines, a price chart, a graph, or a tile
+for each state.
 """
 
 import math
@@ -20,6 +21,7 @@ from robotgrid.render.state_graph import MOST_STATES, draw_graph
 from robotgrid.ui.widgets.axis_numbers import row_number_width, with_axis_numbers
 from robotgrid.ui.widgets.glyph_board import NUMBERS_HEIGHTS, NUMBERS_WIDTHS, GlyphBoard
 from robotgrid.ui.widgets.half_blocks import canvas_as_lines
+from robotgrid.ui.widgets.machine_row import MachineRow, learners_machines
 from robotgrid.ui.widgets.panel import (
     Line,
     Panel,
@@ -82,6 +84,7 @@ class Board(Panel):
         super().__init__()
         self._states: list[Point] = []  # where each state is, if a graph was last drawn
         self._state_map = StateMap()
+        self._machines = MachineRow(estimate_label="Q", needs_plates=False)
 
     def show(self, scene: Scene | None, title: str = "") -> None:
         old_scene = self.scene
@@ -93,14 +96,14 @@ class Board(Panel):
 
     @property
     def is_wide(self) -> bool:
-        """Is the map so wide that it should go above the other panels?"""
+        """Is the map so wide that it should go above the other panels? A row of arms always is."""
         if self.scene is None:
             return False
         level = self.scene.level
         gymnasium_map = layout(level, self.scene.focus)
         if gymnasium_map:
             level = gymnasium_map.level
-        return level.grid is not None and level.grid.is_wide
+        return level.grid.is_wide if level.grid else level.world.is_bandit
 
     # Animating the last move
 
@@ -140,6 +143,8 @@ class Board(Panel):
         level = scene.level
         if level.grid:
             return self._draw_map(scene, level.grid, width, height)
+        if level.world.is_bandit:
+            return self._draw_bandit(scene, width, height)
 
         colours = self.colours
         most_prices = min(MOST_PRICES, height - 3)  # the heading and the legend take 3 lines
@@ -156,6 +161,19 @@ class Board(Panel):
             return [self.heading(self.title, width), *canvas_as_lines(canvas)]
 
         return self._draw_state_tiles(scene, width, height)
+
+    def _draw_bandit(self, scene: Scene, width: int, height: int) -> list[Line]:
+        """The selected arm stays in view, or else the one that was just pulled."""
+        machines = learners_machines(scene)
+        followed = max(
+            range(len(machines)),
+            key=lambda arm: (machines[arm].is_selected, machines[arm].was_just_pulled),
+        )
+        lines = [self.heading(self.title, width)] if self.title else []
+        height -= len(lines)
+        return lines + self._machines.lines(
+            scene.level, machines, followed, self.colours, width, height
+        )
 
     def _draw_state_tiles(self, scene: Scene, width: int, height: int) -> list[Line]:
         """A tile for each state, and then the latest moves if two or more of them fit."""
@@ -303,6 +321,11 @@ class Board(Panel):
     def on_mouse_down(self, event: events.MouseDown) -> None:
         self._last_picked = None
         self._pick(event, is_dragged=False)
+        arm = self._machines.arm_at(event.x - self.MARGIN)
+        if arm is not None and self.scene and self.scene.level.world.is_bandit:
+            world = self.scene.level.world
+            state = int(world.starts[0])
+            self.post_message(Picked(state, world.choices(state)[arm]))
 
     def on_mouse_move(self, event: events.MouseMove) -> None:
         if event.button:
