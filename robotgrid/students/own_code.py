@@ -1,11 +1,14 @@
 """Telling a user's own code from the libraries that it calls, and quoting its lines."""
 
 import linecache
+import os
 import site
 import sys
 import sysconfig
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
+from traceback import FrameSummary
 from types import FrameType, FunctionType
 from typing import NamedTuple
 
@@ -16,12 +19,14 @@ _LIBRARY_FOLDERS = (
     site.getusersitepackages(),
     *site.getsitepackages(),
     *[folder for folder in sys.path if folder and any(Path(folder).glob("*.dist-info"))],
-    str(Path(__file__).parents[1] / "_")[:-1],  # robotgrid itself, with the closing separator
+    f"{Path(__file__).parents[1]}{os.sep}",  # robotgrid itself
     "<frozen ",
 )
 
 
 class Line(NamedTuple):
+    """One line of a user's file, or of a notebook's cell."""
+
     file: str
     number: int
 
@@ -50,6 +55,11 @@ def is_own_class(kind: type) -> bool:
             if isinstance(member, FunctionType) and is_own_file(member.__code__.co_filename):
                 return True
     return False
+
+
+def own_lines(stack: Iterable[FrameSummary]) -> list[Line]:
+    """The user's lines in a stack or a traceback, outermost first."""
+    return [Line(call.filename, call.lineno or 1) for call in stack if is_own_file(call.filename)]
 
 
 def own_frames(outermost: FrameType | None = None) -> list[FrameType]:

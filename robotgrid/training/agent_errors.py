@@ -40,16 +40,27 @@ def run_with_time_limit(seconds: float, work: Callable[[], None]) -> None:
     thread_id = thread.ident or 0
     if wait([result], seconds).done:
         return result.result()
-    frame = sys._current_frames().get(thread_id)
-    if frame is None:  # it finished just now
+    stack = interrupt_thread(thread_id, SystemExit)
+    if not stack:  # it finished just now
         return result.result()
+    raise AgentError(f"{_describe(stack[-1])} did not come back within {seconds:g} s")
 
-    place = traceback.extract_stack(frame)[-1]
-    # Raise SystemExit inside it, so that an endless loop does not keep a processor busy.
+
+def interrupt_thread(
+    thread_id: int, exception: type[BaseException]
+) -> list[traceback.FrameSummary]:
+    """Raise an exception inside another thread, so that its endless loop keeps no processor busy.
+
+    Returns the calls that the thread was in, outermost first. There are none if it had ended.
+    """
+    frame = sys._current_frames().get(thread_id)
+    if frame is None:
+        return []
+    stack = traceback.extract_stack(frame)
     ctypes.pythonapi.PyThreadState_SetAsyncExc(
-        ctypes.c_ulong(thread_id), ctypes.py_object(SystemExit)
+        ctypes.c_ulong(thread_id), ctypes.py_object(exception)
     )
-    raise AgentError(f"{_describe(place)} did not come back within {seconds:g} s")
+    return stack
 
 
 def _describe(frame: traceback.FrameSummary) -> str:

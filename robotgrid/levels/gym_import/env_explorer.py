@@ -40,7 +40,12 @@ Table = dict[Entry, list[GymOutcome]]
 
 
 class PlanningArrays:
-    """Where each action may lead, as arrays to plan on."""
+    """Where each action may lead, as arrays to plan on.
+
+    It has value iterations of its own, because a walk plans many times on thousands of states. The
+    planners in `learning/planning/` are too slow for that without the arrays in `solving/`, which
+    this package cannot import.
+    """
 
     def __init__(
         self, shape: tuple[int, int], rows: Iterable[tuple[int, int, float, int, bool]]

@@ -14,7 +14,7 @@ from typing import NoReturn
 
 from robotgrid.students.live.messages import Busy, Order
 from robotgrid.students.live.quoting import code_at
-from robotgrid.students.own_code import Line, is_own_file
+from robotgrid.students.own_code import own_lines
 
 LATE_SECONDS = 2  # after so long without an answer, the app is told where the program is
 
@@ -78,6 +78,5 @@ class Channel:
             ordered_at = self._ordered_at
             if ordered_at is not None and time.monotonic() - ordered_at > LATE_SECONDS:
                 frame = sys._current_frames()[threading.main_thread().ident or 0]
-                own = [one for one in traceback.extract_stack(frame) if is_own_file(one.filename)]
-                line = Line(own[-1].filename, own[-1].lineno or 1) if own else None
-                self.send(Busy(code_at(line, self._path)))
+                lines = own_lines(traceback.extract_stack(frame))
+                self.send(Busy(code_at(lines[-1] if lines else None, self._path)))

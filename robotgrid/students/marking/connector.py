@@ -14,14 +14,12 @@ from pathlib import Path
 from types import ModuleType
 
 from robotgrid.errors import InputError
+from robotgrid.students.programs.definitions import Assignment, only_defines
 from robotgrid.students.programs.program_error import ProgramError
 from robotgrid.students.programs.running import OnError, Program
 from robotgrid.students.programs.source import Cell, read_cells
 
 MODULE = "submission"
-DEFINITIONS = (ast.FunctionDef, ast.ClassDef)
-IMPORTS = (ast.Import, ast.ImportFrom)
-ASSIGNMENTS = (ast.Assign, ast.AnnAssign)
 
 
 def names_wanted_by(connector: Path) -> list[str]:
@@ -54,9 +52,8 @@ class ConnectedProgram(Program):
 
     def __init__(self, path: Path, connector: Path, scratch: Path) -> None:
         self._submitted = read_cells(path)
-        sys.meta_path.insert(
-            0, _SubmissionFinder(path, self._submitted, names_wanted_by(connector))
-        )
+        finder = _SubmissionFinder(path, self._submitted, names_wanted_by(connector))
+        sys.meta_path.insert(0, finder)
         super().__init__(path, read_cells(connector), scratch)
 
     def run(self, on_error: OnError, name: str = "__main__") -> None:
@@ -79,6 +76,8 @@ def _as_unwritten(error: ProgramError) -> ProgramError:
 
 
 class _SubmissionFinder(importlib.abc.MetaPathFinder, importlib.abc.Loader):
+    """Answers `import submission` with what the student's file defines."""
+
     def __init__(self, path: Path, cells: list[Cell], wanted_names: list[str]) -> None:
         self.path = path
         self.cells = cells
@@ -97,7 +96,7 @@ class _SubmissionFinder(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         own_names: set[str] = set()
         for cell in self.cells:
             if cell.saved_as:
-                Path(cell.saved_as).write_text(cell.text, "utf-8")
+                cell.save()
                 continue
             try:
                 cell.compiled()  # so that its lines can be quoted
@@ -105,26 +104,29 @@ class _SubmissionFinder(importlib.abc.MetaPathFinder, importlib.abc.Loader):
                 errors.append(error)
                 continue
             for statement in ast.parse(cell.text).body:
-                if _only_defines(statement, own_names):
+                if _should_run(statement, own_names):
                     code = compile(ast.Module([statement], []), cell.name, "exec")
                     try:
                         exec(code, vars(module))
                     except Exception as error:
                         errors.append(error)
-                if isinstance(statement, DEFINITIONS):
+                if isinstance(statement, ast.FunctionDef | ast.ClassDef):
                     own_names.add(statement.name)
         missing = [name for name in self.wanted_names if name not in vars(module)]
         if missing:
             raise errors[0] if errors else ImportError(f"the submission defines no {missing[0]}")
 
 
-def _only_defines(statement: ast.stmt, own_names: set[str]) -> bool:
-    """An import, a class, a function, or a constant that needs none of the file's own code."""
-    if isinstance(statement, DEFINITIONS + IMPORTS):
-        return True
+def _should_run(statement: ast.stmt, own_names: set[str]) -> bool:
+    """Whether it only defines something, or is a `try` round statements that do.
+
+    Any assignment counts, unless it calls one of `own_names`: the file's functions and classes.
+    """
+
+    def calls_no_own_code(assignment: Assignment) -> bool:
+        calls = [node for node in ast.walk(assignment) if isinstance(node, ast.Call)]
+        return not any(getattr(call.func, "id", "") in own_names for call in calls)
+
     if isinstance(statement, ast.Try):
-        return all(_only_defines(inner, own_names) for inner in statement.body)
-    if not isinstance(statement, ASSIGNMENTS):
-        return False
-    calls = [node for node in ast.walk(statement) if isinstance(node, ast.Call)]
-    return not any(getattr(call.func, "id", "") in own_names for call in calls)
+        return all(_should_run(inner, own_names) for inner in statement.body)
+    return only_defines(statement, calls_no_own_code)

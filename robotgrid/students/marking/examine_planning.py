@@ -68,7 +68,7 @@ def examine_planning_or(
 ) -> Examination:
     """With no `method`, a program is marked as a planner if it has one, and trains nothing."""
     if isinstance(program, SentObject):
-        program.run(lambda error: None)  # it has no text until then
+        program.begin_run()  # it has no text until then
     may_plan = method is None and program.says(SIGNS_OF_PLANNING)
     if method in PLANNING_TITLES or (may_plan and not program.says(SIGNS_OF_LEARNING)):
         return examine_planning(program, method, seconds, class_name) or examine_learning()

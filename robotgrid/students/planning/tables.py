@@ -1,21 +1,32 @@
 """A world as a table of outcomes, as in Gymnasium's `P`, and its exact values."""
 
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from robotgrid.learning.planning.model import Model, Outcome
+from robotgrid.learning.planning.policy_evaluation import policy_evaluation
+from robotgrid.learning.planning.value_iteration import value_iteration
+
 Floats = NDArray[np.float64]
 
+THETA = 1e-10
 MOST_SWEEPS = 5000
 MOST_STATES = 5000
 
 
 class TableRow(NamedTuple):
+    """One item of `P[state][action]`, in Gymnasium's order."""
+
     chance: float
     next_state: int
     reward: float
     done: bool
+
+    def as_outcome(self) -> Outcome:
+        return Outcome(self.chance, self.reward, self.next_state, self.done)
 
 
 Table = list[list[list[TableRow]]]  # by state, then by action
@@ -52,24 +63,23 @@ def is_absorbing(table: Table, state: int) -> bool:
 
 def exact_q(table: Table, gamma: float, policy: Floats | None = None) -> Floats:
     """The value of each state and action: under `policy`, or else under the best policy."""
-    shape = (len(table), len(table[0]))
-    flat = [
-        (state * shape[1] + action, *row)
-        for state, actions in enumerate(table)
-        for action, rows in enumerate(actions)
-        for row in rows
+    actions = range(len(table[0]))
+    outcomes = [
+        {action: [row.as_outcome() for row in table[state][action]] for action in actions}
+        for state in range(len(table))
     ]
-    entry, chance, next_state, reward, done = map(np.array, zip(*flat, strict=True))
-    q = np.zeros(shape)
-    for _ in range(MOST_SWEEPS):
-        worth = chance * (reward + gamma * state_values(q, policy)[next_state] * ~done)
-        previous = q
-        q = np.bincount(entry, worth).astype(float).reshape(shape)
-        if np.abs(q - previous).max() < 1e-10:
-            break
-    return q
+    model = Model(outcomes, len(actions), gamma)
+    values = [0.0] * len(table)
+    if policy is None:
+        sweeps = value_iteration(model, values, THETA)
+    else:
+        sweeps = policy_evaluation(model, values, policy.tolist(), THETA)
+    for _ in islice(sweeps, MOST_SWEEPS):  # each sweep changes `values`
+        pass
+    return np.array([[model.q(s, action, values) for action in actions] for s in model.states])
 
 
 def state_values(q: Floats, policy: Floats | None) -> Floats:
+    """What each state is worth: under `policy`, or else by its best action."""
     values: Floats = q.max(axis=1) if policy is None else (q * policy).sum(axis=1)
     return values

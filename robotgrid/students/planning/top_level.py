@@ -81,15 +81,12 @@ class TopLevel:
                 self.syntax_errors.append(ProgramError.of(error))
 
     def _begin(self) -> None:
-        """Start a run that only writes the notebook's helper files, and leave the rest to us."""
-        program = self.program
-        cells = program.cells
-        program.connect(_NoSteps(), self.step_form, 0)
-        program.cells = [cell for cell in cells if cell.saved_as]
-        try:
-            program.run(lambda error: None)
-        finally:
-            program.cells = cells
+        """Start a run, and write a notebook's helper files. No statement is run yet."""
+        self.program.connect(_NoSteps(), self.step_form, seed=0)
+        self.program.begin_run()
+        for cell in self.program.cells:
+            if cell.saved_as:
+                cell.save()
 
     def _execute(self, code: CodeType, errors: list[ProgramError]) -> None:
         try:

@@ -5,7 +5,7 @@ use to `--agent`, may take an hour, and may need a library that is not installed
 """
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from importlib.util import find_spec
 from typing import Any
 
@@ -15,6 +15,7 @@ from robotgrid.students.programs.stand_ins import Anything
 
 FUNCTIONS = ast.FunctionDef | ast.AsyncFunctionDef
 DEFINITIONS = FUNCTIONS | ast.ClassDef | ast.Import | ast.ImportFrom
+Assignment = ast.Assign | ast.AnnAssign
 
 
 def run_definitions(cells: list[Cell], variables: dict[str, Any]) -> None:
@@ -26,7 +27,7 @@ def run_definitions(cells: list[Cell], variables: dict[str, Any]) -> None:
             trees[cell.name] = ast.parse(cell.text)
     training_functions = _training_functions(list(trees.values()))
     missing: set[str] = set()  # the names that stand for a Gymnasium that is not installed
-    has_begun = False
+    has_training_begun = False
     for name, tree in trees.items():
         kept = []
         for statement in tree.body:
@@ -34,10 +35,11 @@ def run_definitions(cells: list[Cell], variables: dict[str, Any]) -> None:
                 missing |= _take_out_missing_gym(statement)
                 if not statement.names:
                     continue
-            if not isinstance(statement, DEFINITIONS) and "__main__" not in _test_of(statement):
+            if not isinstance(statement, DEFINITIONS) and not _runs_only_in_script(statement):
                 uses_missing = bool(missing & set(_names_in(statement)))
-                has_begun = has_begun or uses_missing or _trains(statement, training_functions)
-            if not has_begun or _only_defines(statement):
+                if uses_missing or _trains(statement, training_functions):
+                    has_training_begun = True
+            if not has_training_begun or only_defines(statement, _is_literal):
                 kept.append(statement)
         variables.update({name: Anything() for name in missing - variables.keys()})
         exec(compile(ast.Module(kept, []), name, "exec", dont_inherit=True), variables)
@@ -55,8 +57,9 @@ def _take_out_missing_gym(statement: ast.Import | ast.ImportFrom) -> set[str]:
     return names
 
 
-def _test_of(statement: ast.stmt) -> str:
-    return ast.unparse(statement.test) if isinstance(statement, ast.If) else ""
+def _runs_only_in_script(statement: ast.stmt) -> bool:
+    """Whether it is `if __name__ == "__main__":`, which is false when we load the file."""
+    return isinstance(statement, ast.If) and "__main__" in ast.unparse(statement.test)
 
 
 def _names_in(node: ast.AST) -> Iterator[str]:
@@ -77,6 +80,7 @@ def _trains(node: ast.AST, training_functions: set[str]) -> bool:
 
 
 def _training_functions(trees: list[ast.Module]) -> set[str]:
+    """The names of the functions that train, either themselves or through one another."""
     functions = [node for tree in trees for node in ast.walk(tree) if isinstance(node, FUNCTIONS)]
     names: set[str] = set()
     while True:
@@ -86,11 +90,18 @@ def _training_functions(trees: list[ast.Module]) -> set[str]:
         names = found
 
 
-def _only_defines(statement: ast.stmt) -> bool:
-    """A class, a function, an import, or a constant such as `GAMMA = 0.9`."""
-    if isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value:
-        targets = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
-        parts = [part for target in targets for part in ast.walk(target)]
-        sets_names = not any(isinstance(part, ast.Attribute | ast.Subscript) for part in parts)
-        return sets_names and not any(_names_in(statement.value))
+def only_defines(statement: ast.stmt, is_constant: Callable[[Assignment], bool]) -> bool:
+    """Whether it is an import, a class, a function, or an assignment that counts as a constant."""
+    if isinstance(statement, Assignment):
+        return is_constant(statement)
     return isinstance(statement, DEFINITIONS)
+
+
+def _is_literal(assignment: Assignment) -> bool:
+    """As `GAMMA = 0.9` is. Any name that it read or wrote into might come from the training."""
+    if assignment.value is None or any(_names_in(assignment.value)):
+        return False
+    return not any(
+        isinstance(part, ast.Attribute | ast.Subscript) and isinstance(part.ctx, ast.Store)
+        for part in ast.walk(assignment)
+    )

@@ -26,7 +26,7 @@ IGNORED_KEYWORDS = ("render_mode", "disable_env_checker", "apply_api_compatibili
 
 _real_make = gymnasium.make
 _real_register = gymnasium.register
-_real_dice = seeding.np_random
+_real_generator = seeding.np_random
 _RealStatistics = gymnasium.wrappers.RecordEpisodeStatistics
 
 
@@ -36,19 +36,30 @@ class WatchedEnv(gymnasium.Env[Any, Any]):
     It keeps the time limit itself, and draws nothing. Every other attribute is the environment's.
     """
 
-    def __init__(self, env: Any, world: ProgramWorld, limit: int | None, connection: Connection):
-        # Set in this way because __setattr__ passes everything else on.
-        vars(self).update(
-            _env=env,
-            _world=world,
-            _connection=connection,
-            _max_episode_steps=limit,
-            _elapsed_steps=0,
-            _always_five=False,
-            action_space=env.action_space,
-            observation_space=env.observation_space,
-            spec=env.spec,
-        )
+    OWN_ATTRIBUTES = frozenset(
+        {"_env", "_world", "_connection", "_max_episode_steps", "_elapsed_steps", "_always_five"}
+        | {"action_space", "observation_space", "spec"}
+    )
+
+    def __init__(
+        self,
+        env: Any,
+        world: ProgramWorld,
+        limit: int | None,
+        connection: Connection,
+        always_five: bool = False,
+    ) -> None:
+        """With `always_five`, `step` returns five values whatever the connection's form is."""
+        self._env = env
+        self._world = world
+        self._connection = connection
+        self._always_five = always_five
+        # These two have Gymnasium's names, because programs read and set them.
+        self._max_episode_steps = limit
+        self._elapsed_steps = 0
+        self.action_space = env.action_space
+        self.observation_space = env.observation_space
+        self.spec = env.spec
 
     def __getattr__(self, name: str) -> Any:
         if name == "_env":  # it is being copied, and has no attributes yet
@@ -58,8 +69,8 @@ class WatchedEnv(gymnasium.Env[Any, Any]):
         return getattr(self._env, name)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in vars(self):
-            vars(self)[name] = value
+        if name in self.OWN_ATTRIBUTES:
+            super().__setattr__(name, value)
         else:
             setattr(self._env, name, value)
 
@@ -72,7 +83,7 @@ class WatchedEnv(gymnasium.Env[Any, Any]):
 
     def seed(self, seed: int | None = None) -> list[int | None]:
         if seed is not None:
-            self._env.np_random, _ = _real_dice(int(seed))
+            self._env.np_random, _ = _real_generator(int(seed))
         return [seed]
 
     def render(self, *arguments: Any, **keywords: Any) -> Any:
@@ -81,7 +92,7 @@ class WatchedEnv(gymnasium.Env[Any, Any]):
     def reset(self, seed: int | None = None, options: Any = None, return_info: bool = False) -> Any:
         connection = self._connection
         state, info = self._env.reset(seed=seed, options=options)
-        vars(self)["_elapsed_steps"] = 0
+        self._elapsed_steps = 0
         if not connection.is_inside_world:
             connection.listener.on_reset(self._world, hashable(state))
         return (state, info) if connection.form.resets_with_info or return_info else state
@@ -89,19 +100,20 @@ class WatchedEnv(gymnasium.Env[Any, Any]):
     def step(self, action: Any) -> Any:
         connection = self._connection
         state, reward, terminated, truncated, info = self._env.step(action)
-        own = vars(self)
-        own["_elapsed_steps"] += 1
-        if own["_max_episode_steps"] and own["_elapsed_steps"] >= own["_max_episode_steps"]:
+        self._elapsed_steps += 1
+        limit = self._max_episode_steps
+        if limit and self._elapsed_steps >= limit:
             truncated = True
 
         if not connection.is_inside_world:
-            if self._world.recipe and self._world.recipe.time_limit != own["_max_episode_steps"]:
-                self._world.recipe = self._world.recipe._replace(time_limit=self._max_episode_steps)
+            recipe = self._world.recipe
+            if recipe and recipe.time_limit != limit:  # the program has changed it
+                self._world.recipe = recipe._replace(time_limit=limit)
             outcome = StepOutcome(hashable(state), reward, terminated, truncated)
             _, reward, terminated, truncated = connection.listener.on_step(
                 self._world, hashable(action), outcome
             )
-        if connection.form.steps_with_five or own["_always_five"]:
+        if connection.form.steps_with_five or self._always_five:
             return state, reward, terminated, truncated, info
         if truncated:
             info["TimeLimit.truncated"] = not terminated
@@ -132,8 +144,8 @@ def make(connection: Connection, id: Any, *arguments: Any, **keywords: Any) -> A
     connection.has_gym_world = True
     limit = limit or made.spec.max_episode_steps
     env.spec = dataclasses.replace(env.spec, max_episode_steps=limit)  # as the old `gym` had it
-    env.np_random, _ = _real_dice(connection.seed)
-    env.action_space.seed(connection.seed + 1)  # the same seed would repeat the world's own dice
+    env.np_random, _ = _real_generator(connection.seed)
+    env.action_space.seed(connection.seed + 1)  # the same seed would repeat the world's own numbers
 
     if type(env).__module__ == f"{TOY_TEXT}.taxi":
         env.action_mask = functools.cache(env.action_mask)  # it works this out at every step
@@ -143,9 +155,7 @@ def make(connection: Connection, id: Any, *arguments: Any, **keywords: Any) -> A
     if type(env).__module__.startswith(TOY_TEXT) and hasattr(env, "P"):
         world.recipe = _recipe(type(env), made.spec.kwargs, limit)
         world.env = env
-    watched = WatchedEnv(env, world, limit, connection)
-    watched._always_five = always_five
-    return watched
+    return WatchedEnv(env, world, limit, connection, always_five)
 
 
 def _recipe(kind: type, keywords: dict[str, Any], limit: int | None) -> GymRecipe | None:
@@ -171,11 +181,11 @@ def register(id: str, entry_point: Any = None, **keywords: Any) -> None:
     _real_register(id, entry_point, max_episode_steps=limit, kwargs=keywords.get("kwargs") or {})
 
 
-def _quick_sample(chances: Any, dice: Any) -> Any:
+def _quick_sample(chances: Any, generator: Any) -> Any:
     """Draws what Gymnasium's `categorical_sample` would, which is most of the time of a step."""
     if not isinstance(chances, list):
-        return categorical_sample(chances, dice)
-    drawn = dice.random()
+        return categorical_sample(chances, generator)
+    drawn = generator.random()
     for index, chance in enumerate(chances):
         drawn -= chance
         if drawn < 0:
@@ -190,12 +200,12 @@ def _episode_statistics(
     return _RealStatistics(env, deque_size or buffer_length, **keywords)
 
 
-def _unwrapped(env: Any, *arguments: Any, **keywords: Any) -> Any:
+def _no_wrapper(env: Any, *arguments: Any, **keywords: Any) -> Any:
     return env
 
 
 def install(connection: Connection) -> None:
-    """Change Gymnasium itself, so that it matters not how the program imports it."""
+    """Change Gymnasium itself, so that it does not matter how the program imports it."""
 
     def watched_make(id: Any, *arguments: Any, **keywords: Any) -> Any:
         return make(connection, id, *arguments, **keywords)
@@ -207,13 +217,15 @@ def install(connection: Connection) -> None:
             return make(connection, ids[0], **keywords).unwrapped
         return object.__new__(kind)
 
-    def seeded_dice(seed: int | None = None) -> Any:
-        return _real_dice(random.getrandbits(32) if seed is None else seed)
+    def seeded_generator(seed: int | None = None) -> Any:
+        return _real_generator(random.getrandbits(32) if seed is None else seed)
 
     register("NChain-v0", old_gym_worlds.NChain, max_episode_steps=1000)
     for module in (gymnasium, gymnasium.envs, gymnasium.envs.registration):
         vars(module).update(make=watched_make, register=register)
-    vars(seeding).update(np_random=seeded_dice)  # so that even a random map is the same each time
+    vars(seeding).update(
+        np_random=seeded_generator
+    )  # so that even a random map is the same each time
     for kind in (
         toy_text.FrozenLakeEnv,
         toy_text.TaxiEnv,
@@ -222,10 +234,12 @@ def install(connection: Connection) -> None:
     ):
         kind.__new__ = watched_new  # type: ignore[assignment]
         vars(sys.modules[kind.__module__]).update(categorical_sample=_quick_sample)
-    sys.modules[f"{TOY_TEXT}.discrete"] = vars(toy_text)["discrete"] = old_gym_worlds
+    sys.modules[f"{TOY_TEXT}.discrete"] = old_gym_worlds
+    vars(toy_text).update(discrete=old_gym_worlds)
 
     # These wrappers only record or show.
     recorders = ("Monitor", "RecordVideo", "HumanRendering", "RenderCollection")
-    vars(gymnasium.wrappers).update(dict.fromkeys(recorders, _unwrapped))
+    vars(gymnasium.wrappers).update(dict.fromkeys(recorders, _no_wrapper))
     vars(gymnasium.wrappers).update(RecordEpisodeStatistics=_episode_statistics)
-    vars(gymnasium.logger).update(set_level=_unwrapped, DEBUG=10, INFO=20, WARN=30, ERROR=40)
+    # The old `gym` had these.
+    vars(gymnasium.logger).update(set_level=_no_wrapper, DEBUG=10, INFO=20, WARN=30, ERROR=40)

@@ -4,7 +4,7 @@ import re
 import traceback
 from typing import NamedTuple
 
-from robotgrid.students.own_code import Line, is_own_file
+from robotgrid.students.own_code import Line, is_own_file, own_lines
 
 LONGEST_PROBLEM = 300  # characters of an exception's message
 
@@ -27,7 +27,7 @@ class ProgramError(NamedTuple):
             line = Line(error.filename, error.lineno or 1)
             return cls(SyntaxError, f"SyntaxError: {error.msg}", (line,), True)
         frames = traceback.extract_tb(error.__traceback__)
-        lines = [Line(one.filename, one.lineno or 1) for one in frames if is_own_file(one.filename)]
+        lines = own_lines(frames)
         problem = " ".join(f"{type(error).__name__}: {error}"[:LONGEST_PROBLEM].split())
         return cls(type(error), problem, tuple(lines), is_own_file(frames[-1].filename))
 
@@ -37,6 +37,7 @@ class ProgramError(NamedTuple):
 
     @property
     def is_mistake(self) -> bool:
+        """Whether the program would meet this error on its author's machine too."""
         is_about_arguments = self.line is not None and "argv" in self.line.text
         is_bad_call = self.kind is TypeError and bool(re.search(_BAD_CALL, self.problem))
         is_usual_mistake = issubclass(self.kind, _MISTAKES) or is_bad_call

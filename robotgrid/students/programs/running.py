@@ -17,7 +17,7 @@ import numpy as np
 
 from robotgrid.students.own_code import is_own_file
 from robotgrid.students.programs.file_guard import FileGuard
-from robotgrid.students.programs.gym_imports import has_gymnasium, install_gym
+from robotgrid.students.programs.gym_imports import LIBRARIES, has_gymnasium, install_gym
 from robotgrid.students.programs.own_worlds import watch_if_step, watch_new_classes
 from robotgrid.students.programs.program_error import ProgramError
 from robotgrid.students.programs.source import STEP_DECORATOR, Cell
@@ -63,7 +63,7 @@ class Program:
         return "\n".join(cell.text for cell in self.cells)
 
     def connect(self, listener: WorldListener, form: StepForm, seed: int) -> None:
-        """Get ready for a run: an empty folder, seeded dice, and worlds that tell `listener`."""
+        """Get ready for a run: an empty folder, a seed, and worlds that tell `listener`."""
         self.connection.listener = listener
         self.connection.form = form
         self.connection.seed = seed
@@ -72,8 +72,8 @@ class Program:
         np.random.seed(seed)
         self._guard.enter_new_folder()
 
-    def run(self, on_error: OnError, name: str = "__main__") -> None:
-        """Run it all. After an error, a notebook goes on to its next cell, as its author would."""
+    def begin_run(self, name: str = "__main__") -> None:
+        """Give it new, empty globals, as a module of this name. None of its code is run yet."""
         self._forget_own_modules()
         module = ModuleType(name)
         module.__file__ = str(self._guard.folder / self.path.name)
@@ -81,6 +81,10 @@ class Program:
         self.variables = vars(module)
         sys.argv = [self.path.name]
         sys.path[:] = [str(self._guard.folder), str(self.path.parent), *self._import_path]
+
+    def run(self, on_error: OnError, name: str = "__main__") -> None:
+        """Run it all. After an error, a notebook goes on to its next cell, as its author would."""
+        self.begin_run(name)
         for cell in self.cells:
             try:
                 self._run_cell(cell, on_error)
@@ -91,7 +95,7 @@ class Program:
 
     def _run_cell(self, cell: Cell, on_error: OnError) -> None:
         if cell.saved_as:
-            Path(cell.saved_as).write_text(cell.text, "utf-8")
+            cell.save()
             return
         try:
             statements = cell.compiled()
@@ -113,6 +117,7 @@ class Program:
                 del sys.modules[name]
 
     def _default_rng(self, seed: Any = None) -> np.random.Generator:
+        """NumPy's, but one with no seed takes it from ours, so that runs can be repeated."""
         return self._real_default_rng(random.getrandbits(32) if seed is None else seed)
 
     def _import(self, name: str, *arguments: Any, **keywords: Any) -> Any:
@@ -121,7 +126,7 @@ class Program:
         if not is_own_file(sys._getframe(1).f_code.co_filename):
             return self._real_import(name, *arguments, **keywords)
 
-        if library in ("gym", "gymnasium") and self._can_import_gym:
+        if library in LIBRARIES and self._can_import_gym:
             self.prepare_gym()
             if library not in self.connection.libraries:
                 self.connection.libraries += (library,)
@@ -132,6 +137,7 @@ class Program:
         return module
 
     def prepare_gym(self) -> None:
+        """Make Gymnasium's worlds report to us, if they do not yet."""
         if not self._has_gym:
             self._has_gym = True
             install_gym(self.connection)

@@ -12,7 +12,7 @@ from typing import Any
 from robotgrid.errors import InputError
 from robotgrid.students.own_code import is_own_file
 from robotgrid.students.programs.own_worlds import watch_if_world
-from robotgrid.students.programs.running import OnError, Program
+from robotgrid.students.programs.running import Program
 
 
 def save_object(subject: Any, path: Path) -> None:
@@ -52,7 +52,8 @@ class SentObject(Program):
     def text(self) -> str:
         return self._text
 
-    def run(self, on_error: OnError, name: str = "__main__") -> None:
+    def begin_run(self, name: str = "__main__") -> None:
+        """Its one global is the object that was sent. It has no cells to run."""
         self._forget_own_modules()
         if b"gym" in self._pickled:
             self.prepare_gym()
@@ -66,11 +67,12 @@ class SentObject(Program):
     def _watch_worlds_in(self, variables: dict[str, Any]) -> None:
         """These were made in the other process, so nothing of ours saw them being made."""
         for name, value in list(variables.items()):
-            watch_if_world(value if isinstance(value, type) else type(value), self.connection)
-            is_made_by_gym = type(value).__module__.startswith("gymnasium.") and hasattr(
-                value, "unwrapped"
-            )
-            if is_made_by_gym and not isinstance(value, type) and value.spec:
+            if isinstance(value, type):
+                watch_if_world(value, self.connection)
+                continue
+            watch_if_world(type(value), self.connection)
+            is_gymnasiums = type(value).__module__.startswith("gymnasium.")
+            if is_gymnasiums and hasattr(value, "unwrapped") and value.spec:
                 import gymnasium
 
                 spec = value.spec

@@ -31,6 +31,10 @@ class Cell(NamedTuple):
     text: str
     saved_as: str = ""  # the file that `%%writefile` makes of it, in place of running it
 
+    def save(self) -> None:
+        """Do what `%%writefile` does."""
+        Path(self.saved_as).write_text(self.text, "utf-8")
+
     def compiled(self) -> list[CodeType]:
         """Its statements, one by one. This also lets its lines be quoted.
 
@@ -53,15 +57,15 @@ class Cell(NamedTuple):
 def _statements(tree: ast.Module) -> Iterator[ast.stmt]:
     """Those under `if __name__ == "__main__":` each get a copy of that line."""
     for statement in tree.body:
-        if (
-            isinstance(statement, ast.If)
-            and "__name__" in ast.unparse(statement.test)
-            and not statement.orelse
-        ):
+        if isinstance(statement, ast.If) and _is_main_block(statement):
             for inner in statement.body:
                 yield ast.copy_location(ast.If(statement.test, [inner], []), statement)
         else:
             yield statement
+
+
+def _is_main_block(statement: ast.If) -> bool:
+    return "__name__" in ast.unparse(statement.test) and not statement.orelse
 
 
 def is_program(name: str) -> bool:

@@ -3,15 +3,13 @@
 Time here is CPU time, so a busy machine gives a program no less of it.
 """
 
-import ctypes
-import sys
 import threading
 import time
-import traceback
 from collections.abc import Callable
 from typing import NoReturn
 
-from robotgrid.students.own_code import Line, is_own_file
+from robotgrid.students.own_code import Line, own_lines
+from robotgrid.training.agent_errors import interrupt_thread
 
 SECONDS_BETWEEN_CHECKS = 0.02
 # It may use no CPU at all, as when it waits for a lock. That is measured in checks and not in
@@ -20,6 +18,8 @@ MOST_IDLE_CHECKS = 150
 
 
 class ProgramThread:
+    """Runs one piece of work. The work can leave by itself, or we can give up on it."""
+
     def __init__(self) -> None:
         self._is_over = threading.Event()
         self._failure: BaseException | None = None
@@ -45,7 +45,8 @@ class ProgramThread:
                 used = time.process_time()
                 idle_checks = 0
             if not may_go_on() or idle_checks > MOST_IDLE_CHECKS:
-                return _interrupt(thread.ident or 0)
+                lines = own_lines(interrupt_thread(thread.ident or 0, KeyboardInterrupt))
+                return lines[-1] if lines else Line("", 0)
         if self._failure:
             raise self._failure
         return None
@@ -56,14 +57,3 @@ class ProgramThread:
         except BaseException as error:
             self._failure = error
         self._is_over.set()
-
-
-def _interrupt(thread_id: int) -> Line:
-    """Python cannot kill a thread, but it can raise an exception in one."""
-    frame = sys._current_frames().get(thread_id)
-    stack = traceback.extract_stack(frame) if frame else []
-    own = [Line(one.filename, one.lineno or 1) for one in stack if is_own_file(one.filename)]
-    ctypes.pythonapi.PyThreadState_SetAsyncExc(
-        ctypes.c_ulong(thread_id), ctypes.py_object(KeyboardInterrupt)
-    )
-    return own[-1] if own else Line("", 0)
