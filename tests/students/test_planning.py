@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import robotgrid
-from robotgrid.students.planning.tables import TableRow, exact_q
+from robotgrid.students.planning.outcome_tables import TableRow, exact_q
 from tests.students.planners import (
     BEST,
     EVALUATION,

@@ -93,13 +93,15 @@ USUAL_NAMES = {
 RATES = ("alpha", "gamma", "epsilon", "epsilon_decay", "epsilon_min")
 
 
-def _plain(name: str) -> str:
+def plain(name: str) -> str:
+    """A name as the patterns expect it."""
     return name.lower().replace("_", "")
 
 
-def _first_match(name: str, patterns: dict[str, str]) -> str:
+def first_match(name: str, patterns: dict[str, str]) -> str:
+    """The key of the first pattern that matches the name, or "" if none does."""
     for role, pattern in patterns.items():
-        if re.fullmatch(pattern, _plain(name)):
+        if re.fullmatch(pattern, plain(name)):
             return role
     return ""
 
@@ -107,19 +109,19 @@ def _first_match(name: str, patterns: dict[str, str]) -> str:
 @cache
 def role_of(name: str) -> str:
     """The role of a parameter or variable with this name, or "" if we do not know the name."""
-    return _first_match(name, ROLE_PATTERNS)
+    return first_match(name, ROLE_PATTERNS)
 
 
 @cache
 def method_role_of(name: str) -> str:
     """The same for a method's parameter, where `state` is one state and not how many there are."""
-    return kind_and_time(name)[0] or _first_match(name, METHOD_ROLE_PATTERNS) or role_of(name)
+    return kind_and_time(name)[0] or first_match(name, METHOD_ROLE_PATTERNS) or role_of(name)
 
 
 @cache
 def kind_and_time(name: str) -> tuple[str, int]:
     """Whether it names a "state" or an "action", and a number that is larger for a later one."""
-    plain_name = _plain(name)
+    plain_name = plain(name)
     if name.endswith("_"):
         plain_name += "2"  # people write s_ for s'
     for kind, stem in _KINDS.items():
@@ -133,7 +135,7 @@ def name_rank(name: str, purpose: str) -> int:
     """How usual a name is for one of the keys of USUAL_NAMES. It is 0 if not at all."""
     patterns = USUAL_NAMES[purpose]
     for position, pattern in enumerate(patterns):
-        if re.fullmatch(pattern, _plain(name)):
+        if re.fullmatch(pattern, plain(name)):
             return len(patterns) - position
     return 0
 

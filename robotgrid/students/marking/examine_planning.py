@@ -8,9 +8,15 @@ from typing import Any
 
 from robotgrid.formatting import join_words, short_number
 from robotgrid.students.marking.findings import Examination, Finding
-from robotgrid.students.planning import probes as known
-from robotgrid.students.planning.asking import DIVERGED, Clock, Link, Reply, Search
-from robotgrid.students.planning.checking import Checker, Flaw, Result
+from robotgrid.students.planning import probes
+from robotgrid.students.planning.asking import (
+    DIVERGED,
+    Clock,
+    ConnectedPlanner,
+    ConnectionSearch,
+    Reply,
+)
+from robotgrid.students.planning.checking import Checker, Flaw, ProbeResults
 from robotgrid.students.planning.finding_planners import (
     halves_of_policy_iteration,
     method_in_text,
@@ -18,11 +24,11 @@ from robotgrid.students.planning.finding_planners import (
     with_improvements,
 )
 from robotgrid.students.planning.names import PLANNING_TITLES, POLICY_EVALUATION, POLICY_ITERATION
-from robotgrid.students.planning.own_kind import kind_of
 from robotgrid.students.planning.planners import Planner, Script
 from robotgrid.students.planning.tiny_worlds import TinyWorld
 from robotgrid.students.planning.top_level import Seen, TopLevel
 from robotgrid.students.planning.world_forms import ARRAY_AXES, GYM_TABLE
+from robotgrid.students.planning.world_kind import kind_of
 from robotgrid.students.programs.running import Program
 from robotgrid.students.programs.sent_objects import SentObject
 from robotgrid.students.programs.stand_ins import Anything
@@ -48,14 +54,14 @@ USUAL_FORM = "value_iteration(env, gamma), which returns the values"
 
 # What is so of a world that lacks each feature
 LACKS = {
-    known.CHANCE: "each action has one outcome",
-    known.COSTS: "no reward is below 0",
-    known.FALLING: "values only rise",
-    known.RISING: "values only fall",
-    known.OPEN_END: "every end loops to itself and pays nothing",
-    known.REPEATS: "no action lists a next state twice",
-    known.FIRST_IS_BEST: "some state has a better action than action 0",
-    known.FRACTIONS: "every value is a whole number",
+    probes.CHANCE: "each action has one outcome",
+    probes.COSTS: "no reward is below 0",
+    probes.FALLING: "values only rise",
+    probes.RISING: "values only fall",
+    probes.OPEN_END: "every end loops to itself and pays nothing",
+    probes.REPEATS: "no action lists a next state twice",
+    probes.FIRST_IS_BEST: "some state has a better action than action 0",
+    probes.FRACTIONS: "every value is a whole number",
 }
 
 
@@ -121,6 +127,7 @@ class PlanningExaminer:
         self.kind = kind_of([*envs, *variables.items(), *arguments], text)
 
     def examine(self, method: str | None) -> Examination | None:
+        """One examination for all its planners. A check is made only if it is for every one."""
         parts = [
             self._examine_method(one, method is None)
             for one in PLANNING_TITLES
@@ -148,6 +155,10 @@ class PlanningExaminer:
         return (replace(planner, top_level=self.top_level) for planner in planners)
 
     def _examine_method(self, method: str, is_optional: bool) -> Examination | None:
+        """Report on the first candidate that can be connected, or else on why none can.
+
+        If the method `is_optional`, having no planner for it gives None.
+        """
         searches = []
         candidates = list(self._candidates(method))
         if candidates and all(planner.is_empty for planner in candidates) and not is_optional:
@@ -156,12 +167,11 @@ class PlanningExaminer:
             return Examination(faults=[fault], planners=[self._title(planner)])
         for planner in (one for one in candidates if not one.is_empty):
             if planner.is_named and planner.tensor_libraries:
-                message = (
-                    f"We do not run {join_words(planner.tensor_libraries)}. Write it with NumPy."
-                )
+                libraries = join_words(planner.tensor_libraries)
+                message = f"We do not run {libraries}. Write it with NumPy."
                 doubt = Finding.at(planner.line, "missing-library", message)
                 return Examination(doubts=[doubt], planners=[self._title(planner)])
-            search = Search(planner, self.clock)
+            search = ConnectionSearch(planner, self.clock)
             if checker := self._best_checker(search):
                 return self._report(checker)
             searches.append(search)
@@ -171,17 +181,20 @@ class PlanningExaminer:
         is_certain = not is_optional or method != POLICY_EVALUATION
         for search in sorted(searches, key=lambda search: not search.planner.is_named):
             if (search.planner.is_named and is_certain) or search.is_stuck or not is_optional:
-                return self._unlinked(search)
+                return self._unconnected(search)
         return None
 
-    def _best_checker(self, search: Search) -> Checker | None:
+    def _best_checker(self, search: ConnectionSearch) -> Checker | None:
         """Of the forms that it answers to, the one in which it gets the most right."""
         checkers = []
-        for board in self.kind.boards:
-            for link in search.links(board):
-                checker = Checker(self._with_policy(link), self.kind, self.clock)
+        for template in self.kind.templates:
+            for connected in search.connections(template):
+                checker = Checker(self._with_policy(connected), self.kind, self.clock)
                 result = checker.run()
-                is_guessed = link.picks.get("form") != GYM_TABLE and "rewards" in link.roles
+                is_guessed = (
+                    connected.used_forms.get("transitions_form") != GYM_TABLE
+                    and "rewards" in connected.roles
+                )
                 if is_guessed and not result.passed:
                     continue  # more likely our arrays are not what it means by them
                 if not result.stop and not checker.faults:
@@ -191,18 +204,19 @@ class PlanningExaminer:
                 return max(checkers, key=lambda checker: len(checker.result.passed))
         return None
 
-    def _with_policy(self, link: Link) -> Link:
+    def _with_policy(self, connected: ConnectedPlanner) -> ConnectedPlanner:
         """If it gives only values, add the function that turns those into a policy."""
-        if link.places.policy or link.planner.method == POLICY_EVALUATION:
-            return link
-        for planner in with_improvements(link.planner, self.variables):
-            search = Search(planner, self.clock)
+        if connected.labels.policy or connected.planner.method == POLICY_EVALUATION:
+            return connected
+        for planner in with_improvements(connected.planner, self.variables):
+            search = ConnectionSearch(planner, self.clock)
             for form in ("chances", "actions"):  # it may take the old policy as well
-                setting = link.setting._replace(wiring=link.setting.wiring | {"policy_form": form})
-                longer = search.link(setting, dict(link.picks))
-                if longer and all(longer.places):
+                forms = connected.conditions.forms | {"policy_form": form}
+                conditions = connected.conditions._replace(forms=forms)
+                longer = search.connect(conditions, dict(connected.used_forms))
+                if longer and all(longer.labels):
                     return longer
-        return link
+        return connected
 
     # What to say
 
@@ -211,8 +225,10 @@ class PlanningExaminer:
 
     def _report(self, checker: Checker) -> Examination:
         result = checker.result
-        planner = result.link.planner
-        examination = Examination(planners=[self._title(planner)], wiring=_wiring(result))
+        planner = result.connected.planner
+        examination = Examination(
+            planners=[self._title(planner)], wiring=_how_it_was_called(result)
+        )
         fault_codes = {flaw.bug.code for flaw in checker.faults}
         harmless = [flaw for flaw in result.flaws if checker.lacking(flaw)]
         said = checker.faults + [flaw for flaw in harmless if flaw.bug.code not in fault_codes]
@@ -226,9 +242,8 @@ class PlanningExaminer:
             self._check_own_world(examination, checker)
         if examination.faults and (doubt := self._doubt_of_faults(result)):
             fault = examination.faults[0]
-            examination.doubts.append(
-                Finding(doubt.code, f"{fault.message} {doubt.message}", fault.line)
-            )
+            message = f"{fault.message} {doubt.message}"
+            examination.doubts.append(Finding(doubt.code, message, fault.line))
             examination.faults = []
             examination.checked = []
         return examination
@@ -240,7 +255,7 @@ class PlanningExaminer:
         if any(flaw.is_explained for flaw in flaws):
             return
         was_asked, mistake = checker.mistake_in_own_world()
-        planner = result.link.planner
+        planner = result.connected.planner
         if was_asked and flaws and mistake is None:
             message = (
                 f"{planner.name} is right on {self.kind.name}, but not on a world of ours. "
@@ -250,7 +265,7 @@ class PlanningExaminer:
             examination.checked = []
             examination.doubts.append(Finding.at(planner.line, "cannot-connect", message))
         elif mistake and not flaws:
-            state = checker.board.live[mistake.state]
+            state = checker.template.free_states[mistake.state]
             subject = "it says" if mistake.action is None else "its action there is worth"
             message = (
                 f"{planner.name} is right on our tiny worlds, but not on {self.kind.name}. With γ "
@@ -260,10 +275,13 @@ class PlanningExaminer:
             )
             examination.add(Finding.at(planner.line, "inexact", message))
 
-    def _doubt_of_faults(self, result: Result) -> Finding | None:
-        if result.link.planner.absent_helpers and self.missing:
-            return Finding("missing-library", f"That may not be its fault. {self._lacks()}")
-        if result.link.planner.speaks_of_costs:
+    def _doubt_of_faults(self, result: ProbeResults) -> Finding | None:
+        """Any reason to think that its wrong answers come from how we ran it."""
+        if result.connected.planner.absent_helpers and self.missing:
+            return Finding(
+                "missing-library", f"That may not be its fault. {self._missing_helpers()}"
+            )
+        if result.connected.planner.speaks_of_costs:
             message = "That may be because it minimises costs. We give rewards, to be maximised."
             return Finding("cannot-connect", message)
         if result.has_errors:
@@ -271,11 +289,11 @@ class PlanningExaminer:
             return Finding("cannot-run", f"{message} Put the planning in a function of env and γ.")
         return None
 
-    def _lacks(self) -> str:
+    def _missing_helpers(self) -> str:
         names = join_words(self.missing[:8])
         return f"It imports {names}, which we did not find. Put its helper files beside it."
 
-    def _unlinked(self, search: Search) -> Examination:
+    def _unconnected(self, search: ConnectionSearch) -> Examination:
         """We found no way of calling it in which its answer depends on the world."""
         planner = search.planner
         examination = Examination(planners=[self._title(planner)] if planner.is_named else [])
@@ -283,19 +301,21 @@ class PlanningExaminer:
         usual = USUAL_FORMS.get(planner.method, USUAL_FORM)
         stuck = [pair for pair in search.failures if pair[1].stuck_at]
         if lacks_helper:
-            examination.doubts.append(Finding.at(planner.line, "missing-library", self._lacks()))
+            examination.doubts.append(
+                Finding.at(planner.line, "missing-library", self._missing_helpers())
+            )
         elif stuck:
             self._add_failure(examination, planner, *stuck[0])
         elif search.is_blank and planner.is_named:
-            bug = known.NO_ANSWER
+            bug = probes.NO_ANSWER
             message = (
-                f"{planner.name} {bug.what}. {known.FIRST_WORLDS[2].state_in_words('A')} It "
+                f"{planner.name} {bug.what}. {probes.FIRST_WORLDS[2].state_in_words('A')} It "
                 "returns 0 for A. Store what you work out in the table that you return."
             )
             examination.add(Finding.at(planner.line, bug.code, message))
         elif search.failures and not search.has_answered:
             # The form in which it got furthest is likely to be the one that it expects.
-            self._add_failure(examination, planner, *max(search.failures, key=self._progress))
+            self._add_failure(examination, planner, *max(search.failures, key=self._sureness))
         else:
             message = (
                 f"We ran {planner}, and found no values or policy that depend on the world that we "
@@ -304,7 +324,8 @@ class PlanningExaminer:
             examination.doubts.append(Finding.at(planner.line, "cannot-connect", message))
         return examination
 
-    def _progress(self, failure: tuple[TinyWorld, Reply]) -> tuple[bool, bool]:
+    def _sureness(self, failure: tuple[TinyWorld, Reply]) -> tuple[bool, bool]:
+        """How likely it is that a failure is the program's own, and not due to our form."""
         reply = failure[1]
         return (self._is_own_error(reply), bool(reply.error and reply.error.is_raised_there))
 
@@ -326,6 +347,7 @@ class PlanningExaminer:
     def _add_failure(
         self, examination: Examination, planner: Planner, world: TinyWorld, reply: Reply
     ) -> None:
+        """Say why a reply has no answer, as a fault if that is shown, or else as a doubt."""
         line = planner.line
         code = "cannot-run"
         if reply.endless and reply.endless.diverges:
@@ -334,7 +356,7 @@ class PlanningExaminer:
             message = (
                 f"{planner.name} has values that grow without limit. {world} One of them passes "
                 f"{DIVERGED} times the largest reward. Replace each value with the new sum, and do "
-                f"not add to it. {known.BACKUP}"
+                f"not add to it. {probes.BACKUP}"
             )
         elif reply.endless:
             line = reply.endless.line
@@ -357,13 +379,14 @@ class PlanningExaminer:
                 code = "crashed"
             elif self.missing and issubclass(reply.error.kind, NameError):
                 code = "missing-library"
-                message += f" {self._lacks()}"
+                message += f" {self._missing_helpers()}"
             else:
                 message += (
                     f" We gave it this world: {world} It must take the states, the actions and the "
                     "outcomes from its arguments."
                 )
-                message += f" {self._lacks()}" if self.missing else ""
+                if self.missing:
+                    message += f" {self._missing_helpers()}"
         else:
             code = "cannot-connect"
             message = (
@@ -371,7 +394,10 @@ class PlanningExaminer:
                 "default, or a usual name, such as env, P, R, nS, nA, policy, gamma or theta."
             )
         finding = Finding.at(line, code, message)
-        (examination.faults if finding.is_fault else examination.doubts).append(finding)
+        if finding.is_fault:
+            examination.faults.append(finding)
+        else:
+            examination.doubts.append(finding)
 
     def _nothing_found(self, method: str) -> Examination:
         errors = self.top_level.syntax_errors if self.top_level else []
@@ -383,13 +409,13 @@ class PlanningExaminer:
             f"{USUAL_FORMS.get(method, USUAL_FORM)}."
         )
         if self.missing:
-            message += f" {self._lacks()}"
+            message += f" {self._missing_helpers()}"
         return Examination.impossible("no-planner", message)
 
 
 def _finding_of(flaw: Flaw, checker: Checker) -> Finding:
     """A fault, or a note if the flaw cannot show in the kind of world that it was written for."""
-    planner = checker.link.planner
+    planner = checker.connected.planner
     kind = checker.kind
     lacking = checker.lacking(flaw)
     message = f"{planner.name} {flaw.bug.what}. {flaw.evidence} {flaw.bug.advice}"
@@ -400,22 +426,22 @@ def _finding_of(flaw: Flaw, checker: Checker) -> Finding:
     return Finding.at(planner.line, f"harmless-{flaw.bug.code}", message)
 
 
-def _wiring(result: Result) -> str:
-    link = result.link
+def _how_it_was_called(result: ProbeResults) -> str:
+    """A sentence for each guess of ours that its author should check, one to a line."""
+    connected = result.connected
     sentences = []
-    axes = link.picks.get("form")
+    axes = connected.used_forms.get("transitions_form")
     if axes in ARRAY_AXES:
-        reward_axes = link.picks.get("reward_axes", "").replace("all", axes)
+        reward_axes = connected.used_forms.get("reward_axes", "").replace("all", axes)
         arrays = [("P", axes), ("R", reward_axes)]
         shapes = [f"{name}[{', '.join(one).replace('t', 's′')}]" for name, one in arrays if one]
         sentences.append(f"We gave it arrays: {join_words(shapes)}.")
-    if link.planner.rounds > 1:
-        names = join_words([step.__name__ for step in link.planner.steps])
-        sentences.append(
-            f"It leaves the loop to its caller, so we called {names} {link.planner.rounds} times."
-        )
-    if "gamma" not in link.roles and result.gamma:
+    if connected.planner.rounds > 1:
+        names = join_words([step.__name__ for step in connected.planner.steps])
+        rounds = connected.planner.rounds
+        sentences.append(f"It leaves the loop to its caller, so we called {names} {rounds} times.")
+    if "gamma" not in connected.roles and result.gamma:
         sentences.append(f"It has its own γ, of {short_number(result.gamma)}.")
-    if link.planner.method == POLICY_EVALUATION and "policy" not in link.roles:
+    if connected.planner.method == POLICY_EVALUATION and "policy" not in connected.roles:
         sentences.append("It takes no policy from us, so we did not check how it follows one.")
     return "\n".join(sentences)

@@ -11,27 +11,27 @@ import numpy as np
 from robotgrid.students.own_code import Line
 from robotgrid.students.planning.answers import (
     RETURNED,
+    AnswerLabels,
     Parts,
-    Places,
-    find_places,
+    find_answer_labels,
     is_near,
     is_policy,
 )
 from robotgrid.students.planning.endless_loops import EndlessLoop, endless_loop
 from robotgrid.students.planning.names import POLICY_EVALUATION
-from robotgrid.students.planning.planners import Call, Planner, UnknownParameterError
+from robotgrid.students.planning.outcome_tables import Floats, exact_q, state_values
+from robotgrid.students.planning.planners import Planner, PlannerCall, UnknownParameterError
 from robotgrid.students.planning.probes import FIRST_WORLDS
-from robotgrid.students.planning.tables import Floats, exact_q, state_values
-from robotgrid.students.planning.tiny_worlds import Board, Question, TinyWorld
+from robotgrid.students.planning.tiny_worlds import Question, TinyWorld, WorldTemplate
 from robotgrid.students.planning.top_level import run_within
 from robotgrid.students.planning.world_forms import (
     ARRAY_AXES,
-    Arguments,
     CannotAsk,
-    Setting,
+    Conditions,
+    Forms,
+    PlannerArguments,
     Stepped,
-    Wiring,
-    wirings,
+    all_forms,
 )
 from robotgrid.students.programs.program_error import ProgramError
 from robotgrid.students.programs.world_calls import NEW_FORM
@@ -41,11 +41,14 @@ DIVERGED = 50  # times the largest reward. No tiny world pays more than twice th
 
 
 class Clock(NamedTuple):
+    """The time that is left for one program's planners."""
+
     deadline: float  # in CPU time
     seconds_per_call: float
 
     @property
     def allowance(self) -> float:
+        """The seconds that the next call may take."""
         return min(self.seconds_per_call, self.deadline - time.process_time())
 
 
@@ -53,7 +56,7 @@ class Clock(NamedTuple):
 class Reply:
     """What came of one question. It has an answer unless one of the other fields says why not."""
 
-    call: Call
+    call: PlannerCall
     cannot_ask: bool = False
     unknown_parameter: str = ""
     error: ProgramError | None = None
@@ -66,9 +69,14 @@ class Reply:
 
 
 def ask(
-    planner: Planner, question: Question, setting: Setting, clock: Clock, cuts_loops: bool = True
+    planner: Planner,
+    question: Question,
+    conditions: Conditions,
+    clock: Clock,
+    cuts_loops: bool = True,
 ) -> Reply:
-    reply = Reply(Call(Arguments(question, setting), cuts_loops))
+    """Run the planner on one question. If it gets stuck, run it again to find out why."""
+    reply = Reply(PlannerCall(PlannerArguments(question, conditions), cuts_loops))
 
     def work() -> None:
         try:
@@ -84,34 +92,37 @@ def ask(
     if reply.stuck_at and cuts_loops and clock.allowance > 0:
         rows = [row for actions in question.table for rows in actions for row in rows]
         # Arrays that we laid out wrongly could make right code diverge.
-        is_guessed = reply.call.arguments.picks.get("form") in ARRAY_AXES
+        is_guessed = reply.call.arguments.used_forms.get("transitions_form") in ARRAY_AXES
         most = np.inf if is_guessed else DIVERGED * max(abs(row.reward) for row in rows)
 
         def watch() -> None:
-            call = Call(Arguments(question, setting))
+            call = PlannerCall(PlannerArguments(question, conditions))
             with suppress(Exception, SystemExit, Stepped):
-                reply.endless = endless_loop(lambda: planner.run(call), setting.board.states, most)
+                reply.endless = endless_loop(
+                    lambda: planner.run(call), conditions.template.states, most
+                )
 
         run_within(clock.allowance, watch)
     return reply
 
 
 @dataclass
-class Link:
+class ConnectedPlanner:
     """A planner, with a form of question that changes its answers, and where to read those."""
 
     planner: Planner
-    setting: Setting
-    places: Places
+    conditions: Conditions
+    labels: AnswerLabels
     roles: set[str]  # of what it took from us
-    picks: Wiring
+    used_forms: Forms
     starts_well: bool  # its values were about right in the first worlds
 
     def policy_to_follow(self, question: Question) -> Floats | None:
         return question.policy if self.planner.method == POLICY_EVALUATION else None
 
     def values_in(self, parts: Parts, question: Question) -> Floats | None:
-        rows = parts.get(self.places.values)
+        """The value of each state shown, even if the planner answers with a Q-table."""
+        rows = parts.get(self.labels.values)
         if rows is None or rows.ndim == 1:
             return rows
         policy = self.policy_to_follow(question)
@@ -119,7 +130,7 @@ class Link:
 
 
 @dataclass
-class Search:
+class ConnectionSearch:
     """Tries each form of question on one planner.
 
     Attributes:
@@ -137,36 +148,44 @@ class Search:
     def is_stuck(self) -> bool:
         return any(reply.stuck_at for _, reply in self.failures)
 
-    def links(self, board: Board) -> Iterator[Link]:
+    def connections(self, template: WorldTemplate) -> Iterator[ConnectedPlanner]:
         """Those that start well come first, as the others are seldom needed."""
         others = []
-        for link in self._links(board):
-            if link.starts_well:
-                yield link
+        for connected in self._connections(template):
+            if connected.starts_well:
+                yield connected
             else:
-                others.append(link)
+                others.append(connected)
         yield from others
 
-    def _links(self, board: Board) -> Iterator[Link]:
+    def _connections(self, template: WorldTemplate) -> Iterator[ConnectedPlanner]:
         top_level = self.planner.top_level
-        tried: list[Wiring] = []
-        for wiring in wirings():
-            if self.is_stuck or not all(world.fits(board) for world in FIRST_WORLDS):
+        tried: list[Forms] = []
+        for forms in all_forms():
+            if self.is_stuck or not all(world.fits(template) for world in FIRST_WORLDS):
                 return
-            if any(picks.items() <= wiring.items() for picks in tried):
+            if any(earlier.items() <= forms.items() for earlier in tried):
                 continue  # it differs from an earlier one only in what the planner never used
-            tried.append({})
-            setting = Setting(board, wiring, GAMMA, top_level.step_form if top_level else NEW_FORM)
-            if link := self.link(setting, tried[-1]):
-                yield link
+            used_forms: Forms = {}
+            conditions = Conditions(
+                template, forms, GAMMA, top_level.step_form if top_level else NEW_FORM
+            )
+            connected = self.connect(conditions, used_forms)
+            tried.append(used_forms)
+            if connected:
+                yield connected
 
-    def link(self, setting: Setting, picks: Wiring) -> Link | None:
+    def connect(self, conditions: Conditions, used_forms: Forms) -> ConnectedPlanner | None:
+        """Try the first worlds. None unless some part of its answer changes from one to the next.
+
+        The forms that the planner used are added to `used_forms`, even if it fails.
+        """
         calls = []
         right_values = []
         for world in FIRST_WORLDS:
-            question = world.on(setting.board)
-            reply = ask(self.planner, question, setting, self.clock)
-            picks |= reply.call.arguments.picks
+            question = world.on(conditions.template)
+            reply = ask(self.planner, question, conditions, self.clock)
+            used_forms |= reply.call.arguments.used_forms
             if reply.cannot_ask:
                 continue
             if not reply.has_answer:
@@ -180,23 +199,25 @@ class Search:
             return None
         self.has_answered = True
         answers = [call.parts for call in calls]
-        places = find_places(answers, right_values, setting.board.actions)
+        labels = find_answer_labels(answers, right_values, conditions.template.actions)
         if self.planner.method == POLICY_EVALUATION:
-            places = Places(places.values)
+            labels = AnswerLabels(labels.values)
         roles = set().union(*(call.arguments.roles for call in calls))
-        if any(places):
-            starts_well = not places.values or is_near(answers, places.values, right_values)
-            return Link(self.planner, setting, places, roles, picks, starts_well)
+        if any(labels):
+            starts_well = not labels.values or is_near(answers, labels.values, right_values)
+            return ConnectedPlanner(
+                self.planner, conditions, labels, roles, used_forms, starts_well
+            )
         takes_world = bool(roles & {"env", "transitions"})
-        self.is_blank |= (
-            takes_world and all(map(_is_blank, calls)) and not self.planner.sets_globals
-        )
+        if takes_world and all(map(_is_blank, calls)) and not self.planner.sets_globals:
+            self.is_blank = True
         return None
 
 
-def _is_blank(call: Call) -> bool:
-    returned = [rows for place, rows in call.parts.items() if place.startswith(RETURNED)]
-    actions = call.arguments.board.actions
+def _is_blank(call: PlannerCall) -> bool:
+    """Whether it returned its values still all 0, as untouched starter code does."""
+    returned = [rows for label, rows in call.parts.items() if label.startswith(RETURNED)]
+    actions = call.arguments.template.actions
     has_zeros = any(rows.ndim == 1 and not rows.any() for rows in returned)
     is_flat = all(np.ptp(rows) == 0 or is_policy(rows, actions) for rows in returned)
     return has_zeros and is_flat and not call.arguments.has_stepped

@@ -6,7 +6,6 @@ It is also stopped if its values have grown far beyond all that the world can pa
 """
 
 import ast
-import linecache
 import sys
 from collections import Counter
 from collections.abc import Callable
@@ -16,10 +15,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from robotgrid.students.observing.variables import syntax_tree
 from robotgrid.students.own_code import Line, is_own_file
 from robotgrid.students.planning.names import role_of
 
-REPEATS = 40
+SAME_PASSES = 40  # through a loop with nothing changed, after which it is endless
 
 
 class EndlessLoop(NamedTuple):
@@ -28,7 +28,10 @@ class EndlessLoop(NamedTuple):
 
 
 class _Found(BaseException):
-    pass
+    """Stops the planner, whose `except Exception` cannot catch it."""
+
+    def __init__(self, loop: EndlessLoop) -> None:
+        self.loop = loop
 
 
 def endless_loop(work: Callable[[], None], states: int, most: float) -> EndlessLoop | None:
@@ -46,7 +49,7 @@ def endless_loop(work: Callable[[], None], states: int, most: float) -> EndlessL
             line, tested = loop
             snapshot = f"{line} {_snapshot(frame, tested, states)}"
             counts[snapshot] += 1
-            if counts[snapshot] >= REPEATS and "nan" not in snapshot:
+            if counts[snapshot] >= SAME_PASSES and "nan" not in snapshot:
                 raise _Found(EndlessLoop(Line(frame.f_code.co_filename, line)))
             size = _largest_value(frame, states)
             if size > first_sizes.setdefault(frame, size) + most:
@@ -60,7 +63,7 @@ def endless_loop(work: Callable[[], None], states: int, most: float) -> EndlessL
     try:
         work()
     except _Found as found:
-        return EndlessLoop(*found.args[0])
+        return found.loop
     finally:
         sys.settrace(None)
     return None
@@ -68,17 +71,14 @@ def endless_loop(work: Callable[[], None], states: int, most: float) -> EndlessL
 
 @cache
 def _loops_in(file: str) -> dict[int, tuple[int, set[str]]]:
-    """By the first line inside each `while`: its own line, and the names that its tests read."""
-    try:
-        tree = ast.parse("".join(linecache.getlines(file)))
-    except SyntaxError:
-        return {}
+    """Each `while`'s line and the names its tests read, by a line run once in each pass."""
     loops = {}
-    for loop in ast.walk(tree):
+    for loop in ast.walk(syntax_tree(file)):
+        if not isinstance(loop, ast.While):
+            continue
         # A `for` line is passed once for each of its own items, so look for a plainer one.
-        body = loop.body if isinstance(loop, ast.While) else []
-        once = [one for one in body if isinstance(one, ast.Assign | ast.AugAssign | ast.If)]
-        if isinstance(loop, ast.While) and once:
+        once = [one for one in loop.body if isinstance(one, ast.Assign | ast.AugAssign | ast.If)]
+        if once:
             tests = [one.test for one in ast.walk(loop) if isinstance(one, ast.While | ast.If)]
             nodes = [node for test in tests for node in ast.walk(test)]
             names = {getattr(node, "id", None) or getattr(node, "attr", "") for node in nodes}
@@ -94,7 +94,7 @@ def _variables(frame: FrameType) -> dict[str, Any]:
 
 
 def _largest_value(frame: FrameType, states: int) -> float:
-    """Among its tables that are named like values."""
+    """The largest size of any number in a table that is named like values."""
     numbers: list[Any] = []
     for name, table in _variables(frame).items():
         is_table = isinstance(table, dict | list) or getattr(table, "shape", None) == (states,)
@@ -104,6 +104,7 @@ def _largest_value(frame: FrameType, states: int) -> float:
 
 
 def _snapshot(frame: FrameType, tested: set[str], states: int) -> list[Any]:
+    """Where the frame is, its tables, and the variables that the loop tests."""
     snapshot: list[Any] = [frame.f_lasti]
     for name, value in _variables(frame).items():
         if isinstance(value, np.ndarray):

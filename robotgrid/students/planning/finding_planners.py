@@ -8,7 +8,7 @@ from dataclasses import replace
 from types import FunctionType
 from typing import Any
 
-from robotgrid.students.agents.name_roles import has_default, parameters_of
+from robotgrid.students.agents.name_roles import has_default, parameters_of, plain
 from robotgrid.students.own_code import is_own_class
 from robotgrid.students.planning.names import (
     IMPROVEMENT,
@@ -16,7 +16,6 @@ from robotgrid.students.planning.names import (
     POLICY_ITERATION,
     VALUE_ITERATION,
     job_of,
-    plain,
     role_of,
 )
 from robotgrid.students.planning.planners import (
@@ -29,10 +28,12 @@ from robotgrid.students.planning.planners import (
 from robotgrid.students.planning.top_level import Seen
 
 ROUNDS = 30  # for a function that makes one sweep, and leaves the loop to its caller
+IMPROVEMENTS = 10  # rounds, when we alternate an evaluation and an improvement
 WORLD_ROLES = {"env", "transitions"}
 
 
 def planners_for(method: str, variables: dict[str, Any], seen: Seen, text: str) -> list[Planner]:
+    """Those that are named after the method, and then those whose code looks like it."""
     named = []
     unnamed = []
     for owner, functions in _groups(variables):
@@ -41,15 +42,13 @@ def planners_for(method: str, variables: dict[str, Any], seen: Seen, text: str) 
             named.append(Planner(method, [], owner, is_named=False))  # it may plan as it is made
         for function in functions:
             planner = Planner(method, [function], owner, _rounds(function, owner, seen))
-            job = _job(function, owner)
+            job = _job(function)
             if job == method:
                 named.append(planner)
-            elif (
-                not job
-                and _may_plan(planner, text)
-                and (owner_job or _guess(planner, text)) == method
-            ):
-                unnamed.append(replace(planner, is_named=False))
+            elif not job and _may_plan(planner):
+                likely_method = owner_job or _guessed_method(planner, text)
+                if likely_method == method:
+                    unnamed.append(replace(planner, is_named=False))
     named.sort(key=_rank)
     return [replace(planner, seen=seen) for planner in named + unnamed]
 
@@ -58,20 +57,25 @@ def halves_of_policy_iteration(variables: dict[str, Any], seen: Seen) -> Iterato
     """An evaluation and an improvement, for a program that has no function to alternate them."""
     for owner, functions in _groups(variables):
         for function in functions:
-            if _job(function, owner) == POLICY_EVALUATION:
-                planner = Planner(POLICY_ITERATION, [function], owner, ROUNDS // 3, False, seen)
+            if _job(function) == POLICY_EVALUATION:
+                planner = Planner(
+                    POLICY_ITERATION, [function], owner, IMPROVEMENTS, is_named=False, seen=seen
+                )
                 yield from with_improvements(planner, variables)
 
 
 def with_improvements(planner: Planner, variables: dict[str, Any]) -> Iterator[Planner]:
     """The planner, followed by each function that may turn its values into a policy."""
     for owner, functions in _groups(variables):
-        for function in functions if owner is planner.owner else []:
-            if _job(function, owner) == IMPROVEMENT and function not in planner.steps:
+        if owner is not planner.owner:
+            continue
+        for function in functions:
+            if _job(function) == IMPROVEMENT and function not in planner.steps:
                 yield replace(planner, steps=[*planner.steps, function])
 
 
 def method_in_text(text: str) -> str:
+    """The method that a program's code or comments mention. Value iteration is the default."""
     if re.search(r"value.?iter", text, re.IGNORECASE):
         return VALUE_ITERATION
     if re.search(r"policy.?(iter|improv|stable)", text, re.IGNORECASE):
@@ -105,7 +109,8 @@ def _has_while(function: FunctionType) -> bool:
     return bool(re.search(r"^\s*while\b.*:", _source(function), re.MULTILINE))
 
 
-def _job(function: FunctionType, owner: type | None) -> str:
+def _job(function: FunctionType) -> str:
+    """The method, or IMPROVEMENT, that a function seems to do by its name and its loop."""
     job = job_of(function.__name__)
     if job == IMPROVEMENT and "values" not in _roles(function) and _has_while(function):
         # Denny Britz's exercises call the whole of policy iteration `policy_improvement`.
@@ -123,24 +128,22 @@ def _rounds(function: FunctionType, owner: type | None, seen: Seen) -> int:
     return ROUNDS if "values" in roles and not has_loop and not is_called_once else 1
 
 
-def _may_plan(planner: Planner, text: str) -> bool:
-    """For a function whose name says nothing: it discounts, over a world, in a loop."""
+def _may_plan(planner: Planner) -> bool:
+    """For a function whose name says nothing: whether it discounts, over a world, in a loop."""
     (function,) = planner.steps
-    codes = [code for one in planner.functions for code in codes_in(one)]
-    names = {name for code in codes for name in (*code.co_names, *code.co_varnames)}
-    roles = {role_of(name) for name in names if name not in ("i", "k", "g", "y")}
-    has_loop = any(map(_has_while, planner.functions)) or roles & {"theta", "sweeps"}
-    is_helper = any(
-        plain(one.name) in ("s", "state") and one.name != "S" and not has_default(one)
-        for one in parameters_of(function)
-    )
-    is_entry = function.__name__ == "main" or "step" in names
-    return bool(roles & WORLD_ROLES and "gamma" in roles and has_loop) and not (
-        is_helper or is_entry
-    )
+    if function.__name__ == "main" or "step" in planner.names:
+        return False  # it runs the whole program, or plays episodes
+    for parameter in parameters_of(function):
+        is_one_state = plain(parameter.name) in ("s", "state") and parameter.name != "S"
+        if is_one_state and not has_default(parameter):
+            return False  # it is a helper that looks ahead from one state
+    roles = {role_of(name) for name in planner.names if name not in ("i", "k", "g", "y")}
+    has_loop = any(map(_has_while, planner.functions)) or bool(roles & {"theta", "sweeps"})
+    return bool(roles & WORLD_ROLES) and "gamma" in roles and has_loop
 
 
-def _guess(planner: Planner, text: str) -> str:
+def _guessed_method(planner: Planner, text: str) -> str:
+    """For a planner whose name says nothing: go by its helpers, and then by the whole text."""
     jobs = {job_of(function.__name__) for function in planner.functions}
     sources = "".join(map(_source, planner.functions))
     if VALUE_ITERATION in jobs:

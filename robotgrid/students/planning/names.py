@@ -3,10 +3,9 @@
 Each regular expression must match a whole name, in lower case and with no underscores.
 """
 
-import re
 from functools import cache
 
-from robotgrid.students.agents.name_roles import ROLE_PATTERNS
+from robotgrid.students.agents.name_roles import ROLE_PATTERNS, first_match
 
 VALUE_ITERATION = "value-iteration"
 POLICY_ITERATION = "policy-iteration"
@@ -53,22 +52,12 @@ _ROLES = {
 }
 
 
-def plain(name: str) -> str:
-    return name.lower().replace("_", "")
-
-
-def _first_match(name: str, patterns: dict[str, str]) -> str:
-    return next(
-        (key for key, pattern in patterns.items() if re.fullmatch(pattern, plain(name))), ""
-    )
-
-
 @cache
 def role_of(name: str) -> str:
     """What a parameter, a global or an attribute of a world is for, or "" if we cannot tell."""
-    return _first_match(name, _ROLES)
+    return first_match(name, _ROLES)
 
 
 def job_of(name: str) -> str:
     """The method, or IMPROVEMENT, that a function or a class is named after, or ""."""
-    return _first_match(name, _JOBS)
+    return first_match(name, _JOBS)

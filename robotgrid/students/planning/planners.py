@@ -14,14 +14,14 @@ from unittest.mock import patch
 
 import numpy as np
 
-from robotgrid.students.agents.name_roles import has_default, is_star_args, parameters_of
+from robotgrid.students.agents.name_roles import has_default, is_star_args, parameters_of, plain
 from robotgrid.students.own_code import Line, is_own_class, is_own_file
 from robotgrid.students.planning.answers import Parts, read_part, returned_parts
-from robotgrid.students.planning.names import IMPROVEMENT, job_of, plain, role_of
-from robotgrid.students.planning.own_kind import is_env
-from robotgrid.students.planning.tables import read_table
+from robotgrid.students.planning.names import IMPROVEMENT, job_of, role_of
+from robotgrid.students.planning.outcome_tables import read_table
 from robotgrid.students.planning.top_level import Seen, TopLevel
-from robotgrid.students.planning.world_forms import SWEEPS, Arguments
+from robotgrid.students.planning.world_forms import SWEEPS, PlannerArguments
+from robotgrid.students.planning.world_kind import is_env
 from robotgrid.students.programs.program_error import ProgramError
 from robotgrid.students.programs.stand_ins import Anything, StandInModule
 
@@ -35,10 +35,16 @@ class UnknownParameterError(Exception):
 
 
 @dataclass
-class Call:
-    """One call of a planner, and what came of it."""
+class PlannerCall:
+    """One call of a planner, and what came of it.
 
-    arguments: Arguments
+    Attributes:
+        cuts_loops: whether a long `range` is cut short. `has_cut_loop` says that a loop then ran
+            to the end of one, so that more sweeps might have changed the answer.
+        parts: all that it returned or stored that could be values or a policy.
+    """
+
+    arguments: PlannerArguments
     cuts_loops: bool = True
     has_cut_loop: bool = False
     parts: Parts = field(default_factory=dict)
@@ -47,21 +53,22 @@ class Call:
     def range(self, *bounds: int) -> range:
         """The planner's `range`. A tiny world needs a few sweeps, and it may ask for 100,000."""
         whole = range(*bounds)
-        longest = max(SWEEPS, self.arguments.board.states * self.arguments.board.actions)
+        longest = max(SWEEPS, self.arguments.template.states * self.arguments.template.actions)
         if self.cuts_loops and whole[longest:]:
             return _CutRange(whole[:longest], self)  # type: ignore[return-value]
         return whole
 
-    def read(self, place: str, value: Any) -> None:
-        rows = read_part(value, self.arguments.board, self.arguments.question.shown)
+    def read(self, label: str, value: Any) -> None:
+        """Keep this as a part of the answer, if it has something for each state."""
+        rows = read_part(value, self.arguments.template, self.arguments.question.shown)
         if rows is not None:
-            self.parts[place] = rows
+            self.parts[label] = rows
 
 
 class _CutRange(list[int]):
     """The start of a long range. It notes whether a loop ran to its end, or broke off before."""
 
-    def __init__(self, numbers: range, call: Call) -> None:
+    def __init__(self, numbers: range, call: PlannerCall) -> None:
         super().__init__(numbers)
         self.call = call
 
@@ -75,6 +82,7 @@ class Planner:
     """Functions to call in turn, `rounds` times over. With an `owner`, they are its methods.
 
     Attributes:
+        method: what it is marked as, such as VALUE_ITERATION.
         is_named: whether its name says that it is this method.
     """
 
@@ -99,6 +107,7 @@ class Planner:
 
     @property
     def line(self) -> Line | None:
+        """Where its first function is defined."""
         codes = [function.__code__ for function in self.steps or self.functions]
         return Line(codes[0].co_filename, codes[0].co_firstlineno) if codes else None
 
@@ -106,14 +115,26 @@ class Planner:
     def functions(self) -> list[FunctionType]:
         """Its steps, and each function of the program's that they may call."""
         methods = methods_of(self.owner) if self.owner else {}
-        found = [*self.steps, *(methods[name] for name in ("__init__",) if name in methods)]
-        for function in found:
+        found = list(self.steps)
+        if "__init__" in methods:
+            found.append(methods["__init__"])
+        for function in found:  # which grows as it is read
             used = [function.__globals__.get(name) for name in global_names(function)]
             used += [methods.get(name) for code in codes_in(function) for name in code.co_names]
             for other in own_functions([*used, *(function.__defaults__ or ())]):
                 if other not in found:
                     found.append(other)
         return found
+
+    @property
+    def codes(self) -> list[CodeType]:
+        """The code of all its functions, and of the lambdas and comprehensions inside them."""
+        return [code for function in self.functions for code in codes_in(function)]
+
+    @property
+    def names(self) -> set[str]:
+        """Every variable and attribute that its functions name."""
+        return {name for code in self.codes for name in (*code.co_names, *code.co_varnames)}
 
     @property
     def absent_helpers(self) -> list[str]:
@@ -129,7 +150,7 @@ class Planner:
 
     @property
     def tensor_libraries(self) -> list[str]:
-        """Those that it uses. Marking replaces them with stand-ins, which compute nothing."""
+        """Any that it uses, such as PyTorch. Our stand-ins for them compute nothing."""
         used = [one.__globals__.get(name) for one in self.functions for name in global_names(one)]
         if not self.functions and self.top_level:
             used = list(self.top_level.program.variables.values())
@@ -139,13 +160,15 @@ class Planner:
     @property
     def speaks_of_costs(self) -> bool:
         """Whether it calls them costs and never rewards. It is then right to take the least."""
-        codes = [code for function in self.functions for code in codes_in(function)]
-        names = " ".join(name for code in codes for name in (*code.co_names, *code.co_varnames))
-        return "cost" in names.lower() and "reward" not in names.lower()
+        names = " ".join(self.names).lower()
+        return "cost" in names and "reward" not in names
 
     @property
     def sets_globals(self) -> bool:
-        """If so, the top level may have left it with nothing to do, as with a change below θ."""
+        """Whether it assigns to a global, such as `delta`.
+
+        The program's own call may have left that below θ, so that our call makes no sweep.
+        """
         instructions = (one for each in self.functions for one in dis.get_instructions(each))
         return any(one.opname == "STORE_GLOBAL" for one in instructions)
 
@@ -163,7 +186,8 @@ class Planner:
         """The γ that it sets for itself, where we can see that."""
         return None
 
-    def run(self, call: Call) -> None:
+    def run(self, call: PlannerCall) -> None:
+        """Give it the call's world, and put all that could be its answer in `call.parts`."""
         random.seed(0)
         np.random.seed(0)
         with self._making(call), ExitStack() as patches:
@@ -172,25 +196,29 @@ class Planner:
             for _ in range(self.rounds):
                 results = [self._step(step, instance, call) for step in self.steps]
             for number, result in enumerate(results):
-                for place, value in returned_parts(result, f"returned{number}"):
-                    call.read(place, value)
+                for label, value in returned_parts(result, f"returned{number}"):
+                    call.read(label, value)
             for name, variables in replaced:
                 call.read(f"global.{name}", variables.get(name))
         for name, value in getattr(instance, "__dict__", {}).items():
             if not callable(value):
                 call.read(f"self.{name}", value)
-        for name in methods_of(self.owner) if self.owner else ():
-            if plain(name) in GETTERS:
-                call.read(f"self.{name}()", getattr(instance, name))
+        if self.owner:
+            for name in methods_of(self.owner):
+                if plain(name) in GETTERS:
+                    call.read(f"self.{name}()", getattr(instance, name))
         for role in ("values", "policy"):  # it may have filled in what we passed
             call.read(f"argument.{role}", call.arguments.latest.get(role))
 
-    def _making(self, call: Call) -> AbstractContextManager[None]:
+    def _making(self, call: PlannerCall) -> AbstractContextManager[None]:
+        """Inside this, `gym.make` gives the call's world."""
         if self.top_level is None:
             return nullcontext()
         return self.top_level.making(lambda real: call.arguments.of_role("env"))
 
-    def _replace_globals(self, call: Call, patches: ExitStack) -> list[tuple[str, dict[str, Any]]]:
+    def _replace_globals(
+        self, call: PlannerCall, patches: ExitStack
+    ) -> list[tuple[str, dict[str, Any]]]:
         """Give it our world through the globals that it reads. Returns where answers may be."""
         answers = []
         for function in self.functions:
@@ -198,10 +226,7 @@ class Planner:
             ours: dict[str, Any] = {"range": call.range}
             for name in global_names(function):
                 value = variables.get(name)
-                is_code = (
-                    inspect.isroutine(value) or inspect.isclass(value) or inspect.ismodule(value)
-                )
-                if is_code or hasattr(builtins, name):
+                if _is_code(value) or hasattr(builtins, name):
                     continue
                 role = _role_of(name, value)
                 if role and role not in ("theta", "sweeps"):  # these may be its own counters
@@ -212,22 +237,25 @@ class Planner:
             patches.enter_context(patch.dict(variables, ours))
         return answers
 
-    def _step(self, step: FunctionType, instance: Any, call: Call) -> Any:
+    def _step(self, step: FunctionType, instance: Any, call: PlannerCall) -> Any:
+        """Call one step, and keep the values or the policy that it returns for the next step."""
         result = self._call(getattr(instance, step.__name__) if self.owner else step, call)
         role = "policy" if job_of(step.__name__) == IMPROVEMENT else "values"
         arguments = call.arguments
         for _, value in returned_parts(result):
-            rows = read_part(value, arguments.board, arguments.question.shown)
+            rows = read_part(value, arguments.template, arguments.question.shown)
             if rows is not None and (role == "policy" or np.asarray(value).dtype.kind in "fO"):
-                wants_chances = role == "policy" and arguments.picks.get("policy_form") == "chances"
+                wants_chances = (
+                    role == "policy" and arguments.used_forms.get("policy_form") == "chances"
+                )
                 if wants_chances and rows.ndim == 1 and isinstance(value, list | np.ndarray):
-                    value = np.eye(arguments.board.actions)[np.array(value, int)]
+                    value = np.eye(arguments.template.actions)[np.array(value, int)]
                 arguments.latest[role] = value
                 break
         return result
 
-    def _call(self, function: Callable[..., Any], call: Call) -> Any:
-        """What we cannot name, we pass as the program itself did."""
+    def _call(self, function: Callable[..., Any], call: PlannerCall) -> Any:
+        """Pass each parameter what its role asks for, or else what the program itself passed."""
         own = self._own_arguments(function)
         positional = []
         named = {}
@@ -236,12 +264,12 @@ class Planner:
             if is_star_args(parameter):
                 continue
             role = _role_of(name, own.get(name, parameter.default))
-            is_optional_start = role == "values" or (role == "policy" and not self._evaluates)
+            # A planner that has its own first values or policy is left to start from them.
+            is_start = role == "values" or (role == "policy" and not self._evaluates)
+            has_own_start = is_start and has_default(parameter) and self._is_first(function)
             if role == "gamma" and self._is_left_undiscounted(function, name):
                 value = own[name]
-            elif role and not (
-                is_optional_start and has_default(parameter) and self._is_first(function)
-            ):
+            elif role and not has_own_start:
                 value = call.arguments.of_role(role)
             elif has_default(parameter):
                 value = parameter.default
@@ -260,9 +288,11 @@ class Planner:
         return self.method.endswith("evaluation")
 
     def _is_first(self, function: Callable[..., Any]) -> bool:
+        """Whether no step comes before this call, and so no values or policy are handed on."""
         return self.rounds == 1 and all(function.__name__ != one.__name__ for one in self.steps[1:])
 
     def _own_arguments(self, function: Any) -> dict[str, Any]:
+        """What the program passed in its own first call of a function or a class."""
         function = function.__init__ if inspect.isclass(function) else function
         return self.seen.calls.get(getattr(function, "__code__", None), {})  # type: ignore[arg-type]
 
@@ -288,14 +318,14 @@ class Script(Planner):
     def stated_gamma(self) -> float | None:
         assert self.top_level
         variables = self.top_level.program.variables.items()
-        stated = {
+        stated = {  # a short name such as `g` or `beta` may mean anything in a whole script
             value
             for name, value in variables
             if len(name) > 4 and role_of(name) == "gamma" and isinstance(value, float)
         }
         return stated.pop() if len(stated) == 1 else None
 
-    def run(self, call: Call) -> None:
+    def run(self, call: PlannerCall) -> None:
         assert self.top_level
         call.arguments.stops_at_step = True
         with self._making(call):
@@ -305,8 +335,12 @@ class Script(Planner):
                 call.read(f"global.{name}", value)
 
 
+def _is_code(value: Any) -> bool:
+    return inspect.isroutine(value) or inspect.isclass(value) or inspect.ismodule(value)
+
+
 def _role_of(name: str, value: Any) -> str:
-    """By its name, unless the value that the program itself gives it says otherwise."""
+    """A variable's role by its name, unless the value that the program gives it says otherwise."""
     role = role_of(name)
     if is_env(value):
         return "env"
@@ -316,19 +350,31 @@ def _role_of(name: str, value: Any) -> str:
         return ""
     if isinstance(value, list | dict) and (not value or role in NUMBER_ROLES):
         return ""  # it keeps a record there, of each sweep or each episode
-    if isinstance(value, int | float) and {"theta": value >= 1, "sweeps": value < 1}.get(role):
-        return ""  # it is where a change or a counter starts, and not a limit
+    if isinstance(value, int | float):
+        if role == "theta" and value >= 1:
+            return ""  # as in `delta = 1`, which is where a change starts, and not its limit
+        if role == "sweeps" and value < 1:
+            return ""  # as in `iteration = 0`, which is a counter
     if isinstance(value, int | np.integer):
-        counts = {"states": "state_count", "actions": "action_count"}
-        is_number = role in (*NUMBER_ROLES, *counts.values())
-        return counts.get(role) or (role if is_number else "sweeps" if name == "T" else "")
+        return _role_of_whole_number(name, role)
     if isinstance(value, float) and role not in NUMBER_ROLES:
         return ""
     return role
 
 
+def _role_of_whole_number(name: str, role: str) -> str:
+    """`states = 16` is a count and not a list, and `T = 100` is a horizon and not a table."""
+    if role in ("states", "state_count"):
+        return "state_count"
+    if role in ("actions", "action_count"):
+        return "action_count"
+    if role in NUMBER_ROLES:
+        return role
+    return "sweeps" if name == "T" else ""
+
+
 def own_functions(values: Iterable[Any]) -> list[FunctionType]:
-    """The user's, without any wrapper, such as ours round a function that is named like a step."""
+    """The user's functions among these values, each with any decorators taken off."""
     functions = [inspect.unwrap(value) for value in values if inspect.isfunction(value)]
     return [
         one
@@ -338,6 +384,7 @@ def own_functions(values: Iterable[Any]) -> list[FunctionType]:
 
 
 def methods_of(owner: type) -> dict[str, FunctionType]:
+    """Those that the user wrote, in the class or in its bases."""
     classes = [base for base in reversed(owner.__mro__) if is_own_class(base)]
     members = {name: one for base in classes for name, one in vars(base).items()}
     return {
@@ -350,13 +397,14 @@ def methods_of(owner: type) -> dict[str, FunctionType]:
 def codes_in(function: FunctionType) -> list[CodeType]:
     """Its code, and that of the functions and comprehensions inside it."""
     codes = [function.__code__]
-    for code in codes:
+    for code in codes:  # which grows as it is read
         codes += [one for one in code.co_consts if isinstance(one, CodeType)]
     return codes
 
 
 @cache
 def global_names(function: FunctionType) -> list[str]:
+    """The globals that it reads or writes."""
     instructions = [one for code in codes_in(function) for one in dis.get_instructions(code)]
     return list(dict.fromkeys(one.argval for one in instructions if one.opname.endswith("_GLOBAL")))
 

@@ -36,14 +36,21 @@ TOLERANCE = 0.15
 
 class Bug(NamedTuple):
     code: str
-    what: str  # follows the function's name
+    what: str  # words to follow the function's name, such as "does not discount"
     advice: str = ""
 
 
 @dataclass
 class Probe:
-    """`signs` gives the bug behind each wrong value of A that we know, and `wrong_value` that
-    behind any other. `wrong_action` is the bug if only its policy is wrong.
+    """A tiny world, and the bug that each wrong answer in it shows.
+
+    Attributes:
+        tests: the feature that it is for.
+        check: the marking check that it counts towards: "update", "ending" or "loop".
+        relies_on: other features that must work for its answer to be right.
+        signs: wrong values that we know, each with the bug that gives it.
+        wrong_value: the bug behind any other wrong value.
+        wrong_action: the bug if only the policy is wrong.
     """
 
     world: TinyWorld
@@ -152,7 +159,8 @@ FIRST_WORLDS = (
 )
 
 
-def probes(gamma: float, actions: int, is_evaluation: bool) -> list[Probe]:
+def all_probes(gamma: float, actions: int, is_evaluation: bool) -> list[Probe]:
+    """In the order in which they are given. Their numbers are for a planner with this γ."""
     choosing = _policy_probes(actions) if is_evaluation else _choice_probes(actions)
     deciding = [] if is_evaluation else _decision_probes(gamma)
     return [

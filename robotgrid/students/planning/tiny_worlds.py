@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from robotgrid.formatting import join_words, short_number
-from robotgrid.students.planning.tables import Floats, Table, TableRow, is_absorbing
+from robotgrid.students.planning.outcome_tables import Floats, OutcomeTable, TableRow, is_absorbing
 
 
 class Branch(NamedTuple):
@@ -32,38 +32,40 @@ Action = list[Branch]
 
 
 @dataclass
-class Board:
-    """Where a tiny world's states go.
+class WorldTemplate:
+    """A table of the program's own size, and the states in it that a tiny world may take over.
 
     Attributes:
-        live: the states that may be used, in order. `end` is where its episodes end.
+        free_states: the states that may be used, in order.
+        end: the state in which the tiny world's episodes end.
         own_env: the program's environment of this size, for whatever else its code asks of one.
     """
 
     states: int = 16
     actions: int = 4
     # These end nothing in FrozenLake, or in the gridworld of Sutton and Barto's example 4.1.
-    live: list[int] = field(default_factory=lambda: [1, 2, 3, 4, 6, 8, 9, 10])
+    free_states: list[int] = field(default_factory=lambda: [1, 2, 3, 4, 6, 8, 9, 10])
     end: int = 15
     own_env: Any = None
 
     @classmethod
-    def like(cls, table: Table, env: Any) -> "Board":
+    def like(cls, table: OutcomeTable, env: Any) -> "WorldTemplate":
+        """One that ends its episodes only where the program's own world does."""
         ends = {row.next_state for actions in table for rows in actions for row in rows if row.done}
         ends |= {state for state in range(len(table)) if is_absorbing(table, state)}
         end = max(ends, default=len(table) - 1)
-        live = [state for state in range(len(table)) if state not in ends and state != end]
-        return cls(len(table), len(table[0]), live, end, env)
+        free_states = [state for state in range(len(table)) if state not in ends and state != end]
+        return cls(len(table), len(table[0]), free_states, end, env)
 
     @classmethod
-    def of_size(cls, states: int, actions: int) -> "Board":
+    def of_size(cls, states: int, actions: int) -> "WorldTemplate":
         return cls(states, actions, list(range(states - 1)), states - 1)
 
 
 class Question(NamedTuple):
     """What a planner is asked. We read its answer at the states in `shown`."""
 
-    table: Table
+    table: OutcomeTable
     shown: list[int]
     policy: Floats  # to evaluate, as chances by state and action
 
@@ -80,35 +82,35 @@ class TinyWorld:
 
     @property
     def has_future(self) -> bool:
-        return any(
-            branch.to for actions in self.states.values() for one in actions for branch in one
-        )
+        """Whether any step leads to a named state, so that γ could matter."""
+        every_action = [action for actions in self.states.values() for action in actions]
+        return any(branch.to for action in every_action for branch in action)
 
-    def fits(self, board: Board) -> bool:
+    def fits(self, template: WorldTemplate) -> bool:
         actions = max(map(len, self.states.values()))
-        return len(self.states) <= len(board.live) and actions <= board.actions
+        return len(self.states) <= len(template.free_states) and actions <= template.actions
 
-    def on(self, board: Board) -> Question:
-        numbers = dict(zip(self.states, board.live, strict=False))
+    def on(self, template: WorldTemplate) -> Question:
+        """This world as a whole table. Every other state loops to itself, and pays nothing."""
+        numbers = dict(zip(self.states, template.free_states, strict=False))
         table = [
-            [[TableRow(1.0, state, 0.0, True)]] * board.actions for state in range(board.states)
+            [[TableRow(1.0, state, 0.0, True)]] * template.actions
+            for state in range(template.states)
         ]
+
+        def row_of(branch: Branch) -> TableRow:
+            next_state = numbers.get(branch.to, template.end)
+            done = branch.is_last or not branch.to
+            return TableRow(float(branch.chance), next_state, float(branch.reward), done)
+
         for name, actions in self.states.items():
+            padded = actions + [actions[-1]] * template.actions
             table[numbers[name]] = [
-                [
-                    TableRow(
-                        float(branch.chance),
-                        numbers.get(branch.to, board.end),
-                        float(branch.reward),
-                        branch.is_last or not branch.to,
-                    )
-                    for branch in actions[min(action, len(actions) - 1)]
-                ]
-                for action in range(board.actions)
+                list(map(row_of, action)) for action in padded[: template.actions]
             ]
-        policy = np.zeros((board.states, board.actions))
+        policy = np.zeros((template.states, template.actions))
         policy[:, 0] = 1
-        policy[board.live[0], : len(self.policy)] = self.policy
+        policy[template.free_states[0], : len(self.policy)] = self.policy
         return Question(table, list(numbers.values()), policy)
 
     def __str__(self) -> str:

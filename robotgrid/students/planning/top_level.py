@@ -40,14 +40,17 @@ class Seen:
     is_cut: bool = False  # we did not wait for some statement to finish
 
     def on_call(self, frame: FrameType, event: str, argument: Any) -> None:
+        """For `sys.settrace`. It skips code with no name, such as <lambda> and <module>."""
         code = frame.f_code
-        if code.co_name[0] != "<" and is_own_file(code.co_filename):
+        if not code.co_name.startswith("<") and is_own_file(code.co_filename):
             self.counts[code] += 1
             if code not in self.calls:
                 self.calls[code] = dict(frame.f_locals)
 
 
 class _NoSteps:
+    """A WorldListener that ends a statement at its first step in one of Gymnasium's worlds."""
+
     def on_reset(self, world: ProgramWorld, state: Hashable) -> None:
         pass
 
@@ -65,18 +68,22 @@ def run_within(seconds: float, work: Callable[[], None]) -> Line | None:
 
 
 class TopLevel:
+    """A program's top-level statements, compiled one by one."""
+
     def __init__(self, program: Program) -> None:
         self.program = program
         self.step_form = StepForm(
-            program.says(r",\s*\w+\s*=\s*[\w.]+\.reset\(|\.reset\(.*\)\[0\]"),
-            program.says(r"(\w+\s*,\s*){4}\w+\s*=\s*[\w.]+\.step\("),
+            resets_with_info=program.says(r",\s*\w+\s*=\s*[\w.]+\.reset\(|\.reset\(.*\)\[0\]"),
+            steps_with_five=program.says(r"(\w+\s*,\s*){4}\w+\s*=\s*[\w.]+\.step\("),
         )
         self.uses_gym = program.says(r"\bgym") and has_gymnasium()
         self.syntax_errors: list[ProgramError] = []
         self.statements: list[CodeType] = []
         for cell in program.cells:
+            if cell.saved_as:
+                continue
             try:
-                self.statements += [] if cell.saved_as else cell.compiled()
+                self.statements += cell.compiled()
             except (SyntaxError, ValueError, RecursionError) as error:
                 self.syntax_errors.append(ProgramError.of(error))
 
@@ -97,7 +104,11 @@ class TopLevel:
             errors.append(ProgramError.of(error))
 
     def load(self, seconds: float, import_seconds: float) -> Seen:
-        """Run it on its own worlds. No one statement may use more than half of `seconds`."""
+        """Run it on its own worlds. No one statement may use more than half of `seconds`.
+
+        Once `seconds` are used up, each statement gets only a moment. After twice that time, only
+        definitions are run. An import or a class has `import_seconds`, which are counted apart.
+        """
         seen = Seen(errors=list(self.syntax_errors))
 
         def record(make: Callable[[], Any]) -> Any:
@@ -133,7 +144,7 @@ class TopLevel:
 
     @contextmanager
     def making(self, make: Callable[[Callable[[], Any]], Any]) -> Iterator[None]:
-        """For now, `gym.make` returns what `make` does. That can ask for the real world."""
+        """Inside this, `gym.make` returns `make(real)`, where `real()` makes the real world."""
         if not self.uses_gym:
             yield
             return

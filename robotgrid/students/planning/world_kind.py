@@ -9,6 +9,7 @@ import numpy as np
 from robotgrid.formatting import join_words
 from robotgrid.students.own_code import is_own_class
 from robotgrid.students.planning.names import role_of
+from robotgrid.students.planning.outcome_tables import OutcomeTable, is_absorbing, read_table
 from robotgrid.students.planning.probes import (
     CHANCE,
     COSTS,
@@ -20,8 +21,7 @@ from robotgrid.students.planning.probes import (
     REPEATS,
     RISING,
 )
-from robotgrid.students.planning.tables import Table, is_absorbing, read_table
-from robotgrid.students.planning.tiny_worlds import Board
+from robotgrid.students.planning.tiny_worlds import WorldTemplate
 
 SMALL_WORLD = 64  # states
 MOST_WORLDS = 6
@@ -35,42 +35,45 @@ NAMED_WORLDS = {
 
 
 @dataclass
-class Kind:
-    """With no world to go by, it is any world whose ends loop to themselves, as in the textbook.
+class WorldKind:
+    """What a program's own worlds have in them.
+
+    With no world to go by, it is any world whose ends loop to themselves, as in the textbook.
 
     Attributes:
         name: of its worlds, or "" if we know of none.
-        boards: the sizes to try, the likeliest first.
-        own: its own small worlds, each with its board.
+        features: those of `probes.py` that its worlds have.
+        templates: the sizes to try, the likeliest first.
+        own: its own small worlds, each with its template.
     """
 
     name: str = ""
     features: frozenset[str] = OPTIONAL_FEATURES - {OPEN_END, FIRST_IS_BEST}
-    boards: list[Board] = field(default_factory=lambda: [Board()])
-    own: list[tuple[Table, Board]] = field(default_factory=list)
+    templates: list[WorldTemplate] = field(default_factory=lambda: [WorldTemplate()])
+    own: list[tuple[OutcomeTable, WorldTemplate]] = field(default_factory=list)
 
 
-def kind_of(things: list[tuple[str, Any]], text: str) -> Kind:
+def kind_of(things: list[tuple[str, Any]], text: str) -> WorldKind:
     """`things` are the program's globals, arguments and environments, each with its name."""
     worlds = _worlds_among(things)
     if worlds:
-        pairs = [(table, Board.like(table, env)) for table, env in worlds]
+        pairs = [(table, WorldTemplate.like(table, env)) for table, env in worlds]
         small = [pair for pair in pairs if pair[1].states <= SMALL_WORLD]
-        large = [board for _, board in pairs if board.states > SMALL_WORLD]
-        return Kind(
+        large = [template for _, template in pairs if template.states > SMALL_WORLD]
+        return WorldKind(
             join_words(list(dict.fromkeys(_name_of(env) for _, env in worlds))),
             frozenset({FRACTIONS}.union(*(_features_of(table) for table, _ in worlds))),
-            [*(board for _, board in small[:1]), Board(), *large[:1]],
+            [*(template for _, template in small[:1]), WorldTemplate(), *large[:1]],
             small,
         )
     names = [name for name, (sign, _) in NAMED_WORLDS.items() if re.search(sign, text, re.I)]
     if names:
         features = {FRACTIONS}.union(*(NAMED_WORLDS[name][1] for name in names))
-        return Kind(join_words(names), frozenset(features))
+        return WorldKind(join_words(names), frozenset(features))
     return _kind_of_arrays(things)
 
 
-def table_in(thing: Any) -> Table | None:
+def table_in(thing: Any) -> OutcomeTable | None:
     """The table of an environment, or the thing itself if it is one."""
     if is_env(thing):
         thing = getattr(getattr(thing, "unwrapped", thing), "P", None)
@@ -83,8 +86,9 @@ def is_env(thing: Any) -> bool:
     return is_gym or (is_own_class(kind) and "P" in getattr(thing, "__dict__", ()))
 
 
-def _worlds_among(things: list[tuple[str, Any]]) -> list[tuple[Table, Any]]:
-    worlds: list[tuple[Table, Any]] = []
+def _worlds_among(things: list[tuple[str, Any]]) -> list[tuple[OutcomeTable, Any]]:
+    """Each distinct table of outcomes, with its environment if it has one."""
+    worlds: list[tuple[OutcomeTable, Any]] = []
     distinct = {id(thing): thing for _, thing in things}.values()
     for thing in sorted(distinct, key=is_env, reverse=True):
         table = table_in(thing) if len(worlds) < MOST_WORLDS else None
@@ -98,7 +102,7 @@ def _name_of(env: Any) -> str:
     return name if isinstance(name, str) else "its own world"
 
 
-def _features_of(table: Table) -> set[str]:
+def _features_of(table: OutcomeTable) -> set[str]:
     entries = [rows for actions in table for rows in actions]
     rows = [row for rows in entries for row in rows]
     has_costs = any(row.reward < 0 for row in rows)
@@ -113,7 +117,8 @@ def _features_of(table: Table) -> set[str]:
     return {feature for feature, is_there in has.items() if is_there}
 
 
-def _kind_of_arrays(things: list[tuple[str, Any]]) -> Kind:
+def _kind_of_arrays(things: list[tuple[str, Any]]) -> WorldKind:
+    """For a program that keeps its world as an array of chances and an array of rewards."""
     arrays = {
         role_of(name): thing
         for name, thing in things
@@ -122,7 +127,7 @@ def _kind_of_arrays(things: list[tuple[str, Any]]) -> Kind:
     chances = arrays.get("transitions")
     rewards = arrays.get("rewards")
     if chances is None or rewards is None or chances.ndim != 3:
-        return Kind()
+        return WorldKind()
     features = {FRACTIONS}
     if ((chances > 0) & (chances < 1)).any():
         features |= {CHANCE}
@@ -131,6 +136,6 @@ def _kind_of_arrays(things: list[tuple[str, Any]]) -> Kind:
     if (rewards > 0).any():
         features |= {RISING}
     states = sorted(chances.shape)[1]  # two of the three axes are states
-    own_size = Board.of_size(states, chances.size // states**2)
-    boards = [Board(), own_size] if states <= SMALL_WORLD else [Board()]
-    return Kind("its own world", frozenset(features), boards)
+    own_size = WorldTemplate.of_size(states, chances.size // states**2)
+    templates = [WorldTemplate(), own_size] if states <= SMALL_WORLD else [WorldTemplate()]
+    return WorldKind("its own world", frozenset(features), templates)

@@ -29,10 +29,10 @@ class TableRow(NamedTuple):
         return Outcome(self.chance, self.reward, self.next_state, self.done)
 
 
-Table = list[list[list[TableRow]]]  # by state, then by action
+OutcomeTable = list[list[list[TableRow]]]  # by state, then by action
 
 
-def read_table(value: Any) -> Table | None:
+def read_table(value: Any) -> OutcomeTable | None:
     """A copy of a program's own `P`, or None if this is no such thing."""
     if not isinstance(value, dict | list) or not 1 < len(value) <= MOST_STATES:
         return None
@@ -56,12 +56,12 @@ def _read_row(chance: Any, next_state: Any, reward: Any, done: Any) -> TableRow:
     return TableRow(float(chance), int(next_state), float(reward), bool(done))
 
 
-def is_absorbing(table: Table, state: int) -> bool:
+def is_absorbing(table: OutcomeTable, state: int) -> bool:
     """Whether every action stays in this state, and pays nothing."""
     return all(row.next_state == state and not row.reward for rows in table[state] for row in rows)
 
 
-def exact_q(table: Table, gamma: float, policy: Floats | None = None) -> Floats:
+def exact_q(table: OutcomeTable, gamma: float, policy: Floats | None = None) -> Floats:
     """The value of each state and action: under `policy`, or else under the best policy."""
     actions = range(len(table[0]))
     outcomes = [
