@@ -255,6 +255,39 @@ def test_each_bug_is_named_once_with_its_numbers(method, change, code, numbers):
     assert numbers in examination.faults[0].message
 
 
+APART = (
+    f"q[a] += {WORTH}",
+    "if done:\n                q[a] += chance * reward\n"
+    "            else:\n                q[a] += chance * (reward + V[s2])",
+)
+CHOOSES_BY_IF = (
+    f"new = {BEST}",
+    "new = 1e9\n            for q in lookahead(env, V, s, gamma):\n"
+    "                if q < new:\n                    new = q",
+)
+
+
+@pytest.mark.parametrize(
+    ("method", "source", "change", "line"),
+    [
+        (VI, VALUE_ITERATION, ("chance * (", "("), "q[a] += (reward + gamma"),
+        (VI, VALUE_ITERATION, ("new = max(", "new = min("), "new = min("),
+        (VI, VALUE_ITERATION, ("new = max(", "new = sum("), "new = sum("),
+        (VI, VALUE_ITERATION, APART, "q[a] += chance * (reward + V[s2])"),
+        (PI, POLICY_ITERATION, ("q[a] +=", "q[a] ="), "q[a] = chance"),
+        (VI, AGENT, ("self.discount * self", "self"), "return sum("),
+        (VI, SOLVER, ("p * (r if", "(r if"), "self.q = ["),
+        # No one line can be shown to be wrong in these.
+        (VI, VALUE_ITERATION, CHOOSES_BY_IF, "def value_iteration("),
+        (VI, VALUE_ITERATION, SIGNED, "def value_iteration("),
+        (VI, VALUE_ITERATION, ("np.argmax", "np.argmin"), "def value_iteration("),
+    ],
+)
+def test_a_fault_points_at_the_line_that_works_out_the_wrong_value(method, source, change, line):
+    (fault,) = examined(changed(source, *change), method).faults
+    assert fault.line.split(": ", 1)[1].startswith(line)
+
+
 def test_a_best_that_is_kept_from_state_to_state_is_named():
     text = changed(
         VALUE_ITERATION,

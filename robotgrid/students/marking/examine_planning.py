@@ -419,11 +419,12 @@ def _finding_of(flaw: Flaw, checker: Checker) -> Finding:
     kind = checker.kind
     lacking = checker.lacking(flaw)
     message = f"{planner.name} {flaw.bug.what}. {flaw.evidence} {flaw.bug.advice}"
+    line = checker.line_of(flaw) or planner.line
     if not lacking:
-        return Finding.at(planner.line, flaw.bug.code, message)
+        return Finding.at(line, flaw.bug.code, message)
     where = f"on {kind.name}, where" if kind.name else "so long as"
     message += f" This does no harm {where} {LACKS[lacking[0]]}."
-    return Finding.at(planner.line, f"harmless-{flaw.bug.code}", message)
+    return Finding.at(line, f"harmless-{flaw.bug.code}", message)
 
 
 def _how_it_was_called(result: ProbeResults) -> str:

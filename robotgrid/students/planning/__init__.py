@@ -11,5 +11,6 @@
 | `planners.py`, `answers.py` | Call a planner, and find the values and the policy that it gives |
 | `asking.py`, `endless_loops.py` | Find the form that it understands, within a time limit |
 | `probes.py`, `checking.py` | Give it each world, and name the bug behind a wrong answer |
+| `wrong_line.py` | Finds the line that works out a wrong value |
 | `outcome_tables.py` | Works out the right answers |
 """

@@ -33,6 +33,7 @@ from robotgrid.students.planning.world_forms import (
     Stepped,
     all_forms,
 )
+from robotgrid.students.planning.wrong_line import WrongLineSearch
 from robotgrid.students.programs.program_error import ProgramError
 from robotgrid.students.programs.world_calls import NEW_FORM
 
@@ -127,6 +128,20 @@ class ConnectedPlanner:
             return rows
         policy = self.policy_to_follow(question)
         return state_values(rows, None if policy is None else policy[question.shown])
+
+    def line_found_by(
+        self, search: WrongLineSearch, question: Question, clock: Clock
+    ) -> Line | None:
+        """Ask a question again, while `search` watches."""
+        call = PlannerCall(PlannerArguments(question, self.conditions))
+
+        def watch() -> None:
+            with suppress(Exception, SystemExit, Stepped, CannotAsk):
+                search.watch(lambda: self.planner.run(call))
+
+        if clock.allowance > 0:
+            run_within(clock.allowance, watch)
+        return search.found
 
 
 @dataclass

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from robotgrid.formatting import short_number
+from robotgrid.students.own_code import Line
 from robotgrid.students.planning import probes
 from robotgrid.students.planning.answers import chosen_actions
 from robotgrid.students.planning.asking import GAMMA, Clock, ConnectedPlanner, Reply, ask
@@ -14,6 +15,21 @@ from robotgrid.students.planning.outcome_tables import Floats, exact_q, state_va
 from robotgrid.students.planning.probes import Bug, Probe
 from robotgrid.students.planning.tiny_worlds import Question, TinyWorld
 from robotgrid.students.planning.world_kind import WorldKind
+from robotgrid.students.planning.wrong_line import (
+    WrongLineSearch,
+    chooses_among_values,
+    does_arithmetic,
+)
+
+# The bugs that lie in one statement, by their codes, and what that statement does
+STATEMENT_OF_BUG = {
+    "wrong-backup": does_arithmetic,
+    "no-discount": does_arithmetic,
+    "wrong-discount": does_arithmetic,
+    "ignores-chances": does_arithmetic,
+    "bootstraps-past-end": does_arithmetic,
+    "wrong-max": chooses_among_values,
+}
 
 
 class Mistake(NamedTuple):
@@ -31,6 +47,7 @@ class Flaw(NamedTuple):
     """A bug that a probe showed. It is a fault only if the program's own worlds can show it."""
 
     probe: Probe
+    mistake: Mistake
     bug: Bug
     evidence: str
     is_explained: bool  # its number is the one that this bug gives
@@ -154,7 +171,7 @@ class Checker:
             self.result.has_errors |= bool(reply.call.errors)
             bug, is_explained = self._bug(probe, mistake)
             evidence = self._evidence(probe.world, mistake, gamma)
-            self.result.flaws.append(Flaw(probe, bug, evidence, is_explained))
+            self.result.flaws.append(Flaw(probe, mistake, bug, evidence, is_explained))
 
     def try_question(
         self, question: Question, gamma: float, tolerance: float, looked_at: int
@@ -235,6 +252,25 @@ class Checker:
             other_way = {probes.RISING: probes.FALLING, probes.FALLING: probes.RISING}
             if flaw.bug is probes.ONE_SWEEP and other_way.get(flaw.probe.tests) in passed:
                 flaws[index] = flaw._replace(bug=probes.SIGNED_CHANGE)
+
+    def line_of(self, flaw: Flaw) -> Line | None:
+        """The line that works out the flaw's wrong value, if that can be shown."""
+        could_make_it = STATEMENT_OF_BUG.get(flaw.bug.code)
+        if could_make_it is None or flaw.mistake.action is not None:
+            return None
+        world = flaw.probe.world
+        if flaw.probe.tests == probes.DISCOUNT:
+            # In the probe's own world, an undiscounted A is worth just what B is.
+            world = TinyWorld(B=[probes.ends(10)], A=[probes.leads("B", 3)])
+        question = world.on(self.template)
+        values = self.connected.values_in(self._ask(question).call.parts, question)
+        if values is None:
+            return None
+        wrong_value = values[flaw.mistake.state]
+        if np.isclose(wrong_value, 0) or np.isclose(values, wrong_value).sum() > 1:
+            return None  # a line could hold this number for another state, and be right
+        search = WrongLineSearch(wrong_value, could_make_it)
+        return self.connected.line_found_by(search, question, self.clock)
 
     def mistake_in_own_world(self) -> tuple[bool, Mistake | None]:
         """Whether we could give it its own world, and what it got wrong there."""
