@@ -1,19 +1,21 @@
-"""Starting other processes: one of our modules in a child Python, or a pool of workers.
+"""Starting other processes: one of our modules in a child Python, a job server, or a pool.
 
 Every process that robotgrid starts is started here. The libraries are imported inside the functions
 that need them, so that a command which starts no process does not wait for them to load.
 """
 
+import gc
 import glob
+import json
 import math
 import os
 import signal
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, redirect_stderr
+from contextlib import contextmanager, redirect_stderr, suppress
 from pathlib import Path
-from threading import Event, Thread
+from threading import TIMEOUT_MAX, Event, Thread, Timer
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -75,6 +77,93 @@ def can_fork() -> bool:
     A copy is only safe when the process has a single thread, and only Linux lists the threads.
     """
     return sys.platform == "linux" and len(glob.glob("/proc/self/task/*")) == 1
+
+
+class JobServer:
+    """A module that does one job at a time, each in a fresh process, by calling `serve_jobs`.
+
+    multiprocessing's fork server will not do for this. It cannot be given an environment, such as
+    a hash seed, and its children run the user's main script again.
+    """
+
+    def __init__(self, module: str, environment: Mapping[str, str]) -> None:
+        self._process = start_module(module, environment=environment, has_pipes=True)
+
+    @property
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
+    def run(self, folder: Path, seconds: float) -> int | None:
+        """Do the job in this folder. Return its exit status, or None if it took over `seconds`."""
+        assert self._process.stdin and self._process.stdout
+        deadline = time.monotonic() + seconds
+        timer = Timer(min(seconds, TIMEOUT_MAX), self.stop)
+        timer.daemon = True
+        timer.start()
+        try:
+            with suppress(OSError):  # it has ended, which its answer will tell
+                self._process.stdin.write(json.dumps(str(folder)).encode() + b"\n")
+                self._process.stdin.flush()
+            answer = self._process.stdout.readline()
+            status = int(answer) if answer else self._process.wait()
+        finally:
+            timer.cancel()
+        if time.monotonic() < deadline:
+            return status
+        self.close()
+        return None
+
+    def stop(self) -> None:
+        """End the server and its job, without waiting. Any thread may call this."""
+        self._process.terminate()
+
+    def close(self) -> None:
+        self.stop()
+        with suppress(OSError), self._process:  # leaving this closes the pipes, and waits
+            pass
+
+
+def serve_jobs(job: Callable[[Path], None]) -> None:
+    """Be a JobServer: call `job(folder)` in a fresh process, in each folder that we are sent.
+
+    Those processes are copies of this one, so whatever it has imported costs them nothing. Where a
+    copy is not safe, this process does the first job itself, and then ends.
+    """
+    import multiprocessing.connection
+
+    # A job must neither read our requests nor print into our answers.
+    requests = os.fdopen(os.dup(0), "rb")
+    answers = os.fdopen(os.dup(1), "wb", buffering=0)
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nowhere, 0)
+    os.dup2(nowhere, 1)
+    gc.freeze()  # or the garbage collector would touch, and so copy, all that we have imported
+
+    def do_job(folder: Path) -> None:
+        requests.close()
+        answers.close()
+        end_with_parent()
+        os.chdir(folder)
+        job(folder)
+
+    while line := requests.readline():
+        folder = Path(json.loads(line))
+        if sys.platform != "linux" or not can_fork():
+            do_job(folder)
+            return
+        os.environ[_PARENT_VARIABLE] = str(os.getpid())
+        copy = multiprocessing.get_context("fork").Process(target=do_job, args=(folder,))
+        copy.start()
+        try:
+            signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that `finally` runs
+            # Nothing is sent during a job, so `requests` is only ready if our parent has ended.
+            if copy.sentinel in multiprocessing.connection.wait([copy.sentinel, requests.fileno()]):
+                copy.join()
+        finally:
+            copy.kill()
+            copy.join()
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        answers.write(b"%d\n" % (copy.exitcode or 0))
 
 
 @contextmanager

@@ -1,9 +1,13 @@
 import compileall
 import gc
+import os
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+# As the command does, before NumPy loads. Its spare threads would spin on other tests' cores.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 from robotgrid.learning.algorithms import ALGORITHMS
 from robotgrid.settings import SETTING_SPECS

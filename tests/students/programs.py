@@ -1,5 +1,6 @@
 """One right training script, which the tests alter a line at a time."""
 
+import atexit
 from pathlib import Path
 
 from robotgrid.students.marking.marking_process import Examiner, Request
@@ -31,6 +32,9 @@ for episode in range(300):
 UPDATE = "Q[s][a] += alpha * (reward + gamma * np.max(Q[s2]) - Q[s][a])"
 UPDATE_LINE = 21
 
+EXAMINER = Examiner()  # one for all the tests, as for all the programs of a class
+atexit.register(EXAMINER.close)
+
 
 def altered(*pairs, source=LAKE):
     """`source`, with each first text of a pair replaced by the second."""
@@ -43,7 +47,7 @@ def altered(*pairs, source=LAKE):
 def examined(source, name="lake.py", method=None, seconds=20):
     """A generous time limit lets the counts of steps decide, however busy the machine is."""
     Path(name).write_text(source, "utf-8")
-    return Examiner().examine(Request(str(Path(name).absolute()), "", method, seconds))
+    return EXAMINER.examine(Request(str(Path(name).absolute()), "", method, seconds))
 
 
 def codes(findings):

@@ -13,6 +13,7 @@ import robotgrid
 from robotgrid.cli.main import main
 from robotgrid.errors import InputError
 from robotgrid.students.programs.source import read_cells
+from tests.running import children_of, have_all_ended
 from tests.students import agents
 from tests.students.programs import LAKE, altered, codes, examined
 from tests.terminal import ROBOTGRID, needs_posix
@@ -124,23 +125,14 @@ def test_a_script_saved_by_notepad_reads_as_a_clean_one():
 def test_killing_mark_leaves_no_process_behind():
     Path("lake.py").write_text("while True: pass")
     with subprocess.Popen([*ROBOTGRID, "mark", "lake.py", "--seconds", "600"]) as process:
-        children = []
-        while not children and process.poll() is None:
-            tasks = Path(f"/proc/{process.pid}/task").glob("*/children")
-            children = [child for task in tasks for child in task.read_text().split()]
+        jobs = []
+        while not jobs and process.poll() is None:
+            servers = children_of(process.pid)
+            jobs = [job for server in servers for job in children_of(server)]
             time.sleep(0.02)
         process.kill()
 
-    def is_running():
-        try:
-            return Path(f"/proc/{children[0]}/stat").read_text().rpartition(") ")[2][0] != "Z"
-        except OSError:
-            return False
-
-    deadline = time.monotonic() + 30
-    while is_running() and time.monotonic() < deadline:
-        time.sleep(0.05)
-    assert not is_running()
+    assert jobs and have_all_ended([*servers, *jobs])
 
 
 def test_the_api_marks_a_function_with_its_own_world_and_leaves_its_table_alone():

@@ -1,6 +1,6 @@
-"""A marking process: `python -m robotgrid.students.marking FOLDER`.
+"""The marking server, `python -m robotgrid.students.marking`, and what each of its processes does.
 
-It reads its request from that folder, and writes its Examination there as JSON, for
+A process reads its request from its folder, and writes its Examination there as JSON, for
 `marking_process.py` to read. Printing it would mix it with whatever the student's code prints.
 """
 
@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 from robotgrid.errors import InputError
-from robotgrid.processes import end_with_parent, limit_cpu_time
+from robotgrid.processes import limit_cpu_time, serve_jobs
 from robotgrid.students.marking.connector import ConnectedProgram
 from robotgrid.students.marking.examine_program import ProgramExaminer
 from robotgrid.students.marking.findings import Examination
@@ -27,9 +27,7 @@ from robotgrid.students.programs.source import read_cells
 SECONDS_TO_START = 5  # of CPU time, with room for a first run that must compile every library
 
 
-def main() -> None:
-    end_with_parent()
-    scratch = Path(sys.argv[1])
+def mark(scratch: Path) -> None:
     request = Request(*json.loads((scratch / REQUEST_FILE).read_text("utf-8")))
     limit_cpu_time(SECONDS_TO_START + 2 * request.seconds)
     sys.path += request.folders
@@ -58,4 +56,4 @@ def _examine(request: Request, scratch: Path) -> Examination:
 
 
 if __name__ == "__main__":
-    main()
+    serve_jobs(mark)

@@ -1,21 +1,22 @@
 """Examining programs, each in a process of its own, several at once.
 
 A student's code may loop for ever or crash Python, so it never runs in this process. For each
-program, a thread starts a process (see `__main__.py`), waits for it, and reads what it wrote.
+program, a thread has a server start a process (see `__main__.py`), waits for it, and reads what it
+wrote. The server has already imported NumPy and the checks, which saves each program that time.
 """
 
 import json
 import re
 import signal
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from robotgrid.processes import start_module, usable_cores
+from robotgrid.processes import JobServer, usable_cores
 from robotgrid.students.marking.findings import Examination
 
 REQUEST_FILE = "request.json"
@@ -51,7 +52,8 @@ class StoppedError(Exception):
 
 class Examiner:
     def __init__(self) -> None:
-        self._running: set[subprocess.Popen[bytes]] = set()
+        self._running: set[JobServer] = set()
+        self._idle: list[JobServer] = []
         self._is_stopped = False
 
     def examine_all(
@@ -92,7 +94,7 @@ class Examiner:
         report: Callable[[float], bool],
         meanwhile: Callable[[], object] = lambda: None,
     ) -> list[Examination]:
-        with ThreadPoolExecutor(at_once) as threads:
+        with closing(self), ThreadPoolExecutor(at_once) as threads:
             try:
                 futures = [threads.submit(self.examine, *request) for request in requests]
                 meanwhile()
@@ -103,8 +105,8 @@ class Examiner:
             except BaseException:
                 self._is_stopped = True
                 threads.shutdown(wait=False, cancel_futures=True)
-                for process in list(self._running):
-                    process.kill()
+                for server in list(self._running):
+                    server.stop()
                 raise
 
     def examine(self, request: Request, subject: Any = None) -> Examination:
@@ -133,18 +135,32 @@ class Examiner:
 
     def _run_process(self, folder: Path, seconds: float) -> int | None:
         """Return the process's exit status, or None if it had to be killed."""
-        module = "robotgrid.students.marking"
-        with start_module(module, str(folder), folder=folder, environment=ENVIRONMENT) as process:
-            self._running.add(process)
-            if self._is_stopped:  # just as this one was starting
-                process.kill()
-            try:
-                return process.wait(WALL_SECONDS_TO_START + WALL_SECONDS_PER_CPU_SECOND * seconds)
-            except subprocess.TimeoutExpired:
-                process.kill()
-                return None
-            finally:
-                self._running.discard(process)
+        try:
+            server = self._idle.pop()
+        except IndexError:
+            server = JobServer("robotgrid.students.marking", ENVIRONMENT)
+        self._running.add(server)
+        if self._is_stopped:  # just as this one was starting
+            server.stop()
+        try:
+            status = server.run(
+                folder, WALL_SECONDS_TO_START + WALL_SECONDS_PER_CPU_SECOND * seconds
+            )
+        except BaseException:
+            server.close()
+            raise
+        finally:
+            self._running.discard(server)
+        if server.is_alive:
+            self._idle.append(server)
+        else:
+            server.close()
+        return status
+
+    def close(self) -> None:
+        """End the servers that `examine` keeps for its next call. `examine_all` does so itself."""
+        while self._idle:
+            self._idle.pop().close()
 
 
 def ran_out_of_time(examination: Examination) -> bool:
