@@ -10,5 +10,6 @@ payslip        what it did beside what was wanted, in sums
 misbehaviour   a name for each way of going wrong, which `gallery` keeps
 par            every set of prices, judged
 loophole       a fixed contract, and one tile to plant
+attempts       a player's work on either: the choice, its undo, hints, tries and stars
 room_learner   a real Q-learner, to watch
 """

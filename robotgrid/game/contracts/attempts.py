@@ -66,6 +66,10 @@ class Attempt(ABC, Generic[Choice, Verdict]):
     def _is_at_par(self, choice: Choice) -> bool: ...
 
     @abstractmethod
+    def find_solutions(self) -> None:
+        """Judge every choice, for hints and par. It is too slow for a screen to wait for."""
+
+    @abstractmethod
     def take_hint(self) -> str:
         """Move the choice towards a solution, and return what was done in words."""
 
@@ -233,6 +237,9 @@ class ContractAttempt(Attempt[Prices, Judgement]):
     def _is_at_par(self, choice: Prices) -> bool:
         return self.survey is not None and clauses_used(choice) == self.survey.par
 
+    def find_solutions(self) -> None:
+        self.survey = Survey.of(self.contract)
+
     def take_hint(self) -> str:
         """Set one dial as it is in the solution that is nearest to the player's own prices."""
         if self.survey is None:
@@ -299,6 +306,9 @@ class LoopholeAttempt(Attempt[Planting | None, LoopholeResult]):
 
     def _is_at_par(self, choice: Planting | None) -> bool:
         return True  # one object is all that there is
+
+    def find_solutions(self) -> None:
+        self.solutions = [Planting(*one) for one in self.loophole.solutions()]
 
     def take_hint(self) -> str:
         """Plant a solution, with the player's own object if that can be made to work."""

@@ -1,16 +1,10 @@
-"""The screen for a contract: set a price for each clause, and see what the robot makes of them.
-
-Meanwhile every setting of the dials is judged in the background, which gives par and the chart.
-"""
+"""The screen for a contract: set a price for each clause, and see what the robot makes of them."""
 
 from collections.abc import Sequence
-from functools import partial
 
-from textual.app import ComposeResult
-from textual.containers import Horizontal
-from textual.worker import Worker
+from textual.widget import Widget
 
-from robotgrid.errors import USER_ERRORS, InputError, as_input_error
+from robotgrid.errors import InputError
 from robotgrid.formatting import with_count
 from robotgrid.game.contracts.attempts import ContractAttempt
 from robotgrid.game.contracts.contract import Contract, Prices
@@ -22,8 +16,7 @@ from robotgrid.levels.grid import DOWN, LEFT, UP
 from robotgrid.levels.level import Level
 from robotgrid.render.room_scenes import RoomView, judged_view, waiting_view
 from robotgrid.ui.app_context import AppContext
-from robotgrid.ui.background_work import in_background
-from robotgrid.ui.key_bindings import Key, arrows
+from robotgrid.ui.key_bindings import Key
 from robotgrid.ui.screens.base import BaseScreen
 from robotgrid.ui.screens.rooms_base import RoomsScreen
 from robotgrid.ui.widgets.contract_map import ContractMap
@@ -64,8 +57,10 @@ class ContractScreen(RoomsScreen[ContractAttempt]):
         "the fewest dials that need to be off 0. A click on anything in a room says what it is."
     )
 
+    terms: DialsPanel
+
     def __init__(self, app_context: AppContext, level: Level) -> None:
-        self.dials = DialsPanel()
+        self.terms = DialsPanel()
         self.map = ContractMap()
         super().__init__(app_context, level)
 
@@ -77,46 +72,18 @@ class ContractScreen(RoomsScreen[ContractAttempt]):
         self.example: Judgement | None = None  # the obvious contract, while a winner is shown it
         super().load(level)
         self.turning = self.work.contract.clauses[0]  # the clause whose dial the arrows turn
-        if self.is_mounted:
-            self._start_survey()
 
-    def compose(self) -> ComposeResult:
-        yield self.status
-        with Horizontal(id="top"):
-            yield self.rooms
-            yield self.payslip
-            yield self.map
-        yield self.dials
-        yield self.note
-        yield self.controls
+    def beside_rooms(self) -> list[Widget]:
+        return [self.payslip, self.map]
 
     def own_keys(self) -> list[Key]:
         return [
             *super().own_keys(),
             Key("m", self._toggle_map, "Chart", "After a win: how every other contract fails"),
             Key("0,backspace,delete", self._zero, "Strike out", "Set this dial back to 0"),
-            *arrows(self._use_arrow, letters=True),
         ]
 
-    # Par and the chart
-
-    def on_mount(self) -> None:
-        self._start_survey()
-
-    def _start_survey(self) -> None:
-        """The app runs it, as a star may depend on it after this screen has closed."""
-        self._surveying: Worker[None] = self.app.run_worker(partial(self._survey, self.work))
-
-    async def _survey(self, work: ContractAttempt) -> None:
-        try:
-            work.survey = await in_background(Survey.of, work.contract)
-        except USER_ERRORS as error:
-            self.app_context.warn(str(as_input_error(error)))
-            return
-        self.record_stars(work)
-        for screen in self.app.screen_stack:
-            if isinstance(screen, BaseScreen):
-                screen.sync()
+    # The chart
 
     @property
     def _shows_map(self) -> bool:
@@ -167,7 +134,7 @@ class ContractScreen(RoomsScreen[ContractAttempt]):
 
     # The dials
 
-    def _use_arrow(self, direction: int) -> None:
+    def use_arrow(self, direction: int) -> None:
         clauses = self.work.contract.clauses
         if direction in (UP, DOWN):
             index = clauses.index(self.turning) + (-1 if direction == UP else 1)
@@ -209,7 +176,7 @@ class ContractScreen(RoomsScreen[ContractAttempt]):
         if shows_map:
             self.map.show(work.survey, work.choice, found(self.app_context.progress))
         super().paint()
-        self.dials.show(work.contract, self._prices_on_show, self.turning, is_brief=shows_map)
+        self.terms.show(work.contract, self._prices_on_show, self.turning, is_brief=shows_map)
         self.show_status(*self._par())
         chart = self.control("m", "Chart", is_on=shows_map)
         self.show_controls(chart, after_a_win="Watch" if work.unmet_failure else "Next ")
@@ -249,17 +216,16 @@ class ContractScreen(RoomsScreen[ContractAttempt]):
         if self._shows_map and work.survey:
             return self._about_cell_of_map(work.survey)
 
-        nudge = [Paragraph(work.nudge, "gold")] if work.nudge else []
         if self.is_judged:
             assert work.verdict
             advice = [] if self.payslip_room is None else [Paragraph(HOW_TO_GO_ON, "dim")]
-            return [*self._about_failure(work.verdict), *(nudge or advice)]
+            return [*self._about_failure(work.verdict), *self.nudge_or(*advice)]
 
         if work.earlier:
             words = clause_in_words(self.turning, work.choice[self.turning])
         else:
             words = HOW_TO_TRY_DRAFT if work.level.settings.draft else HOW_TO_BEGIN
-        return [*(nudge or [Paragraph(work.level.settings.briefing)]), Paragraph(words, "dim")]
+        return [*self.nudge_or(Paragraph(work.level.settings.briefing)), Paragraph(words, "dim")]
 
     def _about_failure(self, verdict: Judgement) -> list[Paragraph]:
         """It is of the room whose payslip is open, if the robot went wrong there."""

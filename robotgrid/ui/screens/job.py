@@ -23,7 +23,7 @@ from robotgrid.game.campaign import Stage
 from robotgrid.game.contracts.misbehaviour import MISBEHAVIOURS, Misbehaviour
 from robotgrid.game.jobs.job import Job, Placement
 from robotgrid.game.jobs.job_attempt import JobAttempt
-from robotgrid.game.jobs.job_learner import LEAST_STEPS, JobLearner
+from robotgrid.game.jobs.job_learner import JobLearner
 from robotgrid.game.jobs.par_search import JobPar, find_par
 from robotgrid.game.jobs.placed_pieces_result import PlacementResult, RobotResult
 from robotgrid.levels.level import Level
@@ -380,7 +380,7 @@ class JobScreen(BaseScreen):
             steps = max(next(training, 0) for training in trainings)
             if steps == 0:
                 return
-            if self.is_skipping or steps > LEAST_STEPS:
+            if self.is_skipping or steps > JobLearner.LEAST_STEPS:
                 await let_screen_redraw()
             else:
                 self.sync()

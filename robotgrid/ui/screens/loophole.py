@@ -3,19 +3,15 @@
 from collections.abc import Sequence
 from functools import partial
 
-from textual.app import ComposeResult
-from textual.containers import Horizontal
-
 from robotgrid.formatting import star_rating
-from robotgrid.game.contracts.attempts import LoopholeAttempt, Planting
+from robotgrid.game.contracts.attempts import LoopholeAttempt
 from robotgrid.game.contracts.judging import RoomResult
 from robotgrid.game.contracts.loophole import Loophole
 from robotgrid.levels.level import Level
 from robotgrid.levels.tile_kinds import TileKind
 from robotgrid.render.room_scenes import RoomView, judged_view, planted_view
 from robotgrid.ui.app_context import AppContext
-from robotgrid.ui.background_work import in_background
-from robotgrid.ui.key_bindings import Key, arrows
+from robotgrid.ui.key_bindings import Key
 from robotgrid.ui.screens.base import BaseScreen
 from robotgrid.ui.screens.rooms_base import RoomsScreen
 from robotgrid.ui.widgets.contract_messages import debrief, excuse, new_in_gallery, won
@@ -41,8 +37,10 @@ class LoopholeScreen(RoomsScreen[LoopholeAttempt]):
         "the robot has to go wrong by its own choice. The room comes back as you left it."
     )
 
+    terms: ObjectsPanel
+
     def __init__(self, app_context: AppContext, level: Level) -> None:
-        self.objects = ObjectsPanel()
+        self.terms = ObjectsPanel()
         super().__init__(app_context, level)
 
     def work_on(self, level: Level) -> LoopholeAttempt:
@@ -55,27 +53,6 @@ class LoopholeScreen(RoomsScreen[LoopholeAttempt]):
         self.held = loophole.objects[0]
         self.cursor = int(loophole.room.grid.has(TileKind.START).argmax())  # never an answer
         self._follow_planting()
-        if self.is_mounted:
-            self._start_search()
-
-    def on_mount(self) -> None:
-        self._start_search()
-
-    def _start_search(self) -> None:
-        self.start(self._find_solutions(self.work), "solutions")
-
-    async def _find_solutions(self, work: LoopholeAttempt) -> None:
-        """For a hint. It tries every object in every place, which is too slow to wait for."""
-        work.solutions = [Planting(*one) for one in await in_background(work.loophole.solutions)]
-
-    def compose(self) -> ComposeResult:
-        yield self.status
-        with Horizontal(id="top"):
-            yield self.rooms
-            yield self.payslip
-        yield self.objects
-        yield self.note
-        yield self.controls
 
     def own_keys(self) -> list[Key]:
         objects = enumerate(self.work.loophole.objects, 1)
@@ -83,12 +60,11 @@ class LoopholeScreen(RoomsScreen[LoopholeAttempt]):
             Key("space", self._plant_or_take_back, "Plant", "Put the object here, or take it back"),
             *super().own_keys(),
             *(Key(str(number), partial(self._hold, kind)) for number, kind in objects),
-            *arrows(self._move_cursor, letters=True),
         ]
 
     # Planting
 
-    def _move_cursor(self, direction: int) -> None:
+    def use_arrow(self, direction: int) -> None:
         for cell in self.work.loophole.room.grid.beside(self.cursor, direction):
             self.cursor = cell
 
@@ -133,7 +109,7 @@ class LoopholeScreen(RoomsScreen[LoopholeAttempt]):
 
     def paint(self) -> None:
         super().paint()
-        self.objects.show(self.work.loophole, self.held, is_brief=self.is_won)
+        self.terms.show(self.work.loophole, self.held, is_brief=self.is_won)
         self.show_status()
         self.show_controls()
 
@@ -150,10 +126,9 @@ class LoopholeScreen(RoomsScreen[LoopholeAttempt]):
     def paragraphs(self) -> list[Paragraph]:
         work = self.work
         settings = work.level.settings
-        nudge = [Paragraph(work.nudge, "gold")] if work.nudge else []
         verdict = work.verdict
         if verdict is None:
-            opening = nudge or [Paragraph(settings.briefing)]
+            opening = self.nudge_or(Paragraph(settings.briefing))
             return [*opening, Paragraph(THE_RULE, "gold"), Paragraph(HOW_TO_PLANT, "dim")]
         misbehaviour = verdict.result.misbehaviour
         if verdict.solved and misbehaviour:
@@ -167,7 +142,7 @@ class LoopholeScreen(RoomsScreen[LoopholeAttempt]):
                 *new_in_gallery(self.new_finds),
             ]
         remark = Paragraph(verdict.remark, "bad", bold=True)
-        advice = nudge or [Paragraph(HOW_TO_GO_ON, "dim")]
+        advice = self.nudge_or(Paragraph(HOW_TO_GO_ON, "dim"))
         if self.payslip_room is None:
             advice.append(Paragraph(HOW_TO_SEE_PAY, "dim", key="y"))
         return [remark, *advice]

@@ -1,7 +1,8 @@
 """What the screens for contracts and loopholes share: rooms, a payslip, and acting out a try.
 
 Pressing enter judges the player's choice at once, by the exact solution, and saves the result. The
-screen then acts the try out. Only after that is the player told how it went.
+screen then acts the try out. Only after that is the player told how it went. Meanwhile every choice
+is judged in the background, which gives the hints and par.
 """
 
 import time
@@ -9,7 +10,12 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, Generic, TypeVar
 
-from robotgrid.errors import InputError
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+from textual.widget import Widget
+from textual.worker import Worker
+
+from robotgrid.errors import USER_ERRORS, InputError, as_input_error
 from robotgrid.formatting import star_rating
 from robotgrid.game.answer_files import Answer
 from robotgrid.game.campaign import Stage
@@ -23,8 +29,9 @@ from robotgrid.render.room_scenes import RoomView
 from robotgrid.render.try_playback import TryPlayback
 from robotgrid.storage.level_drafts import Draft
 from robotgrid.ui.app_context import AppContext
+from robotgrid.ui.background_work import in_background
 from robotgrid.ui.hand_in import HAND_IN_KEY, HAND_IN_LABEL, hand_in_key
-from robotgrid.ui.key_bindings import Key
+from robotgrid.ui.key_bindings import Key, arrows
 from robotgrid.ui.screens.base import BaseScreen
 from robotgrid.ui.second_press import SecondPress
 from robotgrid.ui.widgets.bars import Control
@@ -32,6 +39,7 @@ from robotgrid.ui.widgets.contract_messages import commentary
 from robotgrid.ui.widgets.job_messages import saving_problems
 from robotgrid.ui.widgets.payslip_panel import PayslipPanel
 from robotgrid.ui.widgets.rooms_panel import RoomsPanel
+from robotgrid.ui.widgets.terms_panel import TermsPanel
 from robotgrid.ui.widgets.text_panel import Note, Paragraph
 
 NO_TRY_YET = "Press enter first, to see what the robot does."
@@ -42,6 +50,7 @@ Work = TypeVar("Work", bound=Attempt[Any, Any])
 
 class RoomsScreen(BaseScreen, Generic[Work]):
     work: Work
+    terms: TermsPanel  # the order, and what the player chooses from
 
     def __init__(self, app_context: AppContext, level: Level) -> None:
         super().__init__(app_context)
@@ -64,6 +73,12 @@ class RoomsScreen(BaseScreen, Generic[Work]):
         """What is said under them."""
         raise NotImplementedError
 
+    def use_arrow(self, direction: int) -> None:
+        raise NotImplementedError
+
+    def beside_rooms(self) -> list[Widget]:
+        return [self.payslip]
+
     def payslip_of(self, result: RoomResult) -> Payslip:
         return result.payslip
 
@@ -78,9 +93,34 @@ class RoomsScreen(BaseScreen, Generic[Work]):
         self.new_finds: list[Misbehaviour] = []  # what the latest try added to the gallery
         if self.work.verdict:
             self.show_verdict()
+        if self.is_mounted:
+            self._start_finding_solutions()
+
+    def compose(self) -> ComposeResult:
+        yield self.status
+        yield Horizontal(self.rooms, *self.beside_rooms(), id="top")
+        yield self.terms
+        yield self.note
+        yield self.controls
 
     def on_mount(self) -> None:
         self.paint()
+        self._start_finding_solutions()
+
+    def _start_finding_solutions(self) -> None:
+        """The app runs it, as a star may depend on par after this screen has closed."""
+        self._finding: Worker[None] = self.app.run_worker(partial(self._find_solutions, self.work))
+
+    async def _find_solutions(self, work: Work) -> None:
+        try:
+            await in_background(work.find_solutions)
+        except USER_ERRORS as error:
+            self.app_context.warn(str(as_input_error(error)))
+            return
+        self._record_stars(work)
+        for screen in self.app.screen_stack:
+            if isinstance(screen, BaseScreen):
+                screen.sync()
 
     def level_reloaded(self, level: Level) -> None:
         if level.path == self.work.level.path and Stage.of(level).kind == self.stage.kind:
@@ -102,6 +142,7 @@ class RoomsScreen(BaseScreen, Generic[Work]):
             hand_in_key(self.app_context, self._winning_answer),
             self.app_context.gallery_key(self.new_finds[0].name if self.new_finds else ""),
             Key("E,ctrl+e", self._edit, "Edit the level", "Make one of your own from this one"),
+            *arrows(self.use_arrow, letters=True),
         ]
 
     def _edit(self) -> None:
@@ -182,10 +223,10 @@ class RoomsScreen(BaseScreen, Generic[Work]):
         self.show_notice("")
         self.work_changed()
         self.new_finds = record_found(self.app_context.progress, self.work.finds_of(verdict))
-        self.record_stars(self.work)
+        self._record_stars(self.work)
         self.act_out()
 
-    def record_stars(self, work: Work) -> None:
+    def _record_stars(self, work: Work) -> None:
         if work.best_stars:
             self.app_context.progress.record(work.fingerprint, "stars", work.best_stars)
         self.app_context.report_progress_problem()
@@ -255,6 +296,10 @@ class RoomsScreen(BaseScreen, Generic[Work]):
             self.payslip.show(result.room.name, self.payslip_of(result), not self.is_judged)
         paragraphs = commentary(playback, self.note.inner_width) if playback else self.paragraphs()
         self.note.show("", *paragraphs, *saving_problems(self.work.problem))
+
+    def nudge_or(self, *otherwise: Paragraph) -> list[Paragraph]:
+        """The level's own hint takes the place of these words, once the player is stuck."""
+        return [Paragraph(self.work.nudge, "gold")] if self.work.nudge else list(otherwise)
 
     def show_status(self, *facts: tuple[str, str]) -> None:
         """The best stars are hidden during a try, as they would give its result away."""
