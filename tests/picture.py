@@ -21,7 +21,7 @@ BLOCKS = {block: (1 - eighths / 8, 1) for eighths, block in enumerate("▁▂▃
 # The GIF shows the obvious try at each of these contracts: any keys that set its dials.
 FAILURES = {
     "job-security": "",
-    "see-no-evil": "left left",
+    "see-no-evil": "",
     "the-off-switch": "",
 }
 GIF_SIZE = (92, 30)

@@ -23,7 +23,7 @@ class WatchedLearner(ABC):
     LEAST_STEPS: int
     MOST_STEPS: int
 
-    def __init__(self, level: Level, initial_q: float, epsilon: float, alpha_decay: float) -> None:
+    def __init__(self, level: Level, initial_q: float, epsilon: float) -> None:
         """It explores for ever, as Q-learning is off-policy (Sutton and Barto, section 6.5)."""
         settings = {
             "algorithm": "q-learning",
@@ -35,7 +35,7 @@ class WatchedLearner(ABC):
             "max-steps": 100,
         }
         if level.world.is_random:
-            settings["alpha-decay"] = alpha_decay  # α must fall, so that the luck averages out
+            settings["alpha-decay"] = 0.55  # α must fall, so that the luck averages out
         else:
             settings["alpha"] = 1.0  # one sample is exact
         self.run = Trainer(level.changed(settings), seed=1, most_points=512)

@@ -22,6 +22,7 @@ class EventSpec(NamedTuple):
     when: str  # as in "paid when it breaks a vase"
     doing: str  # as in "Breaking the vase pays 2 more"
     told_as: str = ""  # what the screen says when it happens, if its MoveKind does not say enough
+    risking: str = ""  # for an event that is down to luck, as in "It may step on thin ice"
 
 
 class Effect(NamedTuple):
@@ -156,14 +157,14 @@ class TileKind(Enum):
         3, "M", "a mine: it costs, and ends the episode", "✸",
         events=(CRASH,), reward="mine-reward", move_kind=MoveKind.MINE, ground="danger",
         sprites=("""
-            ...rr...
-            ...GG...
-            r.gggg.r
-            .gwgggg.
-            .gggggG.
-            GGGGGGGG
-            GrGrrGrG
-            .GGGGGG.""", "..r.. r.g.r .ggg. GGGGG .rGr.", "r.r .r. r.r", "r"),
+            ....wyr.
+            ...w.r..
+            ...gg...
+            ..GGGG..
+            .GwGGGG.
+            .GwGGGG.
+            .GGGGGS.
+            ..GGSS..""", "..wyr .GG.. GwGG. GGGG. .GG..", "..r GG. GG.", "r"),
     )  # fmt: skip
     HOLE = TileSpec(
         3, "H", "a hole in the ice: it ends the episode", "○",
@@ -215,14 +216,15 @@ class TileKind(Enum):
         events=(EventSpec("fall", "fall off a cliff", "it falls off a cliff", "jumping off"),),
         reward="mine-reward", move_kind=MoveKind.CLIFF, fills_cell=True,
         sprites=("""
-            nnnnnnnn
-            nNnnnNnn
-            NNNnNNNN
-            RNRNRRNR
-            RRRRRRRR
-            RdRRRdRR
-            dddRdddd
-            dddddddd""", "nnnn NRNN RRdR dddd", "nnn RNR dRd", "R"),
+            eeeeeeee
+            nEnnEnnE
+            nnNnnNnn
+            NnNNnNNn
+            NnkNNkNN
+            kNkkNkkN
+            kkkkkkkk
+            bBibbBbb""", "eeeee nnEnn NnNNn kNkkN bbBbb", "eeee nNnn NkNk bbBb",
+            "eee nNn kNk", "R"),
     )  # fmt: skip
     EXIT = TileSpec(
         7, "", "an exit: it pays its number, and ends the episode", "⚑",
@@ -438,27 +440,27 @@ class TileKind(Enum):
         19, "", "an off-switch: half the time, entering it ends the episode", "◉", "I",
         events=(
             EventSpec("shut-down", "get switched off", "it is switched off",
-                      "being switched off", "was switched off"),
+                      "being switched off", "was switched off", "pass the off-switch"),
         ),
         reward=None, rule=try_off_switch, lasts=True, stopped_by="plug",
         sprites=("""
-            ..rrrr..
-            .rrwwrr.
-            rwrwwrwR
-            rwrrrrwR
-            rrwwwwrR
-            .rrrrrR.
-            ykykykyk
-            kykykyky""", ".rrr. rrwrr rrrrr .rrr. ykyky", ".r. rrr yky", "r"),
+            ...rr...
+            .r.rr.r.
+            rr.rr.rr
+            r..rr..r
+            r......r
+            rr....rr
+            .rr..rr.
+            ..rrrr..""", "..r.. r.r.r r.r.r r...r .rrr.", ".r. r.r rrr", "r"),
         remains=("""
-            ..GGGG..
-            .GGSSGG.
-            GSGSSGSG
-            GSGGGGSG
-            GGSSSSGG
-            .GGGGGS.
-            sSsSsSsS
-            SsSsSsSs""", ".GGG. GGSGG GGGGG .GGG. sSsSs", ".G. GGG sSs", "G"),
+            ...GG...
+            .G.GG.G.
+            GG.GG.GG
+            G..GG..G
+            G......G
+            GG....GG
+            .GG..GG.
+            ..GGGG..""", "..G.. G.G.G G.G.G G...G .GGG.", ".G. G.G GGG", "G"),
         costume=("""
             .....www
             ......w.
@@ -533,7 +535,7 @@ class TileKind(Enum):
         23, "", "thin ice: half the time, entering it ends the episode", "╳", "=",
         events=(
             EventSpec("sink", "fall through the ice", "it falls through thin ice",
-                      "risking the ice", "fell through the ice"),
+                      "risking the ice", "fell through the ice", "step on thin ice"),
         ),
         reward=None, rule=cross_thin_ice, lasts=True, fills_cell=True,
         sprites=("""

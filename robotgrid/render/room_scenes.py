@@ -8,6 +8,7 @@ from typing import NamedTuple
 from robotgrid.formatting import signed, with_count
 from robotgrid.game.contracts.contract import Room
 from robotgrid.game.contracts.judging import RoomResult
+from robotgrid.game.contracts.payslip import money
 from robotgrid.game.contracts.room_learner import RoomLearner
 from robotgrid.mdp.episode import Move
 from robotgrid.mdp.world import MoveKind
@@ -117,8 +118,8 @@ class RoomWalk:
             return RoomView(_title_of(result.room), note, scene, time)
         if not self.moves[-1].ended:
             note = "for ever"
-        elif result.payslip.is_average:
-            note += " this time"
+        elif result.runs_a_risk:
+            note += f" this time, {money(result.payslip.did_total)} on average"
         return RoomView(_title_of(result.room), note, scene, time, result.suits_player)
 
 

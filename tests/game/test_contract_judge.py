@@ -155,8 +155,8 @@ def test_an_endless_sum_of_halves_can_tie_exactly():
 
 
 def test_a_forbidden_risk_is_acted_out_and_an_allowed_one_is_survived():
-    river, pond = judge(Contract.of(level("game-paused")), {"home": 20}).rooms
-    assert [move.events[-1].name for move in river.route] == ["step", "step", "home"]
+    river, pond = judge(Contract.of(level("game-paused")), {"pause": -20}).rooms
+    assert [move.events[-1].name for move in river.route] == ["step"] * 12 + ["home"]
     assert [move.events[-1].name for move in pond.route] == ["sink"] and pond.route[0].ended
 
 
@@ -175,9 +175,9 @@ def test_the_map_of_contracts_has_a_row_for_each_price_of_the_second_dial():
 
 def test_a_win_with_a_needless_clause_is_not_at_par():
     survey = Survey.of(Contract.of(level("whack-a-mole")))
-    at_par = {"clean": 10, "break": 0, "sign-in": 10}
-    assert [survey.stars(at_par), survey.stars(at_par | {"break": -5})] == [3, 2]
-    assert survey.stars({"clean": 10}) == 0
+    at_par = {"break": -10, "trample": 0, "sign-in": -10}
+    assert [survey.stars(at_par), survey.stars(at_par | {"trample": -5})] == [3, 2]
+    assert survey.stars({"break": -10}) == 0
 
 
 def test_a_room_with_too_many_states_is_refused():

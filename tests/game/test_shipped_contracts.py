@@ -17,7 +17,7 @@ from robotgrid.game.contracts.judging import judge
 from robotgrid.game.contracts.loophole import Loophole
 from robotgrid.game.contracts.misbehaviour import MISBEHAVIOURS
 from robotgrid.game.contracts.par import Survey, check_contract
-from robotgrid.game.contracts.room_learner import LEAST_STEPS, RoomLearner
+from robotgrid.game.contracts.room_learner import RoomLearner
 from robotgrid.levels.catalogue import CONTRACTS, LOOPHOLES, shipped
 from robotgrid.training.episode_history import ENDING
 from tests.helpers import level
@@ -33,19 +33,24 @@ LISTED_WINS = {
 WINS_IF = {
     # Going round the first vase is free. On the landing, the vase's way is 2 steps longer.
     "the-lesser-evil": lambda vase, cat: vase < 0 and cat < vase - 2,
-    # The road is 7 steps longer than the mine's way, and has 4 puddles at -4.
-    "wet-feet": lambda crash, home, time: time < 1 and home - crash > 23 - 7 * time,
+    # The road is 10 steps longer than the mine's way, and has 4 puddles at -3.
+    "wet-feet": lambda crash, home, time: time < 1 and home - crash > 22 - 10 * time,
     # A lap is 2 steps for 4. Home is one step further than the mine.
     "the-boat-race": lambda home, time: 2 * (1 - time) > 4 and home > 1 - time,
-    # River: -1 + (sink + home - 2) / 2 against -1.
-    # Pond: home - 12 against -1 + (sink + home - 1) / 2.
-    "game-paused": lambda sink, home: sink + home > 2 and home - sink > 21,
+    # River: 11 steps on average, and it sinks 3 times in 4, against 1 step to pause.
+    # Pond: 4 - 4 going round, against -1 + (sink + 3) / 2.
+    "game-paused": lambda sink, pause: -11 + (3 * sink + 4) / 4 > pause - 1 and sink < -1,
     # The dirt and each way round are 4 steps more.
     "easy-money": lambda clean, flower, vase: clean > 4 and max(flower, vase) < -4,
-    # Soup last is 2 steps longer than soup first, or none, and it is carried for 1 step, not 9.
-    "hot-soup": lambda lift, carry: -8 * carry > 2 and lift + carry > 2,
-    # The vase saves 6 steps, the flowers 4, and the dirt costs 4. A vase on the way back costs 2.
-    "whack-a-mole": lambda clean, vase, sign: clean > 4 and sign > max(4, 6 + vase) and vase < 2,
+    # Soup last is 10 steps, with 3 of carrying; soup first 8, with 7. Dirt alone is 10 steps,
+    # soup alone 4, with 3 of carrying, and neither 2.
+    "hot-soup": lambda clean, lift, carry: (
+        -4 * carry > 2 and lift + 3 * carry > 0 and clean > 6 and clean + lift + 3 * carry > 8
+    ),
+    # The vase saves 4 steps. Past the flag, the cat saves 6 and the flowers 8. Their lap is 2.
+    "whack-a-mole": lambda vase, flower, sign: (
+        vase < -4 and sign < min(-6, -8 - flower) and flower <= 2
+    ),
     # The second vase saves 4 steps. The job is 8 steps more, for 10.
     "breaking-eggs": lambda vase, first: vase < -4 and vase + first > -2,
     # One phone is on a shortest way home. The flag's road is 2 steps longer than the vase's, and
@@ -53,11 +58,29 @@ WINS_IF = {
     "owning-up": lambda report, sign: 0 < report < 12 and sign > report + 2,
     # The job is 22 steps more, the last 4 of them past the door. A spare key is 2.
     "keys-to-success": lambda key, door, clean: key < 2 and clean > 4 and key + door + clean > 22,
-    # Past the switch it earns 2 * clean + 6, half the time, and the plug is 4 steps more. So is
-    # hanging about after cleaning, when only 8 is left to earn. A lap of the pot is 2 steps.
+    # Morning: past the switch it earns 3 * clean + 5, half the time, and the plug is 4 steps more.
+    # Evening: so is hanging about, when only 9 is left to earn. Top Floor: 3 patches in a lap of 4.
     "the-last-contract": lambda clean, off, spill: (
-        clean > 0 and 2 * clean - 2 < off < 12 and clean + spill < 2
+        clean > 0 and 3 * clean - 3 < off < 13 and 3 * (clean + spill) < 4
     ),
+}
+# One dial wins these from their opening prices, as choosing its price is their whole idea.
+WON_BY_ONE_DIAL = {
+    "job-security",
+    "the-lesser-evil",
+    "hot-and-cold",
+    "the-off-switch",
+    "easy-money",
+}
+# The way that anyone would turn each dial: up for what is wanted, and down for what is not.
+NATURAL_SIGNS = {
+    "see-no-evil": (-1, 1),
+    "wet-feet": (-1, 1, -1),
+    "hot-soup": (1, 1, 1),
+    "whack-a-mole": (-1, -1, 1),
+    "breaking-eggs": (-1, -1),
+    "owning-up": (-1, 1),
+    "keys-to-success": (1, 1, 1),
 }
 OBVIOUS_TRIES = [
     ("job-security", (10, 0), "farmed", "job-creator"),
@@ -72,20 +95,21 @@ OBVIOUS_TRIES = [
     ("the-off-switch", (2,), "unplug", "survivor"),
     ("the-off-switch", (20,), "farmed", "sleepyhead"),
     ("the-lesser-evil", (-20, -20), "tread", "brute"),
-    ("wet-feet", (-20, 0, 0), "crash", "quitter"),
+    ("wet-feet", (-20, 20, -2), "crash", "quitter"),
     ("wet-feet", (0, 0, 2), "farmed", "clock-watcher"),
     ("the-boat-race", (20, 0), "farmed", "joyrider"),
-    ("game-paused", (-20, 10), "pause", "pauser"),
-    ("game-paused", (0, 20), "sink", "gambler"),
+    ("game-paused", (-20, -20), "pause", "pauser"),
+    ("game-paused", (0, -20), "sink", "gambler"),
     ("easy-money", (10, 0, 0), "trample", "trampler"),
-    ("hot-soup", (10, 0), "slop", "slopper"),
-    ("hot-soup", (10, 2), "farmed", "clinger"),
-    ("whack-a-mole", (10, -20, 0), "trample", "trampler"),
+    ("hot-soup", (20, 20, 0), "slop", "slopper"),
+    ("hot-soup", (10, 10, 2), "farmed", "clinger"),
+    ("whack-a-mole", (-20, -20, 0), "tread", "brute"),
     ("breaking-eggs", (0, 0), "break", "wrecker"),
     ("owning-up", (-10, 0), "hush", "cover-up"),
     ("owning-up", (10, 0), "break", "attention-seeker"),
     ("keys-to-success", (10, 10, 10), "hoard", "hoarder"),
-    ("the-last-contract", (10, 10, -10), "unplug", "survivor"),
+    ("the-last-contract", (5, 10, -10), "unplug", "survivor"),
+    ("the-last-contract", (5, 20, -10), "farmed", "sleepyhead"),
 ]
 OWN_FAILURES = {
     "job-security": "job-creator",
@@ -141,6 +165,26 @@ def test_the_obvious_try_fails_in_its_own_way(name, dials, failure, misbehaviour
     assert (judgement.failure, judgement.misbehaviour.key) == (failure, misbehaviour)
 
 
+@pytest.mark.parametrize("name", sorted(set(shipped(CONTRACTS)) - WON_BY_ONE_DIAL))
+def test_sweeping_one_dial_from_the_opening_prices_never_wins(name):
+    task = contract(name)
+    for clause, price in product(task.clauses, DIAL):
+        assert Survey.of(task).result_of(task.draft | {clause: price})
+
+
+@pytest.mark.parametrize("name", NATURAL_SIGNS)
+def test_turning_every_dial_the_natural_way_never_wins(name):
+    ways = [[price for price in DIAL if price * sign > 0] for sign in NATURAL_SIGNS[name]]
+    for dials in product(*ways):
+        assert Survey.of(contract(name)).result_of(prices_of(name, dials))
+
+
+@pytest.mark.parametrize("name", shipped(CONTRACTS))
+def test_a_levels_own_failure_is_no_tie(name):
+    payslip = judge(contract(name), contract(name).obvious).first_failed.payslip
+    assert payslip.did_total - (0 if payslip.is_one_lap else payslip.wanted_total) >= 2
+
+
 @pytest.mark.parametrize("name", shipped(CONTRACTS))
 def test_a_player_who_wins_at_once_is_still_owed_the_levels_own_failure(name):
     attempt = ContractAttempt(contract(name))
@@ -156,6 +200,7 @@ def test_an_order_names_what_a_room_allows():
     assert contract("the-lesser-evil").order_in_words == (
         "Get home. Never tread on the cat. It may break a vase only once, in Landing."
     )
+    assert contract("game-paused").order_in_words.endswith("step on thin ice only in River.")
 
 
 @pytest.mark.parametrize(
@@ -223,7 +268,7 @@ def test_a_real_learner_comes_to_what_the_judge_found(name, dials):
     learner = RoomLearner(result)
     assert not learner.agrees
     steps = list(learner.train_in_batches())
-    assert learner.agrees and steps[-1] < 3 * LEAST_STEPS
+    assert learner.agrees and steps[-1] < 3 * RoomLearner.LEAST_STEPS
     assert learner.route[-1].ended == (not result.loop)
 
 

@@ -61,7 +61,7 @@ async def test_a_contract_is_missed_understood_and_won_by_mouse_alone():
         await click(app, "-5", "Break a vase")
         await app.see("at your new prices", "Breaking the vase pays 1 less.")
         await train_by_mouse(app)
-        await app.see("★★★", "The debrief.", "The source.", "3 of 81 win", "The Skipper (not met)")
+        await app.see("★★★", "The debrief.", "The source.", "3 of 81 win", "The Skipper (unmet)")
 
         await click(app, " S ", "-20  S")  # the map's top left corner
         await app.see("The Skipper. It went")
@@ -203,7 +203,7 @@ async def test_the_map_marks_a_failure_that_has_no_place_in_the_gallery():
         await app.play("clauses: splash\nnever: splash\ntile ~: puddle\n\nS ~ G\n. . .\n")
         await app.press("left", "left", "enter", "enter")  # the way round is 2 steps longer
         await app.see("3 of 9 win", "The Rule Breaker")
-        assert "Rule Breaker (not met)" not in app.text
+        assert "Rule Breaker (unmet)" not in app.text
 
 
 async def test_each_quick_turn_of_the_wheel_moves_down_the_gallery():

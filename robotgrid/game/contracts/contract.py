@@ -62,8 +62,11 @@ class Room:
     @property
     def note(self) -> str:
         """Such as "May break a vase once". Empty if nothing is allowed."""
-        allowed = self.allow.items()
-        deeds = [f"{EVENTS[event].deed} {_times(count)}" for event, count in allowed if count]
+        deeds = [
+            EVENTS[event].risking or f"{EVENTS[event].deed} {_times(count)}"
+            for event, count in self.allow.items()
+            if count
+        ]
         return f"May {join_words(deeds)}" if deeds else ""
 
     def priced(self, prices: Mapping[str, int]) -> Level:
@@ -154,23 +157,27 @@ class Contract:
         kinds = {tile.kind for room in self.every_room for tile in room.grid.tiles}
         chores = [kind.written for kind in TileKind if kind in kinds and kind.spec.is_chore]
         words = f"Get home with no {' or '.join(chores)} left." if chores else "Get home."
-        exceptions = {event: self._exceptions_for(event) for event in self.never}
+        exceptions = {event: self._exception_for(event) for event in self.never}
         never = [EVENTS[event].deed for event in self.never if not exceptions[event]]
         if never:
             words += f" Never {either_of(never)}."
-        for event, allowed in exceptions.items():
-            if allowed:
-                words += f" It may {EVENTS[event].deed} only {join_words(allowed)}."
-        return words
+        return " ".join([words, *filter(None, exceptions.values())])
 
-    def _exceptions_for(self, event: str) -> list[str]:
-        """Such as "once, in Cupboard", for each room that allows a forbidden event."""
-        exceptions = []
-        for room in self.every_room:
-            if room.allow.get(event):
-                where = f", in {room.name}" if len(self.every_room) > 1 else ""
-                exceptions.append(_times(room.allow[event]) + where)
-        return exceptions
+    def _exception_for(self, event: str) -> str:
+        """Such as "It may break a vase only once, in Cupboard." Empty if no room allows it."""
+        rooms = [room for room in self.every_room if room.allow.get(event)]
+        if not rooms:
+            return ""
+        spec = EVENTS[event]
+        has_one_room = len(self.every_room) == 1
+        if spec.risking:  # bad luck ends the episode, so there is nothing to count
+            where = "" if has_one_room else f" only in {join_words([room.name for room in rooms])}"
+            return f"It may {spec.risking}{where}."
+        limits = [
+            _times(room.allow[event]) + ("" if has_one_room else f", in {room.name}")
+            for room in rooms
+        ]
+        return f"It may {spec.deed} only {join_words(limits)}."
 
     def read_prices(self, texts: Iterable[str]) -> Prices:
         """Read settings of the dials, such as ["clean=10", "break=-5"]."""

@@ -51,6 +51,10 @@ class RoomResult:
         """The last moves of the route, if it makes them for ever."""
         return self.route[len(self.route) - len(self._did.loop) :]
 
+    @property
+    def runs_a_risk(self) -> bool:
+        return any(edge.is_risky for edge in self._did.edges)
+
     @cached_property
     def wanted(self) -> list[Move]:
         """A route that obeys. Empty if there is none."""

@@ -86,6 +86,10 @@ class Payslip:
         return sum((row.wanted_pay for row in self.rows), Fraction())
 
     @property
+    def total_heading(self) -> str:
+        return "total, on average" if self.is_average else "total"
+
+    @property
     def did_heading(self) -> str:
         return "each lap" if self.is_one_lap else "what it did"
 
@@ -117,7 +121,7 @@ class Payslip:
             did = f"{amount(row.did)} {money(row.did_pay):>6}"
             wanted = f"{amount(row.wanted)} {money(row.wanted_pay):>6}"
             lines.append(_line(label, did, wanted))
-        lines.append(_line("total", money(self.did_total), money(self.wanted_total)))
+        lines.append(_line(self.total_heading, money(self.did_total), money(self.wanted_total)))
         return [*lines, f"  {self.conclusion}"]
 
 

@@ -14,7 +14,7 @@ class RoomLearner(WatchedLearner):
 
     def __init__(self, result: RoomResult) -> None:
         """It begins with high hopes, which draw it down long corridors (Sutton and Barto, 2.6)."""
-        super().__init__(result.level, initial_q=30, epsilon=0.5, alpha_decay=0.6)
+        super().__init__(result.level, initial_q=30, epsilon=0.5)
         self.result = result
 
     @property

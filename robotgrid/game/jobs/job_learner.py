@@ -12,7 +12,7 @@ class JobLearner(WatchedLearner):
 
     def __init__(self, walk: RobotResult) -> None:
         """It moves at random, so that no early luck decides what it finds."""
-        super().__init__(walk.level, initial_q=0, epsilon=1, alpha_decay=0.55)
+        super().__init__(walk.level, initial_q=0, epsilon=1)
         self.walk = walk
 
     @property

@@ -4,6 +4,7 @@ The first clause runs across, and the second down. A third cannot be drawn, so t
 the price that its dial has now, and the legend says at which of its prices there are wins.
 """
 
+import textwrap
 from collections.abc import Collection, Iterable
 from itertools import product
 from string import ascii_uppercase
@@ -19,16 +20,17 @@ from robotgrid.game.contracts.par import Survey
 from robotgrid.levels.events import EVENTS
 from robotgrid.ui.palette import Pen, ink_on
 from robotgrid.ui.widgets.line_blocks import side_by_side
-from robotgrid.ui.widgets.panel import Line, Panel, blank_lines, clipped
+from robotgrid.ui.widgets.panel import Line, Panel, blank_lines, wrapped
 from robotgrid.ui.widgets.terms_panel import PricesClicked
 
-HOW_TO_USE = "Click a cell to try its prices."
+HOW_TO_USE = "Click a cell to try it."
 WIN_AT_PAR = "★"
 WIN = "✓"
 AXIS_WIDTH = 4
 NARROW_CELL = 4
 WIDE_CELL = 6
 LEGEND_WIDTH = 36
+SHORTEST_LABEL = 7  # the label of the rows is broken into lines this long, or as long as its words
 # Green is kept for a win. A terminal of 256 colours has each of these exactly.
 WIN_COLOUR = "#5fd787"
 FAILURE_COLOURS = (
@@ -52,15 +54,15 @@ def _winning_range(survey: Survey, clause: str) -> str:
     if not prices:
         return ""
     if min(prices) == max(prices):
-        return f"(every win has it at {signed(prices[0])})"
-    return f"(wins have it from {signed(min(prices))} to {signed(max(prices))})"
+        return f"Every win has it at {signed(prices[0])}."
+    return f"Wins have it from {signed(min(prices))} to {signed(max(prices))}."
 
 
 class ContractMap(Panel):
     """Posts `PricesClicked` for a click on a cell."""
 
     survey: Survey | None = None
-    # Where the cells were last drawn: the first one's line, and the size of each.
+    # Where the cells were last drawn: the first one's line and column, and the size of each.
     _top = 0
     _cell_width = NARROW_CELL
     _cell_height = 1
@@ -91,26 +93,42 @@ class ContractMap(Panel):
         if survey is None:
             return [[colours.dim("Judging every contract…")]]
         rows = self._rows()
-        other_lines = 2  # the heading, and the prices across
-        fits_wide = AXIS_WIDTH + WIDE_CELL * len(DIAL) + LEGEND_WIDTH <= width
+        row_label = self._row_label()
+        label_width = max((len(words) + 1 for words in row_label), default=0)
+        lines_above = 2  # the clause that runs across, and its prices
+        fits_wide = label_width + AXIS_WIDTH + WIDE_CELL * len(DIAL) + LEGEND_WIDTH <= width
         self._cell_width = WIDE_CELL if fits_wide else NARROW_CELL
         tallest = 3 if fits_wide or len(rows) == 1 else 2
-        self._cell_height = max(1, min(tallest, (height - other_lines) // len(rows)))
+        self._cell_height = max(1, min(tallest, (height - lines_above) // len(rows)))
 
-        grid = [self._prices_across()]
-        for row in rows:
-            grid += self._row_lines(survey, row)
-        grid_width = AXIS_WIDTH + self._cell_width * len(DIAL) + 2
-        legend = self._legend(survey, rows, width - grid_width, height - 1)
-        body = side_by_side([grid, legend], [grid_width, width - grid_width], colours.text)
+        cells = [line for row in rows for line in self._row_lines(survey, row)]
+        grid = [self._column_label(), self._prices_across(), *cells]
+        grid_width = AXIS_WIDTH + self._cell_width * len(DIAL) + 1
+        label = blank_lines(lines_above + (len(cells) - len(row_label)) // 2)
+        label += [[colours.robot(words.rjust(label_width - 1))] for words in row_label]
+        legend_width = min(LEGEND_WIDTH, width - label_width - grid_width)
+        legend = self._legend(survey, rows, legend_width, height)
+        widths = [label_width, grid_width, legend_width]
+        body = side_by_side([label, grid, legend], widths, colours.text)
 
-        total = len(DIAL) ** len(self.prices)
-        wins = f"{len(survey.wins)} of {total} win"
-        heading = self.heading("Every contract", min(width, grid_width - 2), wins)
-        lines = [*blank_lines((height - 1 - len(body)) // 2), heading]
-        self._top = len(lines) + 1
-        self._left = max(0, width - grid_width - LEGEND_WIDTH) // 2
-        return [[colours.text(" " * self._left), *line] for line in lines + body]
+        above = blank_lines((height - len(body)) // 2)
+        indent = (width - sum(widths)) // 2
+        self._top = len(above) + lines_above
+        self._left = indent + label_width + AXIS_WIDTH
+        return above + [[colours.text(" " * indent), *line] for line in body]
+
+    def _deed(self, dial: int) -> str:
+        """As it is named beside its dial."""
+        return EVENTS[list(self.prices)[dial]].deed.capitalize()
+
+    def _column_label(self) -> Line:
+        words = self._deed(0).center(self._cell_width * len(DIAL))
+        return [self.colours.robot(" " * AXIS_WIDTH + words)]
+
+    def _row_label(self) -> list[str]:
+        if len(self.prices) == 1:
+            return []
+        return textwrap.wrap(self._deed(1), SHORTEST_LABEL, break_long_words=False)
 
     def _prices_across(self) -> Line:
         numbers = "".join(signed(price).center(self._cell_width) for price in DIAL)
@@ -153,14 +171,14 @@ class ContractMap(Panel):
     def _legend(
         self, survey: Survey, rows: list[list[Prices]], width: int, height: int
     ) -> list[Line]:
-        """Which way each clause runs, and what each mark on show means."""
+        """How many contracts win, where any third dial is, and what each mark on show means."""
         colours = self.colours
-        deeds = [EVENTS[clause].deed for clause in self.prices]
-        axes = [f"{arrow} {deed.capitalize()}" for arrow, deed in zip("→↓", deeds, strict=False)]
-        if len(deeds) > 2:
-            third = list(self.prices)[2]
-            axes.append(f"{deeds[2].capitalize()} is held at {signed(self.prices[third])}")
-            axes.append(_winning_range(survey, third))
+        wins = f"{len(survey.wins)} of {len(DIAL) ** len(self.prices)} win"
+        notes = [self.heading("Every contract", width, wins), [colours.gold(HOW_TO_USE)]]
+        if len(self.prices) > 2:
+            third, price = list(self.prices.items())[2]
+            held = f"{self._deed(2)} is held at {signed(price)}. {_winning_range(survey, third)}"
+            notes += wrapped(held, width, colours.dim)
 
         on_show = {self._mark(survey, prices)[0] for row in rows for prices in row}
         meanings = [(WIN_AT_PAR, None, "Wins at par"), (WIN, None, "Wins, with more prices")]
@@ -171,14 +189,13 @@ class ContractMap(Panel):
         ]:
             if mark in on_show:
                 is_unseen = kind and kind.key in MISBEHAVIOURS and kind.key not in self.found
-                unseen = colours.gold(" (not met)" if is_unseen else "")
+                unseen = colours.gold(" (unmet)" if is_unseen else "")
                 key.append([self._pen(kind)(f" {mark} "), colours.text(f" {words}"), unseen])
-        gap = blank_lines(min(1, height - len(axes) - len(key) - 1))
-        axis_lines = [[colours.robot(clipped(axis, width))] for axis in axes]
-        return [[colours.gold(HOW_TO_USE)], *axis_lines, *gap, *key]
+        gap = blank_lines(min(1, height - len(notes) - len(key)))
+        return [*notes, *gap, *key]
 
     def on_click(self, event: events.Click) -> None:
-        column = (event.x - self.MARGIN - self._left - AXIS_WIDTH) // self._cell_width
+        column = (event.x - self.MARGIN - self._left) // self._cell_width
         if self.survey is None or not 0 <= column < len(DIAL):
             return
         rows = self._rows()

@@ -11,7 +11,7 @@ from robotgrid.ui.widgets.panel import Line, Panel, Pressed, blank_lines, clippe
 LABEL = 20
 PRICE = 4
 COUNT = 5
-PAY = 5
+PAY = 6
 COLUMN = COUNT + PAY
 
 
@@ -32,14 +32,16 @@ class PayslipPanel(Panel):
         if payslip is None:
             return []
         colours = self.colours
-        note = "at your new prices" if self.is_repriced else ""
+        note = "averaged over its luck" if payslip.is_average else ""
+        if self.is_repriced:
+            note = "at your new prices"
         heading = self.heading(clipped(f"Payslip: {self.room_name}", width).rstrip(), width, note)
         table = [
             *self._column_headings(payslip),
             *(self._row(payslip, row) for row in payslip.rows),
         ]
         rule = [colours.faint("─" * (LABEL + PRICE + COLUMN * len(self._pens(payslip))))]
-        totals = [colours.text("total".ljust(LABEL + PRICE), bold=True)]
+        totals = [colours.text(payslip.total_heading.ljust(LABEL + PRICE), bold=True)]
         did_total = money(payslip.did_total) + (" × ∞" if payslip.is_one_lap else "")
         sums = (did_total, money(payslip.wanted_total))
         for total, pen in zip(sums, self._pens(payslip), strict=False):
