@@ -144,10 +144,10 @@ def test_the_table_has_every_student_and_says_who_needs_a_person(requests, capsy
     status, out, _ = command(capsys, "mark", "class", "--weights", "class/w.toml")
     assert status == 1
     assert out.splitlines()[:4] == [
-        "student  status      points  update  ending  exploring  loop  learned",
-        "ada      pass         65/65     6.5      20         20    20        -",
-        "bob      FAIL         58/65       0      20         20    20        -  no-discount",
-        "cy       unexamined                                                    refused",
+        "student  status       points  update  ending  exploring  loop  learned",
+        "ada      pass          65/65     6.5    19.5       19.5  19.5        -",
+        "bob      FAIL        58.5/65       0    19.5       19.5  19.5        -  no-discount",
+        "cy       unexamined                                                     refused",
     ]
     assert "cy: We did not open it, as q.py points outside its zip." in out
     assert "utils.py" in out and "Of 3 students, 1 passed, 1 failed, and 1 could not" in out

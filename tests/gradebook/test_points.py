@@ -131,6 +131,19 @@ def test_a_fault_always_costs_points_and_the_total_never_changes(training, codes
     assert 0 <= row.score < 1 and row.out_of == sum(numbers)
 
 
+@pytest.mark.parametrize(
+    ("row", "cells"),
+    [
+        # Without `learned`, 40 becomes 47.06 and each 15 becomes 17.65.
+        (row_of(OWN_WORLD), "100/100 47.1 17.7 17.6 17.6 -"),
+        # Without `loop` as well, each 15 becomes 21.43.
+        (row_of(BARE_CLASS, "wrong-future"), "42.9/100 0 21.5 21.4 - -"),
+    ],
+)
+def test_the_points_that_the_table_shows_add_up_to_its_total(row, cells):
+    assert gradebook_lines(Gradebook([row], []))[1].split()[2:8] == cells.split()
+
+
 def test_gradescopes_tests_add_up_and_say_what_to_mend():
     results = json.loads(gradescope_results(row_of(SCRIPT, "no-discount")))
     tests = results["tests"]

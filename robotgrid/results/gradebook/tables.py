@@ -1,5 +1,6 @@
 """The gradebook as a table: for the terminal, and as CSV."""
 
+import math
 import textwrap
 from collections import Counter
 
@@ -78,9 +79,9 @@ def gradebook_lines(gradebook: Gradebook) -> list[str]:
         lines += _wrapped(f"{row.name}: {' '.join(row.for_a_person)}", "  ")
     if gradebook.shared:
         more = len(gradebook.shared) - MOST_LISTED
-        listed = ", ".join(gradebook.shared[:MOST_LISTED]) + (
-            f" and {more:,} more" if more > 0 else ""
-        )
+        listed = ", ".join(gradebook.shared[:MOST_LISTED])
+        if more > 0:
+            listed += f" and {more:,} more"
         lines += ["", *_wrapped(f"Taken as helpers or data, and not as students: {listed}.")]
     return [*lines, "", *_totals(gradebook)]
 
@@ -95,15 +96,21 @@ def _table(gradebook: Gradebook) -> list[str]:
         name = readable(row.name, WIDEST_NAME)
         if times_named[row.name] > 1 and row.id:
             name += f" ({readable(row.id, WIDEST_NAME)})"
-        checks = {check.name: _cell(check) for check in row.checks}
-        remarks = [finding.code for finding in row.faults or row.reasons]
+        points = _in_tenths([check.points or 0 for check in row.checks])
+        total = f"{written_points(sum(points))}/{written_points(round(row.out_of, 1))}"
+        cell_of = {
+            check.name: _cell(check, shown) for check, shown in zip(row.checks, points, strict=True)
+        }
+        remarks = list(dict.fromkeys(finding.code for finding in row.faults or row.reasons))
+        if row.is_late:
+            remarks.append("(late)")
         table.append(
             [
                 name,
                 "FAIL" if row.status == FAIL else row.status,
-                "" if row.points is None else f"{_short(row.points)}/{_short(row.out_of)}",
-                *(checks.get(name, "") for name in names),
-                " ".join([*dict.fromkeys(remarks), *(["(late)"] if row.is_late else [])]),
+                "" if row.points is None else total,
+                *(cell_of.get(check_name, "") for check_name in names),
+                " ".join(remarks),
             ]
         )
     widths = [max(map(cell_len, column)) for column in zip(*table, strict=True)]
@@ -115,14 +122,24 @@ def _table(gradebook: Gradebook) -> list[str]:
     return lines
 
 
-def _short(points: float) -> str:
-    return written_points(round(points, 0 if points >= 10 else 1))
+def _in_tenths(points: list[float]) -> list[float]:
+    """Round these to one decimal place, so that they still add up to their total.
+
+    Each is rounded down. The tenths that are then missing go to those that lost the most.
+    """
+    exact = [round(10 * one, 6) for one in points]  # so that 149.99999 tenths count as 150
+    tenths = [math.floor(one) for one in exact]
+    missing = round(sum(exact)) - sum(tenths)
+    by_loss = sorted(range(len(points)), key=lambda index: tenths[index] - exact[index])
+    for index in by_loss[:missing]:
+        tenths[index] += 1
+    return [one / 10 for one in tenths]
 
 
-def _cell(check: Check) -> str:
+def _cell(check: Check, shown_points: float) -> str:
     if check.points is None:
         return "-" if check.outcome == LEFT_OUT else ""
-    return _short(check.points) + ("?" if check.outcome == HIDDEN else "")
+    return written_points(shown_points) + ("?" if check.outcome == HIDDEN else "")
 
 
 def _totals(gradebook: Gradebook) -> list[str]:
