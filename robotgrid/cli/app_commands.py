@@ -70,7 +70,7 @@ def _watch_program(args: Namespace) -> int:
         )
     if not os.path.isfile(path):
         raise InputError(f"there is no file {args.level}")
-    seed = 0 if args.seed is None else SEED.read(args.seed)  # marking's, so their steps agree
+    seed = 0 if args.seed is None else SEED.read(args.seed)  # 0 is the seed that marking uses
 
     def opening(app_context: "AppContext") -> None:
         from robotgrid.ui.screens.program import ProgramScreen
@@ -81,11 +81,13 @@ def _watch_program(args: Namespace) -> int:
 
 
 def game(args: Namespace) -> int:
+    """Open the campaign's map."""
     run = _run_for_screen(DEFAULT_LEVEL)
     return _open_app(run, opening=lambda app_context: app_context.go("campaign"))
 
 
 def race(args: Namespace) -> int:
+    """Race two agents, or two values of a setting."""
     settings, agents_to_vary = rivals_of(args)
     if agents_to_vary and args.vary:
         raise InputError("a race has two sides: give two agents, or --vary")
@@ -97,6 +99,7 @@ def race(args: Namespace) -> int:
 
 
 def play(args: Namespace) -> int:
+    """Play a level by hand. With --fog and no level, it is a map that the player has not seen."""
     level = args.level
     if args.fog and not level:
         level = unseen_map(seed_of(args))
@@ -131,9 +134,8 @@ def _deep_without_screen(contest: "TableVsNetwork", steps: int, as_json: bool) -
         print_json(contest.to_dict())
         return progress.status
 
-    print(
-        f"The Market · {contest.features} features · seed {contest.seed} · {contest.steps:,} steps"
-    )
+    about = f"{contest.features} features · seed {contest.seed} · {contest.steps:,} steps"
+    print(f"The Market · {about}")
     for agent_name, facts in contest.facts().items():
         print()
         print(agent_name)

@@ -1,25 +1,19 @@
 """The commands and their flags. This loads nothing heavy, so that --help is instant.
 
-`parse` reads a command line. Each command's flags are declared by a function below, and COMMANDS,
-at the end, lists the commands.
+Each command's flags are declared by a function below, and COMMANDS, at the end, lists the commands.
 """
 
 import argparse
-import os
-import re
+from argparse import ArgumentParser
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple
 
-from robotgrid.errors import InputError, did_you_mean
-from robotgrid.formatting import quoted
-from robotgrid.levels.catalogue import every_shipped
 from robotgrid.levels.generators import GENERATOR_KINDS
-from robotgrid.setting_values import YES_NO, SettingSpec, format_value
+from robotgrid.setting_values import SettingSpec, format_value
 from robotgrid.settings import PLOT_AXES, PLOTS, SEED, SETTING_SPECS, STEPS
 from robotgrid.solving.planning_options import IN_PLACE, MAX_SWEEPS, METHOD, TOLERANCE
 
-DEFAULT_COMMAND = "watch"
 STANDARD_OUTPUT = "-"  # the file name that --csv has if it is given none
 WORKERS = SettingSpec(0, "processes to use; every core by default", "run", 1, 256, name="workers")
 SECONDS = SettingSpec(
@@ -44,136 +38,6 @@ GROUP_TITLES = {
     "noise": "noise, on a map or a table",
     "level": "level",
 }
-YES_NO_FLAGS = {
-    f"--{name}" for name, spec in SETTING_SPECS.items() if isinstance(spec.default, bool)
-}
-
-
-class Parser(argparse.ArgumentParser):
-    """Raises an InputError with a hint, where argparse would print its usage and exit."""
-
-    def error(self, message: str) -> NoReturn:
-        hint = ""
-        unknown_flag = re.match(r"unrecognized arguments: (--[\w-]+)", message)
-        if unknown_flag:
-            flags = [flag for action in self._actions for flag in action.option_strings]
-            hint = did_you_mean(unknown_flag[1], flags)
-        if not hint:
-            hint = f" See {self.prog} --help"
-        raise InputError(f"{message}.{hint}")
-
-
-def parse(words: list[str]) -> argparse.Namespace:
-    """Read a command line, whose first word is a command, or else the level to watch.
-
-    Besides its flags, the result has `command`, and `settings`: the level's settings that were
-    given as flags, checked, by name.
-    """
-    if words and words[0] in COMMANDS:
-        name, *words = words
-        parser = _command_parser(name)
-    else:
-        if words:
-            _refuse_misspelt_command(words[0])
-        name = DEFAULT_COMMAND
-        parser = _overview_parser()
-    COMMANDS[name].add_arguments(parser)
-    args = parser.parse_args(_join_values(words))
-    args.command = name
-    if name == "solve":
-        _set_aside_policy_file(args)
-    args.settings = _read_settings(args)
-    return args
-
-
-def _command_parser(name: str) -> Parser:
-    command = COMMANDS[name]
-    usage = "%(prog)s [LEVEL] [flags]" if command.takes_a_level else None
-    return _new_parser(f"robotgrid {name}", usage, command.summary)
-
-
-def _overview_parser() -> Parser:
-    """With no command named, --help lists the commands too."""
-    lines = ["Watch a robot learn by Q-learning.", "", "commands (each has a --help):"]
-    lines += [f"  {name:9}{command.summary}" for name, command in COMMANDS.items()]
-    return _new_parser("robotgrid", "%(prog)s [COMMAND] [LEVEL] [flags]", "\n".join(lines))
-
-
-def _new_parser(program: str, usage: str | None, description: str) -> Parser:
-    return Parser(
-        prog=program,
-        usage=usage,
-        description=description,
-        formatter_class=partial(argparse.RawDescriptionHelpFormatter, max_help_position=28),
-        allow_abbrev=False,
-    )
-
-
-def _refuse_misspelt_command(word: str) -> None:
-    """A word such as "trian" is most likely a command, unless there is a level of that name."""
-    hint = did_you_mean(word, COMMANDS)
-    if hint and word.isalpha() and word not in every_shipped() and not os.path.lexists(word):
-        raise InputError(f"there is no command or level {quoted(word)}.{hint}")
-
-
-def _join_values(words: list[str]) -> list[str]:
-    """Mend the three kinds of command line that argparse would misread.
-
-    - `gym:FrozenLake-v1 map_name=8x8` is one level, and becomes one word.
-    - `--step-reward -1e3` looks like two flags, and becomes `--step-reward=-1e3`.
-    - In `--memory way-home`, the level looks like the flag's value. The flag gets `=yes`.
-    """
-    joined: list[str] = []
-    for word in words:
-        previous = joined[-1] if joined else ""
-        if _continues_environment(previous, word):
-            joined[-1] += f" {word}"
-        elif re.fullmatch(r"--[\w-]+", previous) and re.match(r"-[\d.=:]", word):
-            joined[-1] += f"={word}"
-        elif previous in YES_NO_FLAGS and word.lower() not in YES_NO:
-            joined[-1] += "=yes"
-            joined.append(word)
-        else:
-            joined.append(word)
-    return joined
-
-
-def _continues_environment(previous: str, word: str) -> bool:
-    """Is this word a keyword for a `gym:` level, or the rest of a list that the shell split?"""
-    if not previous.startswith("gym:") or word.startswith("--"):
-        return False
-    opened = sum(previous.count(bracket) for bracket in "[({")
-    closed = sum(previous.count(bracket) for bracket in "])}")
-    is_keyword = re.match(r"\w+=", word) is not None
-    return opened > closed or is_keyword
-
-
-def _set_aside_policy_file(args: argparse.Namespace) -> None:
-    """To `solve`, a --policy that is not one of the setting's choices is a file."""
-    args.policy_file = None
-    if args.policy and not SETTING_SPECS["policy"].accepts(args.policy):
-        args.policy_file = args.policy
-        args.policy = None
-
-
-def _read_settings(args: argparse.Namespace) -> dict[str, Any]:
-    """The flags that stand for lines of a level's header. "tile" maps symbols to their kinds."""
-    settings = {}
-    for spec in SETTING_SPECS.values():
-        text = getattr(args, spec.attribute, None)  # or a list, for a flag that may be repeated
-        if text is not None:
-            settings[spec.name] = spec.read(text)
-
-    tiles = {}
-    for text in getattr(args, "tile", None) or []:
-        found = re.fullmatch(r"(.+?)[=:](.+)", text)
-        if not found:
-            raise InputError("write a tile as SYMBOL=KIND, such as --tile O=mine")
-        symbol, kind = found.groups()
-        tiles[symbol.strip()] = kind
-    if tiles:
-        settings["tile"] = tiles
-    return settings
 
 
 # Arguments that several commands have
@@ -185,21 +49,21 @@ def _file_name(text: str) -> str:
     return text
 
 
-def _add_file(parser: Parser, *flags: str, help: str) -> None:
+def _add_file(parser: ArgumentParser, *flags: str, help: str) -> None:
     parser.add_argument(*flags, metavar="FILE", type=_file_name, help=help)
 
 
-def _add_switch(parser: Parser, flag: str, help: str) -> None:
+def _add_switch(parser: ArgumentParser, flag: str, help: str) -> None:
     parser.add_argument(flag, action="store_true", help=help)
 
 
-def _add_level(parser: Parser) -> None:
+def _add_level(parser: ArgumentParser) -> None:
     help = "a shipped level's name, a file, or gym:ID; way-home by default"
     parser.add_argument("level", nargs="?", metavar="LEVEL", help=help)
     _add_settings(parser)
 
 
-def _add_settings(parser: Parser) -> None:
+def _add_settings(parser: ArgumentParser) -> None:
     """A flag for every setting. Those that are in none of GROUP_TITLES work, but are not listed."""
     groups = {name: parser.add_argument_group(title) for name, title in GROUP_TITLES.items()}
     for spec in SETTING_SPECS.values():
@@ -230,23 +94,23 @@ def _help_for(spec: SettingSpec) -> str:
     return text
 
 
-def _add_seed(parser: Parser, help: str = SEED.help) -> None:
+def _add_seed(parser: ArgumentParser, help: str = SEED.help) -> None:
     parser.add_argument("--seed", metavar="N", help=help)
 
 
-def _add_steps(parser: Parser, help: str = STEPS.help) -> None:
+def _add_steps(parser: ArgumentParser, help: str = STEPS.help) -> None:
     parser.add_argument("--steps", metavar="N", help=help)
 
 
-def _add_json(parser: Parser) -> None:
+def _add_json(parser: ArgumentParser) -> None:
     _add_switch(parser, "--json", "print one JSON object")
 
 
-def _add_paused(parser: Parser) -> None:
+def _add_paused(parser: ArgumentParser) -> None:
     _add_switch(parser, "--paused", "start paused")
 
 
-def _add_agent(parser: Parser, may_repeat: bool = False) -> None:
+def _add_agent(parser: ArgumentParser, may_repeat: bool = False) -> None:
     parser.add_argument(
         "--agent",
         action="append" if may_repeat else "store",
@@ -256,29 +120,29 @@ def _add_agent(parser: Parser, may_repeat: bool = False) -> None:
     )
 
 
-def _add_resume(parser: Parser) -> None:
+def _add_resume(parser: ArgumentParser) -> None:
     _add_file(parser, "--resume", help="go on with a saved run")
 
 
-def _add_figure(parser: Parser) -> None:
+def _add_figure(parser: ArgumentParser) -> None:
     _add_file(parser, "--figure", help="draw the result, as PNG, SVG or PDF")
 
 
-def _add_overwrite(parser: Parser) -> None:
+def _add_overwrite(parser: ArgumentParser) -> None:
     _add_switch(parser, "--overwrite", "replace output files, whatever they hold")
 
 
-def _add_workers(parser: Parser) -> None:
+def _add_workers(parser: ArgumentParser) -> None:
     parser.add_argument("--workers", metavar="N", help=WORKERS.help)
 
 
-def _add_csv(parser: Parser, help: str) -> None:
+def _add_csv(parser: ArgumentParser, help: str) -> None:
     parser.add_argument(
         "--csv", nargs="?", const=STANDARD_OUTPUT, metavar="FILE", type=_file_name, help=help
     )
 
 
-def _add_sweeping(parser: Parser) -> None:
+def _add_sweeping(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--tolerance", metavar="X", help=TOLERANCE.help)
     add("--max-sweeps", metavar="N", help=MAX_SWEEPS.help)
@@ -288,11 +152,11 @@ def _add_sweeping(parser: Parser) -> None:
 # Each command's arguments, in the order in which its --help lists them
 
 
-def _no_arguments(parser: Parser) -> None:
+def _no_arguments(parser: ArgumentParser) -> None:
     pass
 
 
-def _watch_arguments(parser: Parser) -> None:
+def _watch_arguments(parser: ArgumentParser) -> None:
     _add_level(parser)
     _add_seed(parser)
     _add_paused(parser)
@@ -301,13 +165,13 @@ def _watch_arguments(parser: Parser) -> None:
     _add_switch(parser, "--version", "print the version")
 
 
-def _play_arguments(parser: Parser) -> None:
+def _play_arguments(parser: ArgumentParser) -> None:
     _add_level(parser)
     _add_seed(parser)
     _add_switch(parser, "--fog", "see only what you have stepped on")
 
 
-def _train_arguments(parser: Parser) -> None:
+def _train_arguments(parser: ArgumentParser) -> None:
     _add_level(parser)
     _add_seed(parser)
     _add_steps(parser)
@@ -322,7 +186,7 @@ def _train_arguments(parser: Parser) -> None:
     _add_file(parser, "--curves-csv", help="write each episode's return, length and epsilon")
 
 
-def _solve_arguments(parser: Parser) -> None:
+def _solve_arguments(parser: ArgumentParser) -> None:
     _add_level(parser)
     _add_json(parser)
     _add_figure(parser)
@@ -333,7 +197,7 @@ def _solve_arguments(parser: Parser) -> None:
     parser.epilog = "--policy also takes a file, with an action or chances for each state."
 
 
-def _compare_arguments(parser: Parser) -> None:
+def _compare_arguments(parser: ArgumentParser) -> None:
     _add_level(parser)
     _add_seed(parser, "the first seed")
     _add_steps(parser)
@@ -351,7 +215,7 @@ def _compare_arguments(parser: Parser) -> None:
     _add_sweeping(parser)
 
 
-def _race_arguments(parser: Parser) -> None:
+def _race_arguments(parser: ArgumentParser) -> None:
     _add_level(parser)
     _add_seed(parser)
     _add_paused(parser)
@@ -360,13 +224,13 @@ def _race_arguments(parser: Parser) -> None:
     add("--vary", default="", metavar="KEY=A,B", help="Q-learning and SARSA by default")
 
 
-def _check_arguments(parser: Parser) -> None:
+def _check_arguments(parser: ArgumentParser) -> None:
     _add_json(parser)
     parser.add_argument("files", nargs="+", metavar="FILE")
     _add_settings(parser)
 
 
-def _new_arguments(parser: Parser) -> None:
+def _new_arguments(parser: ArgumentParser) -> None:
     _add_seed(parser)
     add = parser.add_argument
     add("kind", nargs="?", default="maze", choices=(*GENERATOR_KINDS, "job", "daily"))
@@ -375,7 +239,7 @@ def _new_arguments(parser: Parser) -> None:
     _add_file(parser, "-o", "--output", help="write a new file instead of printing")
 
 
-def _grade_arguments(parser: Parser) -> None:
+def _grade_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("level", metavar="LEVEL", help="a job, contract, loophole or lesson: its name or file")
     help = "in a job or a loophole"
@@ -384,7 +248,7 @@ def _grade_arguments(parser: Parser) -> None:
     _add_json(parser)
 
 
-def _mark_arguments(parser: Parser) -> None:
+def _mark_arguments(parser: ArgumentParser) -> None:
     _add_json(parser)
     _add_overwrite(parser)
     parser.add_argument("files", nargs="+", metavar="FILE_OR_FOLDER")
@@ -411,7 +275,7 @@ def _mark_arguments(parser: Parser) -> None:
     add("--level", action="append", default=[], help="a level that was set, for answer files")
 
 
-def _deep_arguments(parser: Parser) -> None:
+def _deep_arguments(parser: ArgumentParser) -> None:
     _add_seed(parser)
     _add_steps(parser, "steps to train for")
     _add_json(parser)
@@ -424,7 +288,7 @@ def _deep_arguments(parser: Parser) -> None:
 class Command(NamedTuple):
     summary: str
     module: str  # the one in this package that has a function named after the command
-    add_arguments: Callable[[Parser], None]
+    add_arguments: Callable[[ArgumentParser], None]
     takes_a_level: bool = False
 
 

@@ -17,6 +17,7 @@ def as_paragraphs(texts: Iterable[str]) -> str:
 
 
 def record_result(fingerprint: str, stars: int, misbehaviours: Iterable[Misbehaviour] = ()) -> None:
+    """Keep the player's stars, and add any misbehaviour that is new to their gallery."""
     progress = PlayerProgress()
     if stars:
         progress.record(fingerprint, "stars", stars)
@@ -25,5 +26,6 @@ def record_result(fingerprint: str, stars: int, misbehaviours: Iterable[Misbehav
 
 
 def report_problem(progress: PlayerProgress) -> None:
+    """Say so if the player's progress could not be read or saved."""
     if progress.problem:
         print_error(printable(progress.problem))

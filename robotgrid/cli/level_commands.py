@@ -89,6 +89,7 @@ def _load_and_check(name: str, settings: dict[str, Any]) -> Level:
 
 
 def new(args: Namespace) -> None:
+    """Generate a level, and print it or write it to a new file."""
     text = _new_job(args) if args.kind in ("job", "daily") else _new_map(args)
     if not args.output:
         print(text, end="")

@@ -11,7 +11,7 @@ from robotgrid.atomic_files import can_hold_files
 from robotgrid.cli.arguments import SECONDS, STANDARD_OUTPUT
 from robotgrid.cli.common_args import csv_file_of, workers_of
 from robotgrid.cli.console import ProgressBar, print_error, print_json
-from robotgrid.cli.export_overwriting import marks_origin
+from robotgrid.cli.export_origins import marks_origin
 from robotgrid.cli.output_files import Exports, check_distinct
 from robotgrid.errors import InputError
 from robotgrid.results.gradebook.class_marking import ClassMarker
@@ -81,8 +81,10 @@ def _report(gradebook: Gradebook, is_list_of_programs: bool, feedback: str | Non
     """Programs that were named one by one get their faults in full, and a class gets a table."""
     rows = gradebook.rows
     if len(rows) == 1:
-        table = [] if is_list_of_programs else ["", *gradebook_lines(gradebook)[:2]]
-        return row_lines(rows[0]) + table
+        if is_list_of_programs:
+            return row_lines(rows[0])
+        heading, points, *_ = gradebook_lines(gradebook)
+        return [*row_lines(rows[0]), "", heading, points]
     marks = [row.mark for row in rows if row.mark]
     if is_list_of_programs and len(marks) == len(rows):
         return _program_lines(marks)

@@ -14,7 +14,7 @@ from robotgrid.atomic_files import (
     unused_name,
     write_atomically,
 )
-from robotgrid.cli.export_overwriting import ExportOrigin
+from robotgrid.cli.export_origins import ExportOrigin
 from robotgrid.errors import InputError
 from robotgrid.formatting import digest
 from robotgrid.render.plottable import FIGURE_SUFFIXES, check_picture
@@ -113,6 +113,7 @@ def _read_receipt(export: Path, kind: str, content: bytes) -> ExportOrigin | Non
 
 
 def check_distinct(*names: str | None) -> None:
+    """Refuse two outputs that would be written to one file."""
     paths = [real_path(Path(name)) for name in names if name]
     if len(set(paths)) < len(paths):
         raise InputError("two outputs name one file, which is already in use. Choose another name")

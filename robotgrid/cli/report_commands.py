@@ -13,7 +13,7 @@ from robotgrid import api
 from robotgrid.cli.arguments import STANDARD_OUTPUT
 from robotgrid.cli.common_args import csv_file_of, rivals_of, workers_of
 from robotgrid.cli.console import ProgressBar, print_error, print_json
-from robotgrid.cli.export_overwriting import (
+from robotgrid.cli.export_origins import (
     ExportOrigin,
     RunOrigins,
     comparison_origin,
@@ -174,10 +174,15 @@ def compare(args: Namespace) -> int:
 
 def _read_vary_with_methods(texts: list[str]) -> dict[str, list[str]]:
     """`method` can be varied too, although it is no setting of a level."""
-    of_methods = [text for text in texts if dashed_name(text.partition("=")[0]) == "method"]
-    methods = [name for text in of_methods for name in text.partition("=")[2].split(",") if name]
-    vary = read_vary(text for text in texts if text not in of_methods)
-    return {"method": methods} | vary if of_methods else vary
+    methods: dict[str, list[str]] = {}
+    of_settings = []
+    for text in texts:
+        name, _, values = text.partition("=")
+        if dashed_name(name) == "method":
+            methods.setdefault("method", []).extend(value for value in values.split(",") if value)
+        else:
+            of_settings.append(text)
+    return methods | read_vary(of_settings)
 
 
 def _picture_of(result: Plottable, file_name: str) -> bytes:

@@ -7,18 +7,18 @@ from robotgrid.mdp.episode import Move
 from robotgrid.mdp.world import ENDINGS, NO_BONUS, MoveKind, World
 from robotgrid.render.scene import Scene, ValueTable
 from robotgrid.settings import Settings
-from robotgrid.students.live.messages import Frame, Scenery, ShownStep
+from robotgrid.students.live.messages import Frame, ShownStep, ShownWorld
 
 NO_STATES_YET = ("…",)
 
 
-def level_of_scenery(scenery: Scenery) -> Level:
+def level_of_shown_world(shown_world: ShownWorld) -> Level:
     """A level that is only for drawing, and has no text.
 
     We do not know what the world's actions do, so in this one each leaves the robot where it is.
     """
-    states = scenery.states or NO_STATES_YET
-    actions = scenery.actions or NO_STATES_YET
+    states = shown_world.states or NO_STATES_YET
+    actions = shown_world.actions or NO_STATES_YET
     entries = len(states) * len(actions)
     state_of_entry, action_of_entry = np.divmod(np.arange(entries), len(actions))
     world = World(
@@ -35,8 +35,10 @@ def level_of_scenery(scenery: Scenery) -> Level:
         starts=np.zeros(1, int),
         start_probability=np.ones(1),
     )
-    settings = Settings(view="map", picture=scenery.picture) if scenery.picture else Settings()
-    return Level(scenery.name, settings, world, None, "", None, {}, [])
+    settings = (
+        Settings(view="map", picture=shown_world.picture) if shown_world.picture else Settings()
+    )
+    return Level(shown_world.name, settings, world, None, "", None, {}, [])
 
 
 def scene_of_frame(frame: Frame, level: Level) -> Scene:

@@ -63,10 +63,17 @@ def is_data_frame(value: Any) -> bool:
     return type(value).__name__ == "DataFrame"  # asking pandas would mean importing it
 
 
+def _is_array_to_watch(value: Any) -> bool:
+    """Whether it is an array of numbers, and small enough to copy at every step."""
+    if not isinstance(value, np.ndarray):
+        return False
+    return value.dtype.kind in "iuf" and value.size <= MOST_ENTRIES
+
+
 def could_be_table(value: Any) -> bool:
-    """Whether it holds numbers under two keys or more. An empty dictionary may yet come to."""
+    """Whether it holds numbers under two keys or more. An empty dictionary may do so later."""
     if isinstance(value, np.ndarray):
-        return value.ndim > 1 and value.dtype.kind in "iuf" and value.size <= MOST_ENTRIES
+        return value.ndim > 1 and _is_array_to_watch(value)
     if is_data_frame(value):
         return True
     if isinstance(value, Mapping) and not value:
@@ -162,11 +169,7 @@ class TableCopy(Mapping[EntryPath, float]):
         self.array: Any = None
         self.rows: dict[Hashable, Any] = {}
         self._entries: dict[EntryPath, float] | None = None
-        if (
-            isinstance(table, np.ndarray)
-            and table.dtype.kind in "iuf"
-            and table.size <= MOST_ENTRIES
-        ):
+        if _is_array_to_watch(table):
             self.array = np.array(table)
         elif is_data_frame(table):
             for index, values in zip(table.index, table.to_numpy().tolist(), strict=True):
@@ -208,7 +211,8 @@ class TableCopy(Mapping[EntryPath, float]):
         if self.array is not None:
             return self._array_changes(before.array)
         changes = {}
-        # A dictionary keeps its keys in order, so the rows can be compared side by side.
+        # A dictionary keeps its keys in order, so the rows can be compared side by side, and any
+        # beyond the old ones are new. This runs at every step, so it avoids a loop in Python.
         differs = chain(map(ne, self.rows.values(), before.rows.values()), repeat(True))
         for key in compress(self.rows, differs):
             old_entries = _entries_of_row(key, before.rows.get(key))

@@ -16,7 +16,7 @@ import numpy as np
 
 from robotgrid.errors import InputError
 from robotgrid.levels.level import Level
-from robotgrid.render.program_scene import level_of_scenery
+from robotgrid.render.program_scene import level_of_shown_world
 from robotgrid.results.mark_result import Mark, level_of_recipe
 from robotgrid.students.live.messages import (
     MARKING,
@@ -26,8 +26,8 @@ from robotgrid.students.live.messages import (
     Failure,
     Frame,
     NoTraining,
-    Order,
-    Scenery,
+    ShownWorld,
+    StepRequest,
     Until,
 )
 from robotgrid.students.live.program_process import ProgramProcess
@@ -108,7 +108,7 @@ class ProgramSession:
         faults = self.mark.faults if self.mark else []
         return any(CHECK_OF_CODE[fault.code] != "exploring" for fault in faults)
 
-    # Ordering steps
+    # Requesting steps
 
     def add_steps(self, by_hand: int = 0, by_pace: int = 0, most_by_pace: int = FOREVER) -> None:
         self.steps_by_hand += by_hand
@@ -126,11 +126,11 @@ class ProgramSession:
             if self.until is until:
                 self.until = None
 
-    def _next_order(self) -> Order | None:
+    def _next_request(self) -> StepRequest | None:
         if self.until:
-            return Order(FOREVER, self.until)
+            return StepRequest(FOREVER, self.until)
         steps = self.steps_by_hand + self.steps_by_pace
-        return Order(steps) if steps else None
+        return StepRequest(steps) if steps else None
 
     async def follow(self) -> None:
         """Start the program, and pass it the steps that are owed, until it is over."""
@@ -139,11 +139,11 @@ class ProgramSession:
         self.steps_by_pace = 0
         self._has_started.set()
         while not self.is_over:
-            while (order := self._next_order()) is None:
+            while (request := self._next_request()) is None:
                 self._wants_steps.clear()
                 await self._wants_steps.wait()
             next_frame = time.perf_counter() + FRAME_SECONDS
-            process.send(order)
+            process.send(request)
             await self._receive(process)
             if not self.steps_by_hand:
                 await asyncio.sleep(next_frame - time.perf_counter())
@@ -164,8 +164,8 @@ class ProgramSession:
         self.changed()
 
     async def _take_frame(self, frame: Frame) -> None:
-        if self.frame is None or frame.scenery != self.frame.scenery:
-            self.level = await in_background(_level_for, frame.scenery)
+        if self.frame is None or frame.shown_world != self.frame.shown_world:
+            self.level = await in_background(_level_for, frame.shown_world)
             self.verdict = None
         self.frame = frame
         by_hand = min(self.steps_by_hand, frame.taken)
@@ -222,15 +222,15 @@ def _problem_in(message: object) -> str:
     return message.problem if isinstance(message, Failure) else PROCESS_ENDED
 
 
-def _level_for(scenery: Scenery) -> Level:
-    if scenery.recipe:
+def _level_for(shown_world: ShownWorld) -> Level:
+    if shown_world.recipe:
         try:
-            level = level_of_recipe(json.dumps(scenery.recipe))
+            level = level_of_recipe(json.dumps(shown_world.recipe))
         except InputError:
-            return level_of_scenery(scenery)
+            return level_of_shown_world(shown_world)
         if (
-            level.world.shape == (len(scenery.states), len(scenery.actions))
+            level.world.shape == (len(shown_world.states), len(shown_world.actions))
             and not level.world.doubt
         ):
             return level
-    return level_of_scenery(scenery)
+    return level_of_shown_world(shown_world)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from robotgrid.students.live.messages import STEPPING, Code, Order, Until
+from robotgrid.students.live.messages import STEPPING, Quote, StepRequest, Until
 from robotgrid.students.live.program_process import ProgramProcess
 from tests.students.programs import altered
 from tests.students.walker import UPDATE, UPDATE_LINE, WALKER
@@ -26,21 +26,21 @@ class Watcher:
 
     def step(self, steps=1):
         while steps and not self.frame.ending:
-            self.process.send(Order(steps))
+            self.process.send(StepRequest(steps))
             self.frame = self.process.receive()
             steps -= self.frame.taken
         return self.frame.last
 
     def run_until(self, until):
         while True:
-            self.process.send(Order(MANY, until))
+            self.process.send(StepRequest(MANY, until))
             self.frame = self.process.receive()
             if self.frame.has_arrived or self.frame.ending:
                 return self.frame.last
 
     def value(self, state, action):
-        scenery = self.frame.scenery
-        return self.frame.q[scenery.states.index(state), scenery.actions.index(action)]
+        shown_world = self.frame.shown_world
+        return self.frame.q[shown_world.states.index(state), shown_world.actions.index(action)]
 
 
 @contextmanager
@@ -58,12 +58,12 @@ def test_each_step_is_shown_with_its_own_update_and_the_program_then_finishes():
     with watching(WALKER + "open('table.txt', 'w').write('saved')\n" + demo) as program:
         frame = program.frame
         assert (frame.steps, frame.method, frame.epsilon) == (0, "Q-learning", 0.5)
-        assert frame.scenery.picture == "S../.#./..G"
+        assert frame.shown_world.picture == "S../.#./..G"
 
         # It goes right, right, down, down. At α 0.5, each −1 makes −0.5, and the goal's 10 makes 5.
         step = program.step()
         assert (step.entry.name, step.entry.old, step.entry.new) == ("Q(0,0, 3)", 0, -0.5)
-        assert step.code == Code(f"line {UPDATE_LINE}", UPDATE)
+        assert step.code == Quote(f"line {UPDATE_LINE}", UPDATE)
         step = program.run_until(Until.EPISODE_END)
         assert (program.frame.steps, program.frame.score, step.textbook.future) == (4, 7, None)
         assert program.value("1,2", "down") == 5
@@ -92,11 +92,11 @@ def test_a_missing_discount_is_found_at_the_first_step_that_shows_it_even_in_a_n
 def test_a_world_with_no_map_lists_its_own_states_and_shows_an_update_to_the_wrong_one():
     in_words = ("return self.at", 'return "r%d c%d" % self.at')
     with watching(altered("        s = s2\n", "", *in_words, source=WALKER)) as program:
-        assert program.frame.scenery[1:] == (("r0 c0",), ("0", "1", "2", "3"), None, "")
+        assert program.frame.shown_world[1:] == (("r0 c0",), ("0", "1", "2", "3"), None, "")
         step = program.step(2)
         assert step.is_misplaced and step.differs and program.frame.has_wrong_update
         assert (step.entry.name, step.others[0].name) == ("Q(r0 c1, 3)", "Q(r0 c0, 3)")
-        assert program.frame.scenery.states == ("r0 c0", "r0 c1", "r0 c2")
+        assert program.frame.shown_world.states == ("r0 c0", "r0 c1", "r0 c2")
         assert program.value("r0 c0", "3") == -0.75
 
 

@@ -629,8 +629,8 @@ def test_a_lent_rate_can_be_changed():
             return pick(self.worth[s], eps)
 
     adapter = connect(Borrows, epsilon=0.25)
-    assert adapter.lent == {"epsilon": 0.25}
-    adapter.lent["epsilon"] = 0.75
+    assert adapter.passed_rates == {"epsilon": 0.25}
+    adapter.passed_rates["epsilon"] = 0.75
     adapter.choose(0)
     assert adapter.agent.was_given == 0.75
 

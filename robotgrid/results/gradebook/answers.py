@@ -8,8 +8,8 @@ from robotgrid.formatting import MOST_STARS, star_rating
 from robotgrid.game.answer_files import Answer, TooSlowError, grade_answer
 from robotgrid.game.campaign import Stage, campaign
 from robotgrid.levels.loading import load_level
-from robotgrid.results.gradebook.points import PARTLY, Check
-from robotgrid.students.marking.findings import FAIL, PASS, UNEXAMINED
+from robotgrid.results.gradebook.points import Check, outcome_of
+from robotgrid.students.marking.findings import FAIL, UNEXAMINED
 from robotgrid.students.submissions.entries import readable
 
 LONGEST_TITLE = 60
@@ -67,21 +67,23 @@ class AnswerGrader:
             if _is_for(answer, stage):
                 return stage
         is_named_as_set = any(stage.level.name == answer.level for stage in self.set_stages)
-        for stage in [] if is_named_as_set else campaign():
-            if _is_for(answer, stage):
-                return None if self.set_stages else stage
+        if not is_named_as_set:
+            for stage in campaign():
+                if _is_for(answer, stage):
+                    return None if self.set_stages else stage
         name = readable(answer.level, LONGEST_TITLE)
         if is_named_as_set or any(stage.level.name == answer.level for stage in campaign()):
             raise InputError(f"it answers a version of {name} with other rules than ours")
         raise InputError(f"it answers {name}, which we do not have. Give its file with --level")
 
     def _grade(self, stage: Stage, choices: tuple[str, ...]) -> Check:
+        """Each distinct answer is graded once, as many students hand in the same one."""
         if (stage.fingerprint, choices) not in self._graded:
             share: float | None
             try:
                 stars, remark = grade_answer(stage, choices)
-                outcome = {0: FAIL, MOST_STARS: PASS}.get(stars, PARTLY)
                 share = stars / MOST_STARS
+                outcome = outcome_of(share)
                 remark = f"{star_rating(stars)} {' '.join(choices) or 'No change'}: {remark}"
             except InputError as error:
                 outcome = FAIL

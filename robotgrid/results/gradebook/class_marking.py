@@ -31,11 +31,13 @@ FILES_IN_A_MESSAGE = 3
 LONGEST_FILE_NAME = 60
 OTHER_ARCHIVES = (".rar", ".7z", ".tar", ".gz", ".tgz", ".bz2", ".xz")
 
-Report = Callable[[float], bool]  # is given the share that is done, and says whether to go on
+ReportProgress = Callable[
+    [float], bool
+]  # is given the share that is done, and says whether to go on
 
 
 @dataclass
-class _Work:
+class _StudentWork:
     """One student's programs, and their marks so far."""
 
     submission: Submission
@@ -78,13 +80,17 @@ class ClassMarker:
         return AnswerGrader(self.levels, self.weights.answer)
 
     def mark(
-        self, download: Download, workers: int | None = None, report: Report = lambda done: True
+        self,
+        download: Download,
+        workers: int | None = None,
+        report: ReportProgress = lambda done: True,
     ) -> Gradebook:
         """Raises StoppedError if `report` says to stop."""
         works = [self._work_for(submission) for submission in download.submissions]
         shown = 0.0
 
         def report_forwards(done: float) -> bool:
+            """Each stage counts from 0, and the progress bar must never go back."""
             nonlocal shown
             shown = max(shown, done)
             return report(shown)
@@ -103,18 +109,17 @@ class ClassMarker:
             rows.append(self._row_of(work))
         return Gradebook(rows, download.shared)
 
-    def _work_for(self, submission: Submission) -> _Work:
+    def _work_for(self, submission: Submission) -> _StudentWork:
         if submission.named:
-            return _Work(
-                submission, [path for path in submission.sources if not is_answer(path)], []
-            )
+            programs = [path for path in submission.sources if not is_answer(path)]
+            return _StudentWork(submission, mains=programs, helpers=[])
         mains, helpers = in_marking_order(submission.programs, self.wanted_names)
-        return _Work(submission, [one.path for one in mains], [one.path for one in helpers])
+        return _StudentWork(submission, [one.path for one in mains], [one.path for one in helpers])
 
     # Examining
 
     def _examine(
-        self, tasks: list[tuple[_Work, Path]], workers: int | None, report: Report
+        self, tasks: list[tuple[_StudentWork, Path]], workers: int | None, report: ReportProgress
     ) -> None:
         """The same program among the same files is examined only once."""
         keys = [_key_of(work, path) for work, path in tasks]
@@ -153,7 +158,7 @@ class ClassMarker:
 
     # A row
 
-    def _row_of(self, work: _Work) -> Row:
+    def _row_of(self, work: _StudentWork) -> Row:
         submission = work.submission
         row = Row(submission.name, submission.id, submission.is_late, submission.files)
         if work.marks:
@@ -169,10 +174,10 @@ class ClassMarker:
         elif not answers and (self.levels or not work.marks):
             row.problem = Finding("nothing-to-mark", self._why_nothing(submission))
         if submission.replaced:
-            row.notes.append(f"A later upload replaced {_some(submission.replaced)}.")
+            row.notes.append(f"A later upload replaced {_file_names(submission.replaced)}.")
         return row
 
-    def _add_programs(self, row: Row, work: _Work) -> None:
+    def _add_programs(self, row: Row, work: _StudentWork) -> None:
         """The best one counts, so that nobody loses by also handing in a draft or the starter."""
         best = max(work.marks, key=self._rank)
         row.mark = best
@@ -180,11 +185,12 @@ class ClassMarker:
         row.other_marks = [one for one in work.marks if one is not best and has_worked(one)]
         for other in row.other_marks:
             verdict = " ".join([other.status, *(fault.code for fault in other.faults)])
-            row.notes.append(
-                f"{_some([other.file])} was examined too, and did not count: {verdict}."
-            )
+            file = _file_names([other.file])
+            row.notes.append(f"{file} was examined too, and did not count: {verdict}.")
         if any(other.status != best.status for other in row.other_marks):
-            row.concerns.append(f"Its programs differ. The best counted: {_some([best.file])}.")
+            row.concerns.append(
+                f"Its programs differ. The best counted: {_file_names([best.file])}."
+            )
         if len(work.mains) > MOST_PROGRAMS:
             count = with_count(len(work.mains), "program")
             row.concerns.append(f"It has {count}, and we examined the likeliest {MOST_PROGRAMS}.")
@@ -205,13 +211,14 @@ class ClassMarker:
         if not submission.files:
             return "There is nothing to mark: no file was handed in."
         wanted = "answer file" if self.levels else ".py file, notebook or answer file"
-        words = f"There is nothing to mark: no {wanted}, only {_some(submission.files)}."
+        words = f"There is nothing to mark: no {wanted}, only {_file_names(submission.files)}."
         if any(name.lower().endswith(OTHER_ARCHIVES) for name in submission.files):
             words += " The only archives that we open are zips."
         return words
 
 
-def _key_of(work: _Work, path: Path) -> tuple[str, ...]:
+def _key_of(work: _StudentWork, path: Path) -> tuple[str, ...]:
+    """The same for two programs whose examinations must come out the same."""
     submission = work.submission
     return (submission.named, work.contents, str(path.relative_to(submission.folder)))
 
@@ -227,7 +234,8 @@ def _digest_of(path: Path) -> str:
     return str(path)
 
 
-def _some(files: Sequence[str]) -> str:
+def _file_names(files: Sequence[str]) -> str:
+    """The first few, without their folders, and how many more there are."""
     names = [readable(Path(file).name, LONGEST_FILE_NAME) for file in files[:FILES_IN_A_MESSAGE]]
     if len(files) > len(names):
         names.append(f"{len(files) - len(names):,} more")

@@ -20,8 +20,8 @@ def gradescope_results(row: Row) -> str:
         words.insert(0, SET_ASIDE)
     elif any(check.outcome == HIDDEN for check in row.checks):
         words.insert(0, NOT_FINAL)
-    words += _told(row.reasons)
-    words += _told(row.mark.notes if row.mark else [])
+    words += _paragraphs_of(row.reasons)
+    words += _paragraphs_of(row.mark.notes if row.mark else [])
     results: dict[str, Any] = {
         "output": "\n\n".join(filter(None, words + row.notes)),
         "output_format": "text",  # so that no student's words are taken for HTML
@@ -41,12 +41,12 @@ def _test(check: Check) -> dict[str, Any]:
         "name": check.title,
         "score": round(check.points or 0, 2),
         "max_score": round(check.worth, 2),
-        "output": "\n\n".join(filter(None, [check.remark, *_told(check.faults)])),
+        "output": "\n\n".join(filter(None, [check.remark, *_paragraphs_of(check.faults)])),
     }
     if check.outcome in (PASS, FAIL):
         test["status"] = "passed" if check.outcome == PASS else "failed"
     return test
 
 
-def _told(findings: Iterable[Finding]) -> list[str]:
+def _paragraphs_of(findings: Iterable[Finding]) -> list[str]:
     return [one.message + (f"\nLook at {one.line}" if one.line else "") for one in findings]

@@ -71,6 +71,7 @@ def has_worked(mark: Mark) -> bool:
 
 
 def _check(name: str, mark: Mark, hidden_share: float) -> Check:
+    """What became of one check. `hidden_share` is what it earns if another fault hides it."""
     examination = mark.examination
     faults = [fault for fault in mark.faults if CHECK_OF_CODE[fault.code] == name]
 
@@ -95,12 +96,9 @@ def _check(name: str, mark: Mark, hidden_share: float) -> Check:
     if name == "learned":
         if any(fault.code == "never-rewarded" for fault in mark.faults):
             return result(FAIL, 0, "It met no reward, so it learned nothing.")
-        judged = [(share, one) for one in mark.trainings if (share := _learned(one)) is not None]
-        if judged:
-            share, training = max(judged, key=lambda pair: pair[0])
-            return result(
-                {0.0: FAIL, 1.0: PASS}.get(share, PARTLY), share, _advice(training, share)
-            )
+        if best := _best_training(mark):
+            share, training = best
+            return result(outcome_of(share), share, _advice(training, share))
         if any(training.verdict for training in mark.trainings):
             return result(LEFT_OUT, None, "We stopped its training early, so it was not judged.")
         if not any(training.summary.recipe for training in mark.trainings):
@@ -114,7 +112,24 @@ def _check(name: str, mark: Mark, hidden_share: float) -> Check:
     return result(LEFT_OUT, None, UNSEEN_REMARKS.get(name, "There was nothing to check."))
 
 
-def _learned(training: MarkedTraining) -> float | None:
+def outcome_of(share: float) -> str:
+    """What became of a check that earned this share of its points."""
+    if share == 0:
+        return FAIL
+    return PASS if share == 1 else PARTLY
+
+
+def _best_training(mark: Mark) -> tuple[float, MarkedTraining] | None:
+    """The largest share that any of its trainings earns for `learned`, with that training."""
+    best = None
+    for training in mark.trainings:
+        share = _learned_share(training)
+        if share is not None and (best is None or share > best[0]):
+            best = (share, training)
+    return best
+
+
+def _learned_share(training: MarkedTraining) -> float | None:
     """All the points for getting home half as often as the best policy, as one run has its luck.
 
     None if it cannot be judged. A run that we stopped may earn the points, but cannot lose them.
@@ -134,7 +149,10 @@ def _learned(training: MarkedTraining) -> float | None:
 
 
 def _scores_well_while_exploring(training: MarkedTraining) -> bool:
-    """SARSA's table is for a robot that explores. Followed greedily, it may loop by bad luck."""
+    """Whether its latest episodes' median score is within a factor of two of the best.
+
+    SARSA's table is for a robot that explores. Followed greedily, it may loop by bad luck.
+    """
     best = training.verdict.best.expected_score if training.verdict else None
     latest = training.summary.scores[-LATEST_EPISODES:]
     if not best or len(latest) < LATEST_EPISODES:

@@ -28,15 +28,15 @@ class AgentAdapter(WiredAgent):
     Attributes:
         name: the name of its class.
         names: its own names for "choose", "learn" and "values".
-        lent: the rates that we pass in every call, because a method takes them as parameters, as
-            in `choose(state, epsilon)`. They come from the settings, and may be changed.
+        passed_rates: those that we pass in every call, because a method takes them as parameters,
+            as in `choose(state, epsilon)`. They come from the settings, and may be changed.
         takes_action_count: whether it is told how many actions there are.
     """
 
     def __init__(self, agent_class: Any, allowed: Flags, settings: Settings, seed: int) -> None:
         self.agent_class = agent_class
         self.name = getattr(agent_class, "__name__", "the agent")
-        self.lent: dict[str, float] = {}
+        self.passed_rates: dict[str, float] = {}
         wiring = find_wiring(agent_class, *allowed.shape)
         super().__init__(agent_class, wiring, allowed, settings, seed)
 
@@ -47,14 +47,14 @@ class AgentAdapter(WiredAgent):
         }
         for rate in RATES:
             if any(call.takes(rate) for call in (wiring.choose, wiring.learn, wiring.end)):
-                self.lent[rate] = self.given[rate]
+                self.passed_rates[rate] = self.given[rate]
         calls = wiring.make, wiring.set_up, wiring.choose
         self.takes_action_count = any(
             call.takes(role) for call in calls for role in ACTION_COUNT_ROLES
         )
 
     def call(self, call: Call) -> Any:
-        self.given.update(self.lent)
+        self.given.update(self.passed_rates)
         return super().call(call)
 
     def __str__(self) -> str:
@@ -98,8 +98,8 @@ class AgentAdapter(WiredAgent):
         The sources are what we pass to it; its attributes; and its file's constants together with
         its methods' default arguments.
         """
-        if rate in self.lent:
-            return [self.lent[rate]]
+        if rate in self.passed_rates:
+            return [self.passed_rates[rate]]
         attributes = self.declared(rate)
         if attributes:
             return list(attributes.values())

@@ -10,10 +10,9 @@ import operator
 from collections import deque
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from typing import Any, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from robotgrid.learning.algorithm import FORBIDDEN, Learner
 from robotgrid.levels.level import Level
@@ -27,7 +26,6 @@ from robotgrid.training.interpreted_driver import Engine, as_lazy_rows, interpre
 from robotgrid.training.run import Batch, Run, RunBehaviour
 from robotgrid.training.step_record import EXPLOITED, EXPLORED, Update
 
-State = TypeVar("State", contravariant=True)
 AgentClass = Callable[..., Any]
 
 FEW_STATES = 2000  # with more, the whole table is asked for only when it is judged
@@ -35,18 +33,6 @@ REMEMBERED_CHOICES = 2000
 NEVER_READ = -1
 LONGEST_QUOTE = 60  # characters of a wrong answer, in a message
 DICTIONARY_OVERHEAD = 20  # a guess at how much larger a dictionary of floats is than an array
-
-
-class Agent(Protocol[State]):
-    """All that robotgrid needs of a learner. `wiring_search.py` connects other shapes."""
-
-    def choose(self, state: State) -> int: ...
-
-    def learn(
-        self, state: State, action: int, reward: float, next_state: State, ended: bool
-    ) -> None: ...
-
-    def q_values(self, state: State) -> ArrayLike: ...
 
 
 def checked_row(answer: Any, allowed: Flags, source: str) -> Floats:
@@ -83,7 +69,7 @@ class Choice(NamedTuple):
     chance_of_straying: float  # for a robot that chooses at random
 
 
-class TableCopy:
+class KnownValues:
     """Our copy of an agent's Q-table, which is as fresh as the last time each row was read."""
 
     def __init__(self, values: Floats) -> None:
@@ -103,7 +89,7 @@ class AgentLearner(Learner):
         self.world = world
         self.settings = settings
         self.rolls = rolls
-        self.table = TableCopy(np.where(world.allowed, 0.0, FORBIDDEN))
+        self.table = KnownValues(np.where(world.allowed, 0.0, FORBIDDEN))
         self.visits = np.zeros(world.shape, np.int64)
         self.length = 0  # of the episode so far
         self.latest_choices: deque[Choice] = deque(maxlen=REMEMBERED_CHOICES)
@@ -152,7 +138,7 @@ class AgentLearner(Learner):
         return next_action
 
     def last_update(self) -> Update:
-        """With what the textbook gives at the agent's own rates, or else at the level's."""
+        """The latest update, and the textbook's at the agent's own rates, or else the level's."""
         update, reward, next_value = self._last_step
         alpha = self._rate("alpha")
         gamma = self._rate("gamma")
@@ -177,13 +163,15 @@ class AgentLearner(Learner):
     def copy(self) -> "AgentLearner":
         twin = copy.copy(self)
         twin.adapter = copy.deepcopy(self.adapter)
-        twin.table = TableCopy(self.table.values.copy())
+        twin.table = KnownValues(self.table.values.copy())
         twin.visits = self.visits.copy()
         twin.latest_choices = self.latest_choices.copy()
         return twin
 
 
 class AgentRun(Run):
+    """A run of a student's agent. Every call of the agent is made with its own random state."""
+
     learner: AgentLearner
     agent_class: AgentClass
 
@@ -223,6 +211,7 @@ class AgentRun(Run):
         return as_agent_error(error, *files_of(self.agent_class))
 
     def _call_learner(self, work: Callable[[], None]) -> None:
+        """Do some work that calls the agent. It may come here again from inside that work."""
         if self._is_in_agent:  # the table is being read for a snapshot, in the middle of a batch
             work()
             return
@@ -280,6 +269,7 @@ class AgentRun(Run):
         return super().snapshot()
 
     def behaviour(self) -> RunBehaviour:
+        """How often it has lately strayed from its table, and how long since it reached a goal."""
         choices = list(self.learner.latest_choices)
         strays = sum(choice.has_strayed for choice in choices)
         strays_by_chance = sum(choice.chance_of_straying for choice in choices)
@@ -315,7 +305,7 @@ class AgentRun(Run):
         twin = copy.copy(self)
         twin.history = self.history.copy()
         twin.learner = copy.copy(self.learner)
-        twin.learner.table = TableCopy(self.q.copy())
+        twin.learner.table = KnownValues(self.q.copy())
         return twin
 
     def restarted(self, level: Level, seed: int, most_points: int | None = None) -> "AgentRun":

@@ -104,8 +104,10 @@ class ClassCode:
         return [name for name in names if name != "self"]
 
     def takes_any_keyword(self, method: str) -> bool:
-        functions = self._functions.get(method, [])[:1]
-        return any(function.__code__.co_flags & inspect.CO_VARKEYWORDS for function in functions)
+        """Whether it has `**kwargs`."""
+        if method not in self._functions:
+            return False
+        return bool(self._functions[method][0].__code__.co_flags & inspect.CO_VARKEYWORDS)
 
     def texts_in(self, method: str) -> list[str]:
         """The strings that are written in a method, or in those that it overrides."""

@@ -188,6 +188,7 @@ class Call:
         ]
 
     def run(self, function: Callable[..., Any], values: Mapping[str, Any]) -> Any:
+        """Call the function. `values` has the value of each role."""
         arguments = [values[role] for role in self.roles.values()]
         if self.by_position == len(arguments):
             return function(*arguments)
@@ -196,7 +197,7 @@ class Call:
 
 
 def spelled_out(parameters: Sequence[Parameter], usual: Sequence[str]) -> list[Parameter]:
-    """The parameters, with `*args` replaced by whichever usual ones have not had their turn."""
+    """The parameters, with `*args` replaced by the usual names from its position on."""
     result = []
     for position, parameter in enumerate(parameters):
         if is_star_args(parameter):
@@ -232,7 +233,7 @@ def constructor_calls(
     names = [parameter.name for parameter in parameters]
     more = [Parameter(name, Parameter.KEYWORD_ONLY) for name in keywords if name not in names]
     if more:
-        calls[1:1] = _calls_with([*parameters, *more], method)
+        return [calls[0], *_calls_with([*parameters, *more], method), *calls[1:]]
     return calls
 
 
@@ -246,7 +247,8 @@ def _calls_with(parameters: Sequence[Parameter], method: str) -> list[Call]:
     # Several unknown parameters are most often several numbers.
     unknown = [name for name, roles in choices.items() if "a_count" in roles]
     if len(unknown) > 1:
-        ways[1:1] = [ways[0] | dict.fromkeys(unknown, role) for role in ("a_fraction", "a_count")]
+        numbers = [ways[0] | dict.fromkeys(unknown, role) for role in ("a_fraction", "a_count")]
+        ways = [ways[0], *numbers, *ways[1:]]
     return [Call.of(method, parameters, roles) for roles in ways]
 
 

@@ -46,7 +46,7 @@ def load_agent(name: str) -> Any:
 
 
 def _run_file(file: str) -> dict[str, Any]:
-    """Run a user's script or notebook, but for any training, and return the names it defines."""
+    """Run a user's script or notebook, without its training, and return the names it defines."""
     try:
         Path(file).stat()
     except OSError:
@@ -77,7 +77,9 @@ def _only_learner(file: str, defined: dict[str, Any]) -> str:
         for name, item in defined.items()
         if inspect.isclass(item) and item.__module__ == MODULE
     }
-    learners = [item for item in classes.values() if is_algorithm(item) or _likeness(item) > 1]
+    learners = [
+        item for item in classes.values() if is_algorithm(item) or _signs_of_agent(item) > 1
+    ]
     candidates = _without_bases(learners or learner_classes(classes) or list(classes.values()))
     names = [name for name, item in classes.items() if item in candidates]
     if not names:
@@ -93,8 +95,10 @@ def learner_classes(defined: Mapping[str, Any]) -> list[type]:
     Worlds and base classes are left out. None of their code is run.
     """
     classes: list[type] = [item for item in defined.values() if inspect.isclass(item)]
-    learners = [item for item in dict.fromkeys(classes) if is_own_class(item) and _likeness(item)]
-    return sorted(_without_bases(learners), key=_likeness, reverse=True)
+    learners = [
+        item for item in dict.fromkeys(classes) if is_own_class(item) and _signs_of_agent(item)
+    ]
+    return sorted(_without_bases(learners), key=_signs_of_agent, reverse=True)
 
 
 def _without_bases(classes: list[type]) -> list[type]:
@@ -102,7 +106,7 @@ def _without_bases(classes: list[type]) -> list[type]:
     return [item for item in classes if item not in bases]
 
 
-def _likeness(user_class: type) -> int:
+def _signs_of_agent(user_class: type) -> int:
     """How many signs a class shows of being an agent. A world shows none."""
     code = ClassCode(user_class)
     methods = {name: code.parameter_names(name) for name in code.methods}
@@ -124,16 +128,6 @@ def _likeness(user_class: type) -> int:
 
 def is_algorithm(agent: object) -> bool:
     return isinstance(agent, type) and issubclass(agent, Algorithm)
-
-
-def as_agent(user_class: Any) -> Any:
-    """Refuse an algorithm where only a whole agent will do, as in marking."""
-    if is_algorithm(user_class):
-        raise InputError(
-            f"{user_class.__name__} is made from one of robotgrid's algorithms, which choose for "
-            "it. Try it with robotgrid train --agent"
-        )
-    return user_class
 
 
 def new_run(level: Level, seed: int, most_points: int | None = None) -> Run:
@@ -167,8 +161,8 @@ def register_agent(agent: Any, user_class: Any, taken: Collection[str] = (), nam
         stem = class_name or Path(file).stem
         members["agent_class"] = user_class
 
-    wishes = [name, base.name, stem, f"my-{stem}", f"{stem}-{len(taken) + 1}"]
-    name = next(wish for wish in map(dashed_name, wishes) if _is_free(wish, taken))
+    preferred = [name, base.name, stem, f"my-{stem}", f"{stem}-{len(taken) + 1}"]
+    name = next(one for one in map(dashed_name, preferred) if _is_free(one, taken))
     ALGORITHMS[name] = type(user_class.__name__, (base,), members | {"name": name})
     declare_settings_of(base)
     return name

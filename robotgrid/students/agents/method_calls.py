@@ -22,7 +22,8 @@ from robotgrid.students.agents.name_roles import has_default, kind_and_time, met
 USUAL_MOVE = ("state", "action", "reward", "next_state", "ended")
 MOVE_ROLES = (*USUAL_MOVE, "next_action", "truncated")
 
-# What a learning method may take, the likeliest first. The later ones remember the rest.
+# What a learning method may take, the likeliest first. An agent that takes less than a whole
+# move must remember the rest from when it chose.
 LEARNING_FORMS = (
     USUAL_MOVE[:4],
     USUAL_MOVE,
@@ -63,9 +64,8 @@ def _roles_by_name(parameters: Sequence[Parameter]) -> dict[str, str]:
         # Early in the list, a letter such as `y` or `t` is more likely just a letter.
         is_letter = len(parameter.name) == 1 and position < 4 and role not in MOVE_ROLES
         # And in a method, `state_vector` or `action_chosen` is no count, as `n_actions` is.
-        is_vague = role in ("states", "config") or (
-            role == "actions" and parameter.name.startswith("action")
-        )
+        is_one_action = role == "actions" and parameter.name.startswith("action")
+        is_vague = role in ("states", "config") or is_one_action
         roles[parameter.name] = "" if is_letter or is_vague else role
     for kind in ("state", "action"):
         names = [name for name, role in roles.items() if role == kind]
@@ -122,6 +122,7 @@ def learning_calls(method: str, parameters: Sequence[Parameter], unpacked: list[
         for move_roles in _move_orders(parameters, roles)
         for call in _calls(method, parameters, move_roles)
     ]
+    # One parameter with an unknown name may take the whole move, as in `update(transition)`.
     unknown = [item for item in parameters if not roles[item.name] and not has_default(item)]
     if len(unknown) == 1 and not set(roles.values()) & set(MOVE_ROLES):
         parts = [Parameter(name, Parameter.POSITIONAL_ONLY) for name in unpacked or USUAL_MOVE]
@@ -135,7 +136,7 @@ def learning_calls(method: str, parameters: Sequence[Parameter], unpacked: list[
 def _move_orders(
     parameters: Sequence[Parameter], roles: dict[str, str]
 ) -> Iterator[dict[str, str]]:
-    """The ways to hand what the names leave of a move to the parameters with unknown names."""
+    """The ways to share out the parts of a move that no name asks for, among the unknown names."""
     unknown = [item for item in parameters if not roles[item.name]]
     required = [item.name for item in unknown if not has_default(item)]
     optional = [item.name for item in unknown if item.default is False or item.default is None]
@@ -151,8 +152,9 @@ def _move_orders(
     for reading, form in itertools.product(readings, LEARNING_FORMS):
         absent = [role for role in form if role not in reading.values()]
         names = required[: len(absent)]
-        if "ended" in absent and len(absent) == len(names) + 1:
-            names += optional[:1] if len(parameters) == len(form) else []
+        lacks_one_name = len(absent) == len(names) + 1
+        if "ended" in absent and lacks_one_name and len(parameters) == len(form):
+            names += optional[:1]  # as in `update(s, a, r, s2, flag=False)`
         if len(names) < len(absent):
             continue
         for shuffled in itertools.permutations(absent):

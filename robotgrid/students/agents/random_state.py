@@ -15,7 +15,7 @@ def seeded_random_state(seed: int) -> list[Any]:
 
 @contextmanager
 def own_random_state(states: list[Any]) -> Iterator[None]:
-    """Put the global generators in these states for the while, and keep `states` up to date.
+    """Put the global generators in these states inside this block, and keep `states` up to date.
 
     Most agents draw from the global generators. This way a seed still fixes an agent's run, even
     beside another's in a race.

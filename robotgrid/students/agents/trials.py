@@ -39,12 +39,12 @@ STOPPED_FUNCTIONS = (
 
 REWARD = 20.5  # enough to move a table of integers, and of no use as an index
 HALF_EXPLORING = 0.5  # the same whether ε is the chance of exploring or of being greedy
-CHOICES = 60
-LESSONS = 6  # rounds of rewards that make an action the favourite
-CLEAR_SHARE = 0.6  # of its updates, that must write the move's own entry
+CHOICES = 60  # to count, in seeing how a method chooses
+REWARD_ROUNDS = 6  # rounds of rewards that make an action the favourite
+CLEAR_SHARE = 0.6  # of a Q-table's updates must write the move's own entry
 
 
-class Move(NamedTuple):
+class TrialMove(NamedTuple):
     state: int
     action: int
     reward: float
@@ -53,15 +53,15 @@ class Move(NamedTuple):
 
 # A round trip that takes each of two actions in each of three states. It is made four times, so
 # that each table of Double Q has its turns.
-TOUR = 4 * (
-    Move(0, 0, REWARD, 1),
-    Move(1, 0, -REWARD, 2),
-    Move(2, 0, REWARD, 0),
-    Move(0, 1, -REWARD, 2),
-    Move(2, 1, -REWARD, 1),
-    Move(1, 1, REWARD, 0),
+TRIAL_MOVES = 4 * (
+    TrialMove(0, 0, REWARD, 1),
+    TrialMove(1, 0, -REWARD, 2),
+    TrialMove(2, 0, REWARD, 0),
+    TrialMove(0, 1, -REWARD, 2),
+    TrialMove(2, 1, -REWARD, 1),
+    TrialMove(1, 1, REWARD, 0),
 )
-TOUR_STATES = 3
+TRIAL_STATES = 3
 
 
 class TrialStoppedError(BaseException):
@@ -92,14 +92,16 @@ def _guarded() -> Iterator[None]:
         if function.__module__ in STOPPED_MODULES and not _is_importing(frame):
             raise TrialStoppedError(f"it calls {function.__name__}")
 
-    outer_trace, outer_profile = sys.gettrace(), sys.getprofile()
+    outer_trace = sys.gettrace()
+    outer_profile = sys.getprofile()
+    may_profile = outer_profile is None or callable(outer_profile)  # cProfile's cannot be put back
     sys.settrace(count_instruction)
-    if outer_profile is None or callable(outer_profile):  # cProfile's could not be put back
+    if may_profile:
         sys.setprofile(check_call)
     try:
         yield
     finally:
-        if outer_profile is None or callable(outer_profile):
+        if may_profile:
             sys.setprofile(outer_profile)
         sys.settrace(outer_trace)
 
@@ -119,7 +121,7 @@ class TrialAgent(WiredAgent):
     def __init__(self, agent_class: Any, wiring: Wiring, shape: tuple[int, int]) -> None:
         random.seed(0)
         np.random.seed(0)
-        # A constructor will be run in earnest anyway, unless a guess sends it astray.
+        # The real run calls the constructor too, so it needs a guard only if we pass it a guess.
         self._is_guarded = bool(wiring.make.guessed())
         super().__init__(agent_class, wiring, np.ones(shape, bool), Settings(), seed=0)
 
@@ -139,9 +141,9 @@ class TrialAgent(WiredAgent):
         attributes = {
             name: value
             for name, value in attributes_of(self.agent).items()
-            if f"class attribute {name}" not in self._own
+            if f"class attribute {name}" not in self._copies
         }
-        return self._own | attributes | getattr(self.agent, "__dict__", {})
+        return self._copies | attributes | getattr(self.agent, "__dict__", {})
 
     def table_names(self) -> list[str]:
         return list(find_tables(self.variables))
@@ -156,23 +158,23 @@ class TrialAgent(WiredAgent):
     def explore_half_the_time(self) -> None:
         self.given["epsilon"] = HALF_EXPLORING
         for name in self.epsilons():
-            if name in self._own:
-                self._own[name] = HALF_EXPLORING
+            if name in self._copies:
+                self._copies[name] = HALF_EXPLORING
             else:
                 setattr(self.agent, name, HALF_EXPLORING)
 
-    def action_for(self, move: Move) -> Move:
-        """Let it choose. If it remembers its choice, and is not told it, then that is the move."""
+    def with_own_choice(self, move: TrialMove) -> TrialMove:
+        """Let it choose. If its learning method takes no action, its choice becomes the move's."""
         choice = self.choose(move.state) if self.wiring.choose.method else move.action
         return move if self.takes("action") else move._replace(action=choice)
 
-    def learn_from(self, move: Move, ended: bool = False) -> Any:
+    def learn_from(self, move: TrialMove, ended: bool = False) -> Any:
         return self.learn(**move._asdict(), ended=ended)
 
 
 @dataclass
 class Learning:
-    """What a method did when it was told of the tour's moves."""
+    """What a method did when it was told of TRIAL_MOVES."""
 
     error: BaseException | None = None
     # The tables that it changed, each with the layout that best explains where.
@@ -182,18 +184,18 @@ class Learning:
     returns_actions: bool = False
 
 
-TableChanges = list[tuple[Move, dict[EntryPath, Change]]]
+TableChanges = list[tuple[TrialMove, dict[EntryPath, Change]]]
 
 
 def try_learning(trial: TrialAgent, key_methods: list[str], ended: bool = False) -> Learning:
-    """Take an agent round the tour. `key_methods` are those that might turn a state into a key."""
+    """Tell an agent of TRIAL_MOVES. `key_methods` might each turn a state into a table's key."""
     result = Learning()
     changes: dict[str, TableChanges] = {}
     watches: dict[str, TableWatch] = {}
     answers = []
     try:
-        for planned in TOUR:
-            move = trial.action_for(planned)
+        for planned in TRIAL_MOVES:
+            move = trial.with_own_choice(planned)
             if not watches:
                 names = trial.table_names()
                 watches = {name: TableWatch(partial(trial.variable, name)) for name in names}
@@ -204,7 +206,7 @@ def try_learning(trial: TrialAgent, key_methods: list[str], ended: bool = False)
             finally:
                 for name, watch in watches.items():
                     seen = watch.look().items()
-                    moved = {_flat(path): change for path, change in seen if _step(change)}
+                    moved = {_flat(path): change for path, change in seen if _amount(change)}
                     if moved:
                         changes.setdefault(name, []).append((move, moved))
     except TRIAL_FAILURES as error:
@@ -221,7 +223,7 @@ def try_learning(trial: TrialAgent, key_methods: list[str], ended: bool = False)
     return result
 
 
-def _step(change: Change) -> float:
+def _amount(change: Change) -> float:
     return change.new - (change.old or 0.0)
 
 
@@ -261,29 +263,33 @@ def _best_layout(
     most_explained = 0
     for keyed in (AS_IT_IS, AS_TEXT, *key_methods):
         with suppress(*TRIAL_FAILURES):
-            keys = [_flat(trial.key_of(state, keyed)) for state in range(TOUR_STATES)]
+            keys = [_flat(trial.key_of(state, keyed)) for state in range(TRIAL_STATES)]
             for is_action_first in orders:
-                steps = []
+                amounts = []
                 for move, moved in changes:
-                    state, action = keys[move.state], _flat(trial.own_action(move.action))
+                    state = keys[move.state]
+                    action = _flat(trial.own_action(move.action))
                     path = action + state if is_action_first else state + action
                     if path in moved:
-                        steps.append(_step(moved[path]))
-                if len(steps) > CLEAR_SHARE * len(changes):
+                        amounts.append(_amount(moved[path]))
+                if len(amounts) > CLEAR_SHARE * len(changes):
                     layout = table._replace(keyed=keyed, is_action_first=is_action_first)
-                    return layout, min(steps) < 0 < max(steps)
+                    return layout, min(amounts) < 0 < max(amounts)
             # It writes some other entry, but its keys may still be these.
             paths = [path for _, moved in changes for path in moved]
             explained = sum(path[: len(key)] == key for path in paths for key in keys)
             if explained > most_explained:
-                best, most_explained = best._replace(keyed=keyed), explained
+                best = best._replace(keyed=keyed)
+                most_explained = explained
     return best, False
 
 
 def _flat(key: Any) -> EntryPath:
     """A key, or a path, with any tuples inside it opened out."""
     key = hashable(key)
-    return sum((_flat(part) for part in key), ()) if isinstance(key, tuple) else (key,)
+    if not isinstance(key, tuple):
+        return (key,)
+    return tuple(item for part in key for item in _flat(part))
 
 
 class Choosing(NamedTuple):
@@ -291,23 +297,23 @@ class Choosing(NamedTuple):
     explores: bool  # it does not always take one action, even when that is clearly the best
 
 
-def try_choosing(teacher: TrialAgent, wiring: Wiring) -> Choosing:
+def try_choosing(trial: TrialAgent, wiring: Wiring) -> Choosing:
     """Make first one action the best and then another, and count what `wiring` chooses."""
-    teaching = teacher.wiring
+    learning_wiring = trial.wiring
     counts = []
     for favourite in (0, 1):
-        teacher.wiring = teaching
-        for _ in range(LESSONS * (favourite + 1)):
+        trial.wiring = learning_wiring
+        for _ in range(REWARD_ROUNDS * (favourite + 1)):
             for action in (0, 1):
-                move = teacher.action_for(Move(1, action, 0.0, 2))
+                move = trial.with_own_choice(TrialMove(1, action, 0.0, 2))
                 reward = REWARD if move.action == favourite else -REWARD
-                teacher.learn_from(move._replace(reward=reward))
-                teacher.finish()
-        teacher.wiring = wiring
+                trial.learn_from(move._replace(reward=reward))
+                trial.finish()
+        trial.wiring = wiring
         choices = []
         for _ in range(CHOICES):
-            teacher.explore_half_the_time()
-            choices.append(teacher.choose(1))
+            trial.explore_half_the_time()
+            choices.append(trial.choose(1))
         counts.append(Counter(choices))
     first, second = counts
     shift = abs(first[0] - second[0]) + abs(first[1] - second[1])

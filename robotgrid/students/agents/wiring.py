@@ -81,7 +81,7 @@ class WiredAgent:
         self.given |= {"episode": 1, "step": 1, "is_training": True, "is_testing": False}
         self._allowed = allowed
         self._decided: tuple[int, Any] | None = None  # a state, and what `learn` chose for it
-        self._own = _copies_of(wiring.shared)
+        self._copies = _copies_of(wiring.shared)  # by the variables' labels
         self._is_in_call = False
 
         self.made_with = {name: self.given[role] for name, role in wiring.make.roles.items()}
@@ -94,18 +94,18 @@ class WiredAgent:
 
     def _run(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """Call the student's code, with this agent's copies of the shared variables in place."""
-        if not self._own or self._is_in_call:
+        if not self._copies or self._is_in_call:
             return function(*arguments)
         shared = self.wiring.shared
         originals = {label: variable.get() for label, variable in shared.items()}
         for label, variable in shared.items():
-            variable.set(self._own[label])
+            variable.set(self._copies[label])
         self._is_in_call = True
         try:
             return function(*arguments)
         finally:
             self._is_in_call = False
-            self._own = {label: variable.get() for label, variable in shared.items()}
+            self._copies = {label: variable.get() for label, variable in shared.items()}
             for label, variable in shared.items():
                 variable.set(originals[label])
 
@@ -121,6 +121,7 @@ class WiredAgent:
         return self.wiring.action_labels[action] if self.wiring.action_labels else action
 
     def _our_action(self, answer: Any) -> Any:
+        """The number of the action that it answered with. Anything else is left as it is."""
         if isinstance(answer, np.ndarray) and answer.size == 1:
             answer = answer.item()  # as `np.random.choice(4, 1)` gives
         labels = self.wiring.action_labels
@@ -129,6 +130,7 @@ class WiredAgent:
         return answer
 
     def _offer_actions_of(self, state: int) -> None:
+        """Have the next call told which actions this state allows."""
         mask = mask_of(self._allowed, state)
         actions = np.flatnonzero(mask).tolist()
         self.given["action_list"] = [self.own_action(action) for action in actions]
@@ -142,7 +144,8 @@ class WiredAgent:
 
     def choose(self, state: int) -> Any:
         """The agent's choice of action, unchecked."""
-        decided, self._decided = self._decided, None
+        decided = self._decided
+        self._decided = None
         if decided and decided[0] == state:
             return decided[1]
 
@@ -151,7 +154,8 @@ class WiredAgent:
         given["state"] = self.own_state(state)
         # For a method that both learns and chooses, and is now starting an episode.
         given["reward"] = 0.0
-        given["ended"] = given["truncated"] = False
+        given["ended"] = False
+        given["truncated"] = False
         if wiring.lists_actions:
             self._offer_actions_of(state)
         if wiring.state_receiver:
@@ -213,12 +217,12 @@ class WiredAgent:
     def variable(self, name: str) -> Any:
         """An attribute or a shared variable as it is now, since an agent may replace its table."""
         first, *deeper = name.split(".")
-        if first not in self._own:
+        if first not in self._copies:
             value = getattr(self.agent, first, None)
         elif self._is_in_call:
             value = self.wiring.shared[first].get()
         else:
-            value = self._own[first]
+            value = self._copies[first]
         for attribute in deeper:
             value = getattr(value, attribute, None)
         return value
@@ -265,6 +269,7 @@ class WiredAgent:
 
 
 def _copies_of(variables: Mapping[str, Variable]) -> dict[str, Any]:
+    """A deep copy of each variable's value, by its label."""
     copies = {}
     memo: dict[int, Any] = {}  # so that two names for one table still have one table
     for label, variable in variables.items():

@@ -42,9 +42,9 @@ from robotgrid.students.agents.table_reading import Table
 from robotgrid.students.agents.trials import (
     CHOICES,
     HALF_EXPLORING,
-    TOUR,
-    TOUR_STATES,
     TRIAL_FAILURES,
+    TRIAL_MOVES,
+    TRIAL_STATES,
     Choosing,
     Learning,
     TrialAgent,
@@ -71,9 +71,9 @@ class Evidence(IntEnum):
 
     NONE = 0
     NAMED_BUT_FAILS = 1
-    NAMED = 2
+    NAMED = 2  # its name or its parameters' names are a learning method's
     CHANGES_A_TABLE = 3
-    LEARNS = 4
+    LEARNS = 4  # each move's own entry follows the rewards
 
 
 class Attempt(NamedTuple):
@@ -86,18 +86,20 @@ class Attempt(NamedTuple):
 
     @property
     def merit(self) -> tuple[bool, Evidence, bool]:
+        """To sort by: whether it can be run, then how it learns, then whether it chooses."""
         works = bool(self.choosers) and self.evidence >= Evidence.NAMED
         return works, self.evidence, bool(self.choosers)
 
 
 def find_wiring(agent_class: Any, states: int, actions: int) -> Wiring:
     """How to run a class in a world of this size. Raises CannotConnectError if we cannot."""
-    trial_states = min(max(states, TOUR_STATES), MOST_TRIAL_STATES)
-    return _search(agent_class, (trial_states, max(actions, 2)))
+    trial_states = min(max(states, TRIAL_STATES), MOST_TRIAL_STATES)
+    return _cached_search(agent_class, (trial_states, max(actions, 2)))
 
 
 @lru_cache(maxsize=64)
-def _search(agent_class: Any, shape: tuple[int, int]) -> Wiring:
+def _cached_search(agent_class: Any, shape: tuple[int, int]) -> Wiring:
+    """Search without printing anything, or disturbing the global random generators."""
     with (
         own_random_state(seeded_random_state(0)),
         redirect_stdout(io.StringIO()),
@@ -127,7 +129,7 @@ class WiringSearch:
         wiring = self._with_end(wiring)
         wiring = self._with_finish(wiring)
         wiring = self._with_gentle_decay(wiring)
-        # From here on, only its tables are kept from the class's other agents.
+        # A trial copies every shared variable. In a real run, only the tables are copied.
         roots = {table.name.split(".")[0] for table in (*wiring.tables, *attempt.learning.tables)}
         shared = {label: item for label, item in wiring.shared.items() if label in roots}
         return replace(wiring, shared=shared)
@@ -142,6 +144,7 @@ class WiringSearch:
     # Making an agent
 
     def _best_attempt(self) -> Attempt:
+        """Try each way of making an agent, with states as numbers and as pairs, until one works."""
         attempts = []
         for wiring in self._ways_to_make():
             for has_pair_states in (False, True):
@@ -194,6 +197,7 @@ class WiringSearch:
         return [name for name in dict.fromkeys(names) if name.isidentifier() and role_of(name)]
 
     def _list_methods(self, agent: Any) -> None:
+        """Note the parameters of each method that it is safe to try."""
         if type(agent) is not self.agent_class:  # it came from a function that makes agents
             self.code = ClassCode(type(agent))
         for method in self.code.methods:
@@ -221,6 +225,7 @@ class WiringSearch:
     # Learning
 
     def _attempt(self, wiring: Wiring) -> Attempt:
+        """Try each way of calling each method, and keep the one that most clearly learns."""
         choosers = self._choosers(wiring)
         best = Attempt(wiring, choosers, Evidence.NONE, Learning())
         helpers_of_crashed: set[str] = set()
@@ -229,7 +234,8 @@ class WiringSearch:
                 continue  # calling it directly would hide the crash, and skip the rest of the work
             # One that is not told the whole move relies on the right method having chosen it.
             remembers = not (call.takes("state") and call.takes("action"))
-            for chooser in (choosers if remembers else choosers[:1]) or [wiring]:
+            to_try = choosers if remembers else choosers[:1]
+            for chooser in to_try or [wiring]:
                 tried = replace(chooser, learn=call, learning_chooses=not call.takes("next_action"))
                 learning = try_learning(self._trial(tried), self._key_methods())
                 evidence = _evidence(call, learning)
@@ -271,6 +277,7 @@ class WiringSearch:
     # Choosing
 
     def _choosing_calls(self) -> list[Call]:
+        """The likeliest first. One that also learns, or is not given the state, comes late."""
         methods = sorted(self.methods, key=lambda method: -name_rank(method, "choose"))
         calls = [call for name in methods for call in choosing_calls(name, self.methods[name])]
         return sorted(calls, key=lambda call: (call.takes("reward"), not call.takes("state")))
@@ -298,8 +305,8 @@ class WiringSearch:
                 reads_table = self.code.names_read(call.method, receiver) & table_names
                 if reads_table or name_rank(call.method, "choose"):
                     tried = replace(wiring, choose=call, state_receiver=receiver)
-                    chooser = self._if_it_chooses(tried)
-                    choosers += [chooser] if chooser else []
+                    if chooser := self._if_it_chooses(tried):
+                        choosers.append(chooser)
         return choosers
 
     def _state_receivers(self, trial: TrialAgent, method: str) -> list[str]:
@@ -328,7 +335,7 @@ class WiringSearch:
         try:
             for turn in range(CHOICES // 2):
                 trial.explore_half_the_time()
-                answers.append(trial.choose(turn % TOUR_STATES))
+                answers.append(trial.choose(turn % TRIAL_STATES))
         except TRIAL_FAILURES as error:
             was_given_state = "state" in map(method_role_of, wiring.choose.roles)
             if was_given_state and not wiring.has_pair_states and isinstance(error, Exception):
@@ -351,7 +358,8 @@ class WiringSearch:
             # If the likeliest method fails, running it will show the student where.
             calls = [call for call in self._choosing_calls() if call.takes("state")]
             named = [call for call in calls if name_rank(call.method, "choose")]
-            return replace(wiring, choose=[*named, *self.crashing_choosers, NO_CALL][0])
+            likeliest = named or self.crashing_choosers
+            return replace(wiring, choose=likeliest[0] if likeliest else NO_CALL)
         if not (wiring.learn.takes("state") and wiring.learn.takes("action")):
             return wiring if wiring.choose.method else attempt.choosers[0]
 
@@ -388,6 +396,7 @@ class WiringSearch:
             raise CannotConnectError(f"{self.name} needs {'; and '.join(missing)}")
 
     def _why_none_learns(self) -> str:
+        """A further sentence for the error, if some method comes near to being the one."""
         for method, parameters in self.methods.items():
             if self._runs_a_loop(method):
                 return f". {method} runs a loop of its own: move the update out of it"
@@ -399,6 +408,7 @@ class WiringSearch:
     # Its values
 
     def _with_values(self, wiring: Wiring, learning: Learning) -> Wiring:
+        """With its Q-tables, and with any method that gives its values."""
         tables = learning.q_tables or self._likely_tables(wiring, learning)
         read = self.code.names_read(wiring.choose.method)
         followed = [table for table in tables if table.last_name in read] or tables
@@ -406,7 +416,7 @@ class WiringSearch:
         named = [table for table in followed if name_rank(table.last_name, "table")]
         wiring = replace(wiring, tables=tuple(tables), followed=tuple(named or followed))
 
-        # A method that offers the values has the last word, as it may know better than the table.
+        # A method that gives the values comes first, as it may know better than the table.
         offers = [replace(wiring, values=call) for call in self._values_calls()]
         for offer in offers:
             with suppress(*TRIAL_FAILURES):
@@ -441,6 +451,7 @@ class WiringSearch:
         return tables[:1]
 
     def _values_calls(self) -> list[Call]:
+        """The methods that are named like `q_values(state)` or `get_q(state, action)`."""
         calls = []
         for method in sorted(self.methods, key=lambda name: -name_rank(name, "values")):
             parameters = self.methods[method]
@@ -502,8 +513,8 @@ class WiringSearch:
             trial = self._trial(wiring)
             trial.explore_half_the_time()
             epsilons = [HALF_EXPLORING]
-            for move in TOUR[:2]:
-                trial.learn_from(trial.action_for(move), ended=True)
+            for move in TRIAL_MOVES[:2]:
+                trial.learn_from(trial.with_own_choice(move), ended=True)
                 trial.finish()
                 changed = set(trial.epsilons().values()) - {HALF_EXPLORING}
                 epsilons.append(min(changed, default=HALF_EXPLORING))
@@ -512,14 +523,20 @@ class WiringSearch:
         return epsilons
 
     def _with_gentle_decay(self, wiring: Wiring) -> Wiring:
-        """Our rate of decay is a factor such as 0.995. One that subtracts it wants 0.005."""
+        """Give its ε decay as 0.995 or as 0.005, whichever leaves more of ε.
+
+        Some agents multiply ε by the decay, and others subtract the decay from it.
+        """
         roles = wiring.make.roles
         if "epsilon_decay" not in roles.values():
             return wiring
         steps = {name: "epsilon_step" for name, role in roles.items() if role == "epsilon_decay"}
         other = replace(wiring, make=replace(wiring.make, roles={**roles, **steps}))
-        left = self._epsilons_by_episode(wiring)[-1:]
-        return other if self._epsilons_by_episode(other)[-1:] > left else wiring
+        return other if self._last_epsilon(other) > self._last_epsilon(wiring) else wiring
+
+    def _last_epsilon(self, wiring: Wiring) -> float:
+        epsilons = self._epsilons_by_episode(wiring)
+        return epsilons[-1] if epsilons else -np.inf
 
 
 def _is_label(value: Any) -> bool:
@@ -528,6 +545,7 @@ def _is_label(value: Any) -> bool:
 
 
 def _has_move_names(call: Call) -> bool:
+    """Whether its parameters' own names include a state and a reward."""
     return {"state", "reward"} <= {method_role_of(name) for name in call.roles}
 
 

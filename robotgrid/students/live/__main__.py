@@ -10,7 +10,7 @@ from robotgrid.errors import InputError
 from robotgrid.students.live.channel import Channel
 from robotgrid.students.live.messages import MARKING, Failure, NoTraining
 from robotgrid.students.live.preview import Previewer
-from robotgrid.students.live.stepper import Stepper
+from robotgrid.students.live.stepper import ProgramStepper
 from robotgrid.students.marking.examine_program import ProgramExaminer
 from robotgrid.students.marking.findings import Examination
 from robotgrid.students.marking.marking_process import Request
@@ -34,7 +34,8 @@ def _do_job(job: str, path: Path, scratch: Path, seed: int, channel: Channel) ->
     try:
         program = Program(path, read_cells(path), scratch)
     except InputError as error:
-        reason = Examination.impossible("unreadable", f"I{str(error)[1:]}.")
+        words = str(error)  # such as "it is over 50 MB"
+        reason = Examination.impossible("unreadable", f"{words[0].upper()}{words[1:]}.")
         channel.end_with(reason if job == MARKING else NoTraining())
     if job == MARKING:
         channel.end_with(ProgramExaminer(program, None, seconds).examine())
@@ -42,7 +43,7 @@ def _do_job(job: str, path: Path, scratch: Path, seed: int, channel: Channel) ->
     preview = Previewer(program, None, seconds).preview()
     if isinstance(preview, NoTraining):
         channel.end_with(preview)
-    Stepper(program, preview, channel).run(seed)
+    ProgramStepper(program, preview, channel).run(seed)
 
 
 if __name__ == "__main__":

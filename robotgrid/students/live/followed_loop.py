@@ -65,9 +65,8 @@ class FollowedLoop:
         self._state: Hashable = None
         self._taken = Counter[tuple[Hashable, Hashable]]()  # states and actions, since last frame
         self._visits = Counter[tuple[Hashable, Hashable]]()  # in all, if α depends on them
-        self._counts_visits = bool(
-            self.rule and self.rule.schedule and self.rule.schedule.visits_offset is not None
-        )
+        schedule = self.rule.schedule if self.rule else None
+        self._counts_visits = schedule is not None and schedule.visits_offset is not None
         self._epsilon_name = _epsilon_variable(known.rigged)
         updates = known.study.history.main_updates()
         self._updating_lines = Counter(one.write.line for one in updates if one.write.line)
@@ -142,6 +141,7 @@ class FollowedLoop:
     def open_step(
         self, state: Hashable, action: Hashable, outcome: StepOutcome, frames: list[FrameType]
     ) -> None:
+        """Begin to watch a step: copy the tables as they are before the program learns from it."""
         self._find_tables(frames)
         numbers = numbers_in(scopes_of(frames))
         self._read_epsilon(numbers)
@@ -164,6 +164,7 @@ class FollowedLoop:
         self._looks_in_step = 0
 
     def after_line(self, line: Line) -> None:
+        """A line of the program has run. If it could write to a table, see whether it did."""
         if self._watched:
             self._watched.steps[0].lines_run.add(line)
             may_write = line in self._updating_lines or line.number in storing_lines(line.file)
@@ -193,6 +194,7 @@ class FollowedLoop:
     # What to show
 
     def frame(self) -> Frame:
+        """All that the app shows of this loop, as it is now."""
         layout = self.layout
         if self._finished_episodes:
             self.history.extend(np.array(self._finished_episodes).T)
@@ -210,7 +212,7 @@ class FollowedLoop:
         study = self.known.study
         is_other_rule = study.rule is not None and self.rule is not study.rule
         return Frame(
-            scenery=self.table.scenery,
+            shown_world=self.table.shown_world,
             method=METHOD_TITLES.get(study.method or "", ""),
             has_wrong_update=study.is_sure and bool(study.fault or is_other_rule),
             q=q,

@@ -1,6 +1,6 @@
 """What the app and a program's process send each other.
 
-The app sends an Order, and is answered with one Frame. All of it is plain numbers and text, so
+The app sends a StepRequest, and is answered with one Frame. All of it is plain numbers and text, so
 that none of the program's own classes is ever loaded in the app.
 """
 
@@ -17,20 +17,20 @@ MARKING = "mark"
 
 
 class Until(Enum):
-    """What ends an order before its steps are used up."""
+    """What ends a request before its steps are used up."""
 
     EPISODE_END = auto()
     DIFFERENCE = auto()  # an update that is not the textbook's
 
 
-class Order(NamedTuple):
+class StepRequest(NamedTuple):
     """Take this many steps. A slow program takes fewer, as it must answer in time for a frame."""
 
     steps: int
     until: Until | None = None
 
 
-class Code(NamedTuple):
+class Quote(NamedTuple):
     """One statement of the program's."""
 
     place: str  # as in "line 21", "cell 3, line 5" or "agent.py:12"
@@ -44,7 +44,7 @@ class EntryChange(NamedTuple):
     new: float
 
 
-class Textbook(NamedTuple):
+class TextbookUpdate(NamedTuple):
     """What the update should be: old + alpha × (reward + gamma × future − old)."""
 
     alpha: float
@@ -69,8 +69,8 @@ class ShownStep(NamedTuple):
     entry: EntryChange | None  # the step's own, changed or not; None if we cannot tell which it is
     others: list[EntryChange]  # the first few other entries that changed, the largest change first
     other_count: int
-    textbook: Textbook | None
-    code: Code | None  # the statement that changed the table, or else the one that usually does
+    textbook: TextbookUpdate | None
+    code: Quote | None  # the statement that changed the table, or else the one that usually does
     has_code_run: bool
     learns_later: bool  # by its method, as in Monte Carlo, so other entries rightly change
 
@@ -84,7 +84,7 @@ class ShownStep(NamedTuple):
         return self.textbook is not None and not self.textbook.agrees
 
 
-class Scenery(NamedTuple):
+class ShownWorld(NamedTuple):
     """The world, as far as it is known. States and actions are the table's rows and columns."""
 
     name: str
@@ -98,14 +98,14 @@ class Ending(NamedTuple):
     """The program is over. With no `problem`, it finished."""
 
     problem: str = ""
-    code: Code | None = None
+    code: Quote | None = None
     may_be_ours: bool = False  # it came outside the training, and how we run the program may be why
 
 
 class Frame(NamedTuple):
     """One training loop of the program, as it is now."""
 
-    scenery: Scenery
+    shown_world: ShownWorld
     method: str  # its title, or nothing if the update is no known method's
     has_wrong_update: bool  # the rigged run has shown that already
     q: Floats
@@ -119,15 +119,15 @@ class Frame(NamedTuple):
     epsilon: float | None
     last: ShownStep | None
     training: int  # a program may train several times, each with a new table
-    taken: int = 0  # how many of the order's steps
-    has_arrived: bool = False  # at what the order was to run until
+    taken: int = 0  # how many of the request's steps
+    has_arrived: bool = False  # at what the request was to run until
     ending: Ending | None = None
 
 
 class Busy(NamedTuple):
-    """Sent now and then while the answer to an order is late."""
+    """Sent now and then while the answer to a request is late."""
 
-    code: Code | None  # where the program is
+    code: Quote | None  # where the program is
 
 
 class Failure(NamedTuple):

@@ -48,10 +48,11 @@ def map_of(real: Training, rigged: Training) -> OwnMap | None:
         return None
 
     corner = np.min(list(states), axis=0).clip(max=1)  # some programs count from 1
-    rows, columns = [
-        range(low, high + 1) for low, high in zip(corner, np.max(list(states), axis=0), strict=True)
-    ]
+    far_corner = np.max(list(states), axis=0)
+    rows = range(corner[0], far_corner[0] + 1)
+    columns = range(corner[1], far_corner[1] + 1)
     symbols = {(row, column): "." for row in rows for column in columns}
+    # A cell that it heads for, and is never in, is a cliff or a wall.
     for (state, action), (next_state, _, _) in moves.items():
         ahead = (state[0] + shifts[action][0], state[1] + shifts[action][1])
         is_sent_back = next_state == real.steps[0].state and next_state != state
@@ -60,6 +61,7 @@ def map_of(real: Training, rigged: Training) -> OwnMap | None:
                 symbols[ahead] = "C"
             elif next_state == state and symbols[ahead] == ".":
                 symbols[ahead] = "#"
+    # A cell that ends an episode is a goal or a mine.
     rewards = np.array([reward for _, _, reward in endings], float)
     places = np.array([list(symbols).index(cell) for cell, _, _ in endings])
     goals = are_goals(places, rewards, np.ones(len(endings), bool))

@@ -1,4 +1,4 @@
-"""A quick rigged run before the one that is shown, as marking makes.
+"""A quick run before the one that is shown, with random rewards: marking's *rigged* run.
 
 It tells which of a program's loops train, which table each learns in, where each state and action
 is in that table, and by what rule it changes.
@@ -35,6 +35,8 @@ class KnownLoop(NamedTuple):
 
 
 class Preview(NamedTuple):
+    """What to run, which form of `step` it expects, and what is known of each loop that trains."""
+
     work: Work
     form: StepForm
     intent: Intent
@@ -54,12 +56,13 @@ class PlainLayout(TableLayout):
         if not self.columns:  # the table is a dictionary, and stayed empty
             self.columns = list(dict.fromkeys(step.action for step in rigged.steps))
         table = rigged.last_tables.get(study.names[0], ())
-        self._row_length = len(next(iter(table), (0, 0))) - 1
+        first_path = next(iter(table), None)
+        self._keys_for_state = 1 if first_path is None else len(first_path) - 1
 
     def row_of(self, state: Hashable) -> EntryPath | None:
         if state is None:
             return None
-        return (state,) if self._row_length == 1 else flattened(state)
+        return (state,) if self._keys_for_state == 1 else flattened(state)
 
 
 class StateLayout(PlainLayout):
@@ -101,7 +104,8 @@ class Previewer(ProgramExaminer):
         if idle := [one for one in furthest.idle_loops if any(map(is_q_name, one.first_tables))]:
             return self._preview_of(self.program.run, furthest, idle[:1])
 
-        for name in training_names(furthest.variables)[:MOST_CANDIDATES] if has_gymnasium() else []:
+        names = training_names(furthest.variables) if has_gymnasium() else []
+        for name in names[:MOST_CANDIDATES]:
             work = call_of(self.program, name)
             run = self.rigged_runs_of(work)[-1]
             if run.has_trained:
@@ -112,7 +116,8 @@ class Previewer(ProgramExaminer):
     def _preview_of(self, work: Work, run: WatchedRun, trainings: list[Training]) -> Preview:
         studies = [(one, find_q_table(one, self.intent)) for one in trainings]
         loops = {}
-        for rigged, study in [pair for pair in studies if pair[1].is_sure] or studies[:1]:
+        sure = [(rigged, study) for rigged, study in studies if study.is_sure]
+        for rigged, study in sure or studies[:1]:
             own_map = None
             if could_be_map(rigged):
                 plan = Plan(steps=MAPPING_STEPS, tables={rigged.loop: study.names})

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from robotgrid.processes import start_module
-from robotgrid.students.live.messages import Order
+from robotgrid.students.live.messages import StepRequest
 from robotgrid.students.marking.marking_process import ENVIRONMENT
 
 
@@ -26,7 +26,7 @@ class ProgramProcess:
             has_pipes=True,
         )
 
-    def send(self, order: Order) -> None:
+    def send(self, order: StepRequest) -> None:
         assert self._process.stdin
         with suppress(OSError, ValueError):  # it has ended, which `receive` will tell
             self._process.stdin.write(pickle.dumps(order))

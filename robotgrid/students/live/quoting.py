@@ -5,7 +5,7 @@ import linecache
 from functools import cache
 from pathlib import Path
 
-from robotgrid.students.live.messages import Code
+from robotgrid.students.live.messages import Quote
 from robotgrid.students.observing.variables import syntax_tree
 from robotgrid.students.own_code import Line
 
@@ -13,16 +13,18 @@ LONGEST_STATEMENT = 400  # characters
 
 
 @cache
-def code_at(line: Line | None, program: Path) -> Code | None:
+def code_at(line: Line | None, program: Path) -> Quote | None:
     """The whole statement that this line is part of, as an update is often several lines long."""
     if line is None:
         return None
-    first = last = line.number
+    first = line.number
+    last = line.number
     for node in ast.walk(syntax_tree(line.file)):
-        is_simple = isinstance(node, ast.stmt) and not hasattr(node, "body")
-        if is_simple and node.lineno <= line.number <= (node.end_lineno or 0):  # type: ignore[attr-defined]
-            first = node.lineno  # type: ignore[attr-defined]
-            last = node.end_lineno  # type: ignore[attr-defined]
+        if not isinstance(node, ast.stmt) or hasattr(node, "body"):
+            continue  # of a loop or an `if`, only the one line is quoted
+        if node.end_lineno and node.lineno <= line.number <= node.end_lineno:
+            first = node.lineno
+            last = node.end_lineno
     lines = linecache.getlines(line.file)[first - 1 : last]
     text = " ".join(one.strip().removesuffix("\\").strip() for one in lines)
 
@@ -31,4 +33,4 @@ def code_at(line: Line | None, program: Path) -> Code | None:
         place = f"{cell}, line {first}" if cell else f"line {first}"
     else:
         place = f"{Path(line.file).name}:{first}"
-    return Code(place, text[:LONGEST_STATEMENT])
+    return Quote(place, text[:LONGEST_STATEMENT])

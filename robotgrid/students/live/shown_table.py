@@ -8,7 +8,7 @@ import numpy as np
 from robotgrid.formatting import printable
 from robotgrid.levels.gym_import.declared_table import ACTION_NAMES
 from robotgrid.mdp.world import Floats, Ints
-from robotgrid.students.live.messages import Scenery
+from robotgrid.students.live.messages import ShownWorld
 from robotgrid.students.live.preview import KnownLoop
 from robotgrid.students.marking.moves import short_text
 from robotgrid.students.marking.table_layout import flattened
@@ -59,12 +59,9 @@ class ShownTable:
         """Give each of these a row or a column. Returns False if the table is not made that way."""
         rows = [self.layout.row_of(state) or () for state in states]
         columns = [self.layout.column_of(action) for action in actions]
-        if (
-            () in rows
-            or len(set(rows)) < len(rows)
-            or None in columns
-            or len(set(columns)) < len(columns)
-        ):
+        if () in rows or None in columns:
+            return False
+        if len(set(rows)) < len(rows) or len(set(columns)) < len(columns):
             return False
         pairs = zip([column or 0 for column in columns], actions.values(), strict=True)
         names = dict(pairs if self.world.recipe else sorted(pairs))
@@ -107,7 +104,8 @@ class ShownTable:
     def entry_at(self, path: EntryPath) -> tuple[EntryPath, int | None]:
         """The layout's row and column for a whole path."""
         layout = self.layout
-        if len(path) < -layout.axis + bool(layout.halves):
+        keys_needed = -layout.axis + (1 if layout.halves else 0)  # `axis` counts from the end
+        if len(path) < keys_needed:
             return path, None
         key = path[layout.axis] if len(layout.columns) > 1 else layout.columns[0]
         return layout.row_in(path), layout.columns.index(key) if key in layout.columns else None
@@ -133,6 +131,7 @@ class ShownTable:
         return self._q, self._visits
 
     def _changed_entries(self, tables: Tables) -> set[tuple[EntryPath, int | None]]:
+        """The layout's row and column for each entry that has changed since the last reading."""
         entries = set()
         for name, table in tables.items():
             before = self._last_read.get(name)
@@ -152,10 +151,10 @@ class ShownTable:
         return tables[name].get(keys, self.history.default) if name in tables else 0.0
 
     @property
-    def scenery(self) -> Scenery:
+    def shown_world(self) -> ShownWorld:
         recipe = self.world.recipe if self._has_answer_key else None
         states = tuple(self._names.values())
-        return Scenery(self.world.name, states, self._action_names, recipe, self._picture)
+        return ShownWorld(self.world.name, states, self._action_names, recipe, self._picture)
 
 
 def name_of(value: Hashable) -> str:

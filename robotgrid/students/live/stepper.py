@@ -1,8 +1,8 @@
-"""Standing where the world stands, and letting the program take only the steps that are ordered.
+"""Holding a program inside its world's `step`, so that it takes only the steps asked for.
 
 A step is not over when `step` returns, as the program has yet to learn from it. It is over when
 the program calls `step` again. So that call is where we look at the table, answer the app, and
-wait for its next order.
+wait for its next request.
 """
 
 import time
@@ -12,7 +12,7 @@ from typing import NoReturn
 
 from robotgrid.students.live.channel import Channel
 from robotgrid.students.live.followed_loop import FollowedLoop
-from robotgrid.students.live.messages import Ending, Failure, NoTraining, Order, Until
+from robotgrid.students.live.messages import Ending, Failure, NoTraining, StepRequest, Until
 from robotgrid.students.live.preview import Preview
 from robotgrid.students.live.quoting import code_at
 from robotgrid.students.observing.line_tracer import LineTracer
@@ -24,7 +24,7 @@ from robotgrid.students.programs.program_error import ProgramError
 from robotgrid.students.programs.running import Program
 from robotgrid.students.programs.world_calls import ProgramWorld, StepOutcome
 
-FRAME_SECONDS = 1 / 30  # an order is answered after so long, even if it has steps left
+FRAME_SECONDS = 1 / 30  # a request is answered after so long, even if it has steps left
 
 
 @dataclass
@@ -34,7 +34,7 @@ class _Episode:
     loop: FollowedLoop | None = None  # None if that loop trains nothing
 
 
-class Stepper:
+class ProgramStepper:
     """A WorldListener. As the Observer does, it skips any loop that trains nothing."""
 
     def __init__(self, program: Program, preview: Preview, channel: Channel) -> None:
@@ -51,7 +51,7 @@ class Stepper:
         self._has_skipped = False
         self._ending = Ending()
 
-        self._order = Order(0)
+        self._request = StepRequest(0)
         self._taken = 0  # of its steps
         self._due = 0.0  # when it must be answered
         self._is_answer_due = False
@@ -66,15 +66,14 @@ class Stepper:
         self._end()
 
     def _on_error(self, error: ProgramError) -> bool:
-        """One in a training loop is the end. After any other, another training may yet come."""
+        """An error in a training loop is the end. After any other, more training may yet come."""
         passed = {outermost_loop(*line) for line in error.lines}
         in_common = [line for loop in self.preview.loops for line in loop if line in passed]
         is_in_training = any(line.text.startswith(("for", "while")) for line in in_common)
         if is_in_training or (self._latest and not self._ending.problem):
             may_be_ours = not is_in_training and (self._has_skipped or not error.is_mistake)
-            self._ending = Ending(
-                error.problem, code_at(error.line, self.program.path), may_be_ours
-            )
+            code = code_at(error.line, self.program.path)
+            self._ending = Ending(error.problem, code, may_be_ours)
         if is_in_training:
             self._end()
         return self._latest is not None
@@ -98,7 +97,9 @@ class Stepper:
             self.channel.end_with(Failure.of(error))
 
     def _on_step(self, world: ProgramWorld, action: Hashable, outcome: StepOutcome) -> StepOutcome:
-        episode = self._episodes.get(world) or self._episodes.setdefault(world, _Episode(None))
+        if world not in self._episodes:  # it steps without a reset
+            self._episodes[world] = _Episode(None)
+        episode = self._episodes[world]
         if self._open:
             self._close_step(action if episode is self._open else None)
         if not episode.has_begun:
@@ -113,8 +114,8 @@ class Stepper:
         self._skipped_in_a_row = 0
         self._taken += 1
         loop.count_step(episode.state, action, outcome)
-        self._is_answer_due = self._taken >= self._order.steps or time.monotonic() > self._due
-        if self._is_answer_due or self._order.until:
+        self._is_answer_due = self._taken >= self._request.steps or time.monotonic() > self._due
+        if self._is_answer_due or self._request.until:
             frames = own_frames()
             loop.open_step(episode.state, action, outcome, frames)
             self._open = episode
@@ -123,7 +124,7 @@ class Stepper:
         return outcome
 
     def _begin(self, world: ProgramWorld, episode: _Episode) -> None:
-        """The last episode stays on show until this one's first step is ordered."""
+        """The last episode stays on show until this one's first step is requested."""
         episode.has_begun = True
         frames = own_frames()
         loop_id = loop_of(frames)
@@ -132,7 +133,8 @@ class Stepper:
             return
         if self._latest:
             self._latest.end_episode()
-            self._has_arrived |= self._order.until is Until.EPISODE_END and self._taken > 0
+            if self._request.until is Until.EPISODE_END and self._taken > 0:
+                self._has_arrived = True
             if self._is_answer_due or self._has_arrived:
                 self._answer(self._latest)
 
@@ -141,12 +143,14 @@ class Stepper:
             self._trainings += 1
             intent = self.preview.intent
             loop = FollowedLoop(known, world, intent, self.program.path, self._trainings)
-        episode.loop = self._loops[loop_id] = loop
+        self._loops[loop_id] = loop
+        episode.loop = loop
         loop.begin_episode(episode.state, frames)
         if self._latest is None:
             self._answer(loop)
 
     def _skip(self, outcome: StepOutcome) -> StepOutcome:
+        """End an episode of a loop that trains nothing, such as one that shows the policy off."""
         self._has_skipped = True
         self._skipped_in_a_row += 1
         if self._skipped_in_a_row > MOST_SKIPPED_STEPS:  # it may never stop showing off its policy
@@ -160,17 +164,19 @@ class Stepper:
             self._open.loop.after_line(line)
 
     def _close_step(self, next_action: Hashable) -> None:
+        """The program has now learned from the step that was being watched."""
         self._tracer.turn_off()
         if self._open and self._open.loop:
             differs = self._open.loop.close_step(next_action)
-            if differs and self._order.until is Until.DIFFERENCE:
-                self._has_arrived = self._is_answer_due = True
+            if differs and self._request.until is Until.DIFFERENCE:
+                self._has_arrived = True
+                self._is_answer_due = True
         self._open = None
 
     def _answer(self, loop: FollowedLoop) -> None:
         """Send a frame, and wait here for as long as the app is paused."""
         frame = loop.frame()._replace(taken=self._taken, has_arrived=self._has_arrived)
-        self._order = self.channel.answer(frame)
+        self._request = self.channel.answer(frame)
         self._taken = 0
         self._due = time.monotonic() + FRAME_SECONDS
         self._has_arrived = False

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from robotgrid.students.live.messages import Textbook
+from robotgrid.students.live.messages import TextbookUpdate
 from robotgrid.students.marking.futures import BEST, DOUBLE, NEXT_ACTION, SAMPLED
 from robotgrid.students.marking.moves import Move
 from robotgrid.students.marking.n_step_check import find_lag
@@ -42,7 +42,7 @@ def right_rule(study: TableStudy, rigged: Training, intent: Intent) -> Rule | No
     return Rule(1.0, gammas[-1], 1.0, future, AlphaSchedule(alphas[-1]))
 
 
-def textbook_update(rule: Rule, move: Move) -> Textbook | None:
+def textbook_update(rule: Rule, move: Move) -> TextbookUpdate | None:
     """None if some number that it needs is unknown."""
     reward = rule.reward_at(move)
     if not np.isfinite(reward):
@@ -56,7 +56,9 @@ def textbook_update(rule: Rule, move: Move) -> Textbook | None:
         value = move.old + alpha * error
         if np.isfinite(value):
             agrees = bool(rule.matches(move, value))
-            updates.append(Textbook(float(alpha), rule.gamma, reward, future, float(value), agrees))
+            updates.append(
+                TextbookUpdate(float(alpha), rule.gamma, reward, future, float(value), agrees)
+            )
     return max(updates, key=lambda update: update.agrees, default=None)  # or else the first
 
 

@@ -249,5 +249,5 @@ def _scopes_of(adapter: AgentAdapter) -> dict[str, Variables]:
         "constructor": lambda: asked_for,
         "file": lambda: constants,
         "agent": lambda: {"self": adapter.agent},
-        "lent": lambda: adapter.lent,
+        "lent": lambda: adapter.passed_rates,
     }

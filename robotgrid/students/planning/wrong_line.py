@@ -15,6 +15,7 @@ import numpy as np
 
 from robotgrid.students.observing.variables import syntax_tree
 from robotgrid.students.own_code import Line, is_own_file
+from robotgrid.students.programs.definitions import called_in
 
 MOST_LINES = 20_000  # to run, before giving up
 SAME_NUMBER = 1e-6  # the most that two numbers may differ by
@@ -28,7 +29,7 @@ StatementTest = Callable[[Statement], bool]
 
 def does_arithmetic(statement: Statement) -> bool:
     """Whether it could be working out what an action is worth."""
-    called = _called_in(statement)
+    called = called_in(statement)
     if "abs" in called:
         return False  # it measures a change
     has_operator = any(isinstance(node, ast.BinOp | ast.AugAssign) for node in ast.walk(statement))
@@ -37,14 +38,9 @@ def does_arithmetic(statement: Statement) -> bool:
 
 def chooses_among_values(statement: Statement) -> bool:
     """Whether it could be turning the worths of a state's actions into the state's value."""
-    called = _called_in(statement)
+    called = called_in(statement)
     measures_change = "abs" in called or any(type(node) is ast.Sub for node in ast.walk(statement))
     return bool(called & CHOOSING_FUNCTIONS) and not measures_change
-
-
-def _called_in(statement: Statement) -> set[str]:
-    functions = [node.func for node in ast.walk(statement) if isinstance(node, ast.Call)]
-    return {getattr(one, "attr", None) or getattr(one, "id", "") for one in functions}
 
 
 class _Stop(BaseException):

@@ -66,7 +66,7 @@ def _names_in(node: ast.AST) -> Iterator[str]:
     return (part.id for part in ast.walk(node) if isinstance(part, ast.Name))
 
 
-def _called_in(node: ast.AST) -> set[str]:
+def called_in(node: ast.AST) -> set[str]:
     """The names of the functions and methods that it calls."""
     calls = [part.func for part in ast.walk(node) if isinstance(part, ast.Call)]
     return {getattr(call, "attr", None) or getattr(call, "id", "") for call in calls}
@@ -75,8 +75,8 @@ def _called_in(node: ast.AST) -> set[str]:
 def _trains(node: ast.AST, training_functions: set[str]) -> bool:
     """Whether it calls `step` in a loop, or calls a function that does."""
     loops = [part for part in ast.walk(node) if isinstance(part, ast.For | ast.While)]
-    steps_in_loop = any("step" in _called_in(loop) for loop in loops)
-    return steps_in_loop or not training_functions.isdisjoint(_called_in(node))
+    steps_in_loop = any("step" in called_in(loop) for loop in loops)
+    return steps_in_loop or not training_functions.isdisjoint(called_in(node))
 
 
 def _training_functions(trees: list[ast.Module]) -> set[str]:

@@ -57,6 +57,8 @@ class RefusedError(PermissionError):
 
 
 class FileGuard:
+    """`own_folder` is where the program really is. Once installed, a guard cannot be removed."""
+
     def __init__(self, own_folder: Path, scratch: Path) -> None:
         self.own_folder = own_folder
         self.scratch = scratch.resolve()
@@ -99,6 +101,7 @@ class FileGuard:
         return self._real_open(file, mode, *arguments, **keywords)
 
     def _path_to_open(self, path: Path, mode: str) -> str:
+        """The copy in the scratch folder, or the path itself if a file elsewhere is only read."""
         is_writing = bool(set(mode) & set("wax+"))
         if self.is_in_scratch(path):
             original = self.original_of(path)
@@ -132,6 +135,8 @@ class FileGuard:
         return guarded
 
     def _only_in_scratch(self, function: Callable[..., Any], path_count: int) -> Callable[..., Any]:
+        """The function, made to do nothing unless its first `path_count` paths are in scratch."""
+
         def guarded(*arguments: Any, **keywords: Any) -> Any:
             paths = [path for path in arguments[:path_count] if not isinstance(path, int)]
             if paths and all(self.is_in_scratch(path) for path in paths):
@@ -141,13 +146,11 @@ class FileGuard:
         return guarded
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
-        """The last line of defence, for whatever does not go through the functions above."""
+        """Python calls this before each such event, so it catches what the functions above miss."""
         if event in REFUSED_EVENTS:
             raise RefusedError(f"it may not {REFUSED_EVENTS[event]} here")
-        is_writing = event == "sqlite3.connect" or (
-            event == "open" and arguments[2] & WRITING_FLAGS
-        )
-        if is_writing:
+        opens_to_write = event == "open" and arguments[2] & WRITING_FLAGS
+        if opens_to_write or event == "sqlite3.connect":
             path = arguments[0]
             if not isinstance(path, int) and path != os.devnull and not self.is_in_scratch(path):
                 raise RefusedError(f"it may not write to {path} here")

@@ -60,13 +60,13 @@ def watch_new_classes(connection: Connection) -> None:
 
 
 def watch_if_world(kind: Any, connection: Connection) -> None:
+    """If this class is a world of the user's, make its `step` and `reset` report."""
     step = inspect.getattr_static(kind, "step", None)
     reset = inspect.getattr_static(kind, "reset", None)
     if not isinstance(step, FunctionType) or not is_own_class(kind):
         return
-    watcher = _StepWatcher(
-        inspect.unwrap(step), ProgramWorld(kind.__name__), connection, is_method=True
-    )
+    world = ProgramWorld(kind.__name__)
+    watcher = _StepWatcher(inspect.unwrap(step), world, connection, is_method=True)
     if isinstance(reset, FunctionType) and watcher.action_name:
         watcher.has_reset = True
         kind.reset = watcher.watched_reset(inspect.unwrap(reset))
@@ -97,11 +97,13 @@ class _StepWatcher:
         required = own_names[: len(own_names) - len(step.__defaults__ or ())] or own_names[:1]
         like_action = [name for name in own_names if re.fullmatch(ACTION_NAME, name, re.IGNORECASE)]
         like_state = [name for name in own_names if re.fullmatch(STATE_NAME, name, re.IGNORECASE)]
-        is_agents = len(required) > MOST_STEP_PARAMETERS
-        self.action_name = "" if is_agents else next(iter([*like_action, *required[-1:]]), "")
+        self.action_name = ""  # it stays so if this is no world's `step`
+        if required and len(required) <= MOST_STEP_PARAMETERS:
+            self.action_name = like_action[0] if like_action else required[-1]
         self.state_name = next((name for name in like_state if name != self.action_name), "")
 
     def _call(self, function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        """Call the world's own code. Any world that it calls in turn is not reported."""
         self.connection.is_inside_world = True
         try:
             return function(*arguments, **keywords)
@@ -180,7 +182,8 @@ def _result_order(step: Any, result: Any) -> ResultOrder | None:
     names = _returned_names(step, len(result))
     places = range(len(result))
     flags = [place for place in places if isinstance(result[place], bool | np.bool_)]
-    flags = flags or [place for place in places[1:] if re.search(DONE_NAME, names[place])][-1:]
+    if not flags:  # `done` may be a number, so take the last value that is named like it
+        flags = [place for place in places[1:] if re.search(DONE_NAME, names[place])][-1:]
     others = [place for place in places if place not in flags]
     number_places = [place for place in others if isinstance(result[place], numbers.Real)]
     if not number_places or len(others) < 2:

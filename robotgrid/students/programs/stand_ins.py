@@ -115,13 +115,15 @@ class Canvas(Anything):
         return list(self.shapes[shape])
 
     def move(self, shape: int, right: float, down: float) -> None:
-        self.shapes[shape] = (
-            (np.reshape(self.shapes[shape], (-1, 2)) + np.array([right, down])).ravel().tolist()
-        )
+        points = np.reshape(self.shapes[shape], (-1, 2))
+        self.shapes[shape] = (points + np.array([right, down])).ravel().tolist()
 
 
 class Window(Anything):
-    """Tk's. Tutorials start their training with `after(100, train)`, and then `mainloop()`."""
+    """Tk's. Tutorials start their training with `after(100, train)`, and then `mainloop()`.
+
+    It goes through `vars`, as a subclass may skip `__init__`, and Anything has every attribute.
+    """
 
     def after(self, delay: int, function: Any = None, *arguments: Any) -> None:
         if function:
@@ -138,6 +140,8 @@ def _counted_range(*bounds: int, **keywords: Any) -> ProgressBar:
 
 
 class StandInModule(ModuleType):
+    """A module whose every name is Anything, apart from the few that a program depends on."""
+
     __all__: list[str] = []
 
     def __getattr__(self, name: str) -> Any:
@@ -258,7 +262,7 @@ def _print_to_files_only(*values: object, _print: Any = print, **keywords: Any) 
 
 
 def restore_old_pandas() -> None:
-    """Bring back `DataFrame.append` and `.ix`, on which the best-known tutorial's table rests."""
+    """Bring back `DataFrame.append` and `.ix`, which a much-copied tutorial uses for its table."""
     pandas = sys.modules.get("pandas")
     if pandas is None or isinstance(pandas, StandInModule):
         return

@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from robotgrid.students.programs.source import is_program
-from robotgrid.students.submissions.entries import LARGEST_SUBMISSION, READING_ERRORS, Entry
+from robotgrid.students.submissions.entries import LARGEST_SUBMISSION, READING_ERRORS, FileEntry
 
 CANVAS_NAME = re.compile(
     r"(?:(?P<name>.+?)_)??(?P<late>LATE_|late_)?(?P<id>[1-9]\d*|anon_[A-Za-z0-9]+)_"
@@ -31,16 +31,16 @@ class Student(NamedTuple):
     id: str = ""  # the site's number for them
 
 
-class Handed(NamedTuple):
+class HandIn(NamedTuple):
     """What one student, or one team, handed in. Each entry has the name that they gave it."""
 
     students: list[Student]
-    entries: list[Entry]
+    entries: list[FileEntry]
     is_late: bool = False
-    replaced: tuple[Entry, ...] = ()  # earlier uploads of the same files
+    replaced: tuple[FileEntry, ...] = ()  # earlier uploads of the same files
 
 
-def split_by_site(entries: list[Entry]) -> tuple[list[Handed], list[Entry]]:
+def split_by_site(entries: list[FileEntry]) -> tuple[list[HandIn], list[FileEntry]]:
     """The submissions that a course site has named, and the entries that are left over."""
     handed = []
     for split in (_split_gradescope, _split_moodle, _split_canvas):
@@ -49,9 +49,9 @@ def split_by_site(entries: list[Entry]) -> tuple[list[Handed], list[Entry]]:
     return handed, entries
 
 
-def _split_moodle(entries: list[Entry]) -> tuple[list[Handed], list[Entry]]:
+def _split_moodle(entries: list[FileEntry]) -> tuple[list[HandIn], list[FileEntry]]:
     """A student has a folder for each kind of thing handed in, such as files and online text."""
-    by_student: dict[Student, list[Entry]] = defaultdict(list)
+    by_student: dict[Student, list[FileEntry]] = defaultdict(list)
     others = []
     for entry in entries:
         match = MOODLE_NAME.fullmatch(entry.parts[0])
@@ -64,7 +64,7 @@ def _split_moodle(entries: list[Entry]) -> tuple[list[Handed], list[Entry]]:
             parts = (_file_name(match["file"] or entry.parts[0]),)
         if parts:
             own.append(entry.at(*parts))
-    return [Handed([student], own) for student, own in by_student.items()], others
+    return [HandIn([student], own) for student, own in by_student.items()], others
 
 
 def _file_name(text: str) -> str:
@@ -72,8 +72,9 @@ def _file_name(text: str) -> str:
     return text if text.strip(". ") else "file"
 
 
-def _split_canvas(entries: list[Entry]) -> tuple[list[Handed], list[Entry]]:
-    uploads: dict[Student, list[tuple[re.Match[str], Entry]]] = defaultdict(list)
+def _split_canvas(entries: list[FileEntry]) -> tuple[list[HandIn], list[FileEntry]]:
+    """Canvas gives no folders. Each file's name begins with its student's."""
+    uploads: dict[Student, list[tuple[re.Match[str], FileEntry]]] = defaultdict(list)
     others = []
     for entry in entries:
         match = CANVAS_NAME.fullmatch(entry.parts[0])
@@ -90,11 +91,11 @@ def _split_canvas(entries: list[Entry]) -> tuple[list[Handed], list[Entry]]:
     return [_canvas_submission(student, own) for student, own in uploads.items()], others
 
 
-def _canvas_submission(student: Student, uploads: list[tuple[re.Match[str], Entry]]) -> Handed:
+def _canvas_submission(student: Student, uploads: list[tuple[re.Match[str], FileEntry]]) -> HandIn:
     """Each file gets its own name back. Of two uploads of one file, the later has the higher id."""
     uploads = sorted(uploads, key=lambda upload: _upload_order(upload[0]))
     names = {match["file"] for match, _ in uploads if match["file"]}
-    latest: dict[tuple[str, ...], Entry] = {}
+    latest: dict[tuple[str, ...], FileEntry] = {}
     replaced = []
     for match, entry in uploads:
         name = _file_name(match["file"] or f"{match['page']}.html")
@@ -106,17 +107,19 @@ def _canvas_submission(student: Student, uploads: list[tuple[re.Match[str], Entr
             replaced.append(latest[parts])
         latest[parts] = entry.at(*parts)
         if name != plain and entry.is_file and not is_program(name) and not entry.is_zip:
-            latest[name,] = entry.at(name)  # its program may really open map-1.txt
+            latest[(name,)] = entry.at(name)  # its program may really open map-1.txt
     is_late = any(match["late"] for match, _ in uploads)
-    return Handed([student], list(latest.values()), is_late, tuple(replaced))
+    return HandIn([student], list(latest.values()), is_late, tuple(replaced))
 
 
 def _upload_order(match: re.Match[str]) -> tuple[int, int, str]:
+    """By Canvas's number for the file, and then with agent.py before agent-1.py."""
     name = match["file"] or ""
     return int(match["file_id"] or 0), len(name), name
 
 
-def _split_gradescope(entries: list[Entry]) -> tuple[list[Handed], list[Entry]]:
+def _split_gradescope(entries: list[FileEntry]) -> tuple[list[HandIn], list[FileEntry]]:
+    """There is a folder for each team, and a roster that says who is in it."""
     roster = next((entry for entry in entries if entry.parts == (GRADESCOPE_ROSTER,)), None)
     if roster is None or roster.read is None or roster.problem or roster.size > LARGEST_SUBMISSION:
         return [], entries
@@ -125,7 +128,7 @@ def _split_gradescope(entries: list[Entry]) -> tuple[list[Handed], list[Entry]]:
     except READING_ERRORS:
         return [], entries  # each folder is then a student, under the folder's name
 
-    handed = {key: Handed(team or [Student(key)], []) for key, team in teams.items()}
+    handed = {key: HandIn(team or [Student(key)], []) for key, team in teams.items()}
     others = []
     for entry in entries:
         if entry.parts[0] not in handed:

@@ -2,6 +2,8 @@
 
 Whatever no course site has named goes by one rule: each folder, zip or file at the top is a
 student. A folder or a zip that is all alone only wraps the class, and is looked through.
+
+A *group* is the entries of one file, zip or folder at the top: itself, and all that is in it.
 """
 
 import os
@@ -13,10 +15,10 @@ from pathlib import Path
 from robotgrid.atomic_files import real_path
 from robotgrid.errors import InputError
 from robotgrid.students.agents.loading import split_name
-from robotgrid.students.submissions.course_sites import Handed, Student, split_by_site
+from robotgrid.students.submissions.course_sites import HandIn, Student, split_by_site
 from robotgrid.students.submissions.entries import (
     LARGEST_SUBMISSION,
-    Entry,
+    FileEntry,
     entry_of,
     folder_entries,
     zip_entries,
@@ -43,12 +45,14 @@ def find_submissions(
         if not os.path.exists(name) and not os.path.isfile(split_name(name)[0]):  # noqa: PTH110
             raise InputError(f"there is no file or folder {name}")
     finder = _Finder(scratch, ignored)
-    if len(names) > 1:
-        download = finder.one_student(names) if is_one_student else finder.several(names)
-    elif _is_one_program(names[0]):
+    if len(names) == 1 and _is_one_program(names[0]):
         download = Download([Submission.of_named_file(names[0])])
+    elif is_one_student:
+        download = finder.one_student(names)
+    elif len(names) == 1:
+        download = finder.one_name(names[0])
     else:
-        download = finder.one_student(names) if is_one_student else finder.alone(names[0])
+        download = finder.several_names(names)
     if not download.submissions:
         raise InputError(f"there is nothing to mark in {names[0]}")
     if not any(submission.named for submission in download.submissions):
@@ -57,6 +61,8 @@ def find_submissions(
 
 
 class _Finder:
+    """Turns names into submissions. What needs unpacking goes into new folders in `scratch`."""
+
     def __init__(self, scratch: Path, ignored: Collection[str]) -> None:
         self.scratch = scratch
         self.ignored = [real_path(Path(name)) for name in ignored]
@@ -64,19 +70,19 @@ class _Finder:
 
     # What the user named
 
-    def alone(self, name: str) -> Download:
+    def one_name(self, name: str) -> Download:
         entries = self._listed(name)
-        if entries[0].is_zip or split_by_site(entries[:1])[0]:
+        if entries[0].is_zip or _is_named_by_site(entries[0]):
             return self._class_of(entries)
         return self._class_of(_below(entries), Path(name))
 
-    def several(self, names: list[str]) -> Download:
+    def several_names(self, names: list[str]) -> Download:
         """A shell's `*` names a download's parts one by one, so each may be just one student."""
         download = Download()
         named_by_site = []
         for name in names:
             entries = self._listed(name)
-            if split_by_site(entries[:1])[0]:
+            if _is_named_by_site(entries[0]):
                 named_by_site += entries
             elif _is_one_program(name):
                 download.submissions.append(Submission.of_named_file(name))
@@ -93,7 +99,7 @@ class _Finder:
             entries += _below(listed)
         return Download(self._student(real_path(Path(names[0])).stem, entries))
 
-    def _listed(self, name: str) -> list[Entry]:
+    def _listed(self, name: str) -> list[FileEntry]:
         """The file or the folder itself, and then all that is in it but the command's own files."""
         path = Path(name)
         whole = real_path(path)
@@ -107,20 +113,21 @@ class _Finder:
             if not any(entry.parts[: len(parts)] == parts for parts in ignored)
         ]
 
-    def _student_or_class(self, own: list[Entry]) -> Download:
-        download = self._class_of(own)
-        if _holds_a_class(own):
+    def _student_or_class(self, group: list[FileEntry]) -> Download:
+        """A folder or a zip is a class if it holds programs of two students or more."""
+        download = self._class_of(group)
+        if _holds_a_class(group):
             return download
         if sum(bool(one.programs) for one in download.submissions) < 2:
-            return Download(self._student(_name_of(own), _below(own)))
+            return Download(self._student(_name_of(group), _below(group)))
         for submission in download.submissions:
-            submission.name = student_name(f"{_name_of(own)}/{submission.name}")
+            submission.name = student_name(f"{_name_of(group)}/{submission.name}")
         return download
 
     # A class
 
     def _class_of(
-        self, entries: list[Entry], folder: Path | None = None, wrapper: str = ""
+        self, entries: list[FileEntry], folder: Path | None = None, wrapper: str = ""
     ) -> Download:
         """`folder` is where the entries are, if on disk. `wrapper` names what they were all in."""
         handed, others = split_by_site(entries)
@@ -144,18 +151,19 @@ class _Finder:
         return download
 
     def _unnamed_students(
-        self, groups: list[list[Entry]], folder: Path, named: list[Submission]
+        self, groups: list[list[FileEntry]], folder: Path, named: list[Submission]
     ) -> Download:
+        """The students among groups that no site has named. `named` are those that one has."""
         download = Download()
         with_folders = []
         sources: dict[Path, str] = {}
-        for own in groups:
-            if _holds_a_class(own):
-                download.add(self._class_of(own))
-            elif _is_top_file(own) and (placed := self._placed(own, folder)):
+        for group in groups:
+            if _holds_a_class(group):
+                download.add(self._class_of(group))
+            elif _is_top_file(group) and (placed := self._placed(group, folder)):
                 sources |= placed
             else:
-                with_folders += self._student(_name_of(own), _below(own), folder)
+                with_folders += self._student(_name_of(group), _below(group), folder)
 
         loose = LooseFiles(sources, folder)
         students = []
@@ -164,35 +172,35 @@ class _Finder:
                 students.append(submission)
                 continue
             download.shared += submission.files
-            is_unpacked_here = self._is_ours(folder) and submission.folder.exists()
+            is_unpacked_here = self._is_scratch(folder) and submission.folder.exists()
             if is_unpacked_here and not (folder / submission.name).exists():
                 submission.folder.rename(folder / submission.name)
         download.submissions += students
         download.add(loose.as_students(named + students))
         return download
 
-    def _placed(self, own: list[Entry], folder: Path) -> dict[Path, str]:
-        """Have a loose file in the class's folder. Empty if it is a zip, or must be refused."""
-        if any(entry.is_zip or entry.problem for entry in own):
+    def _placed(self, group: list[FileEntry], folder: Path) -> dict[Path, str]:
+        """Put a loose file in the class's folder. Empty if it is a zip, or must be refused."""
+        if any(entry.is_zip or entry.problem for entry in group):
             return {}
-        if not self._is_ours(folder):
-            return {folder / own[0].parts[0]: own[0].source}
+        if not self._is_scratch(folder):
+            return {folder / group[0].parts[0]: group[0].source}
         try:
-            return unpack(own, folder)
+            return unpack(group, folder)
         except InputError:
             return {}
 
     def _student(
-        self, name: str, entries: list[Entry], shared: Path | None = None
+        self, name: str, entries: list[FileEntry], shared: Path | None = None
     ) -> list[Submission]:
-        return submissions_of(Handed([Student(name)], entries), self._spare_folder(shared), shared)
+        return submissions_of(HandIn([Student(name)], entries), self._spare_folder(shared), shared)
 
     def _spare_folder(self, shared: Path | None = None) -> Path:
-        """It is inside the shared folder if that is ours, so that a path such as ../map works."""
-        parent = shared if shared and self._is_ours(shared) else self.scratch
+        """A new one. It is inside the shared folder if that is in scratch, so that ../map works."""
+        parent = shared if shared and self._is_scratch(shared) else self.scratch
         return parent / f".unpacked-{next(self._folder_numbers)}"
 
-    def _is_ours(self, folder: Path) -> bool:
+    def _is_scratch(self, folder: Path) -> bool:
         return folder.is_relative_to(self.scratch)
 
 
@@ -200,58 +208,60 @@ def _is_one_program(name: str) -> bool:
     return not os.path.isdir(name) and not name.lower().endswith(".zip")  # noqa: PTH112
 
 
-# In what follows, `own` is one file, zip or folder at the top, with all that is in it.
+def _is_named_by_site(entry: FileEntry) -> bool:
+    handed, _ = split_by_site([entry])
+    return bool(handed)
 
 
-def _by_top_name(entries: list[Entry]) -> list[list[Entry]]:
+def _by_top_name(entries: list[FileEntry]) -> list[list[FileEntry]]:
     groups = defaultdict(list)
     for entry in entries:
         groups[entry.parts[0]].append(entry)
     return list(groups.values())
 
 
-def _is_top_file(own: list[Entry]) -> bool:
-    return all(entry.is_file and len(entry.parts) == 1 for entry in own)
+def _is_top_file(group: list[FileEntry]) -> bool:
+    return all(entry.is_file and len(entry.parts) == 1 for entry in group)
 
 
-def _name_of(own: list[Entry]) -> str:
-    name = own[0].parts[0]
-    return Path(name).stem if _is_top_file(own) else name
+def _name_of(group: list[FileEntry]) -> str:
+    name = group[0].parts[0]
+    return Path(name).stem if _is_top_file(group) else name
 
 
-def _below(own: list[Entry]) -> list[Entry]:
+def _below(group: list[FileEntry]) -> list[FileEntry]:
     """What is in a folder, by paths from there. A file stays as it is, as does any problem."""
-    below = [entry.at(*entry.parts[1:]) for entry in own if len(entry.parts) > 1]
-    return below + [one for one in own if len(one.parts) == 1 and (one.problem or one.is_file)]
+    below = [entry.at(*entry.parts[1:]) for entry in group if len(entry.parts) > 1]
+    return below + [one for one in group if len(one.parts) == 1 and (one.problem or one.is_file)]
 
 
-def _opened(own: list[Entry]) -> list[Entry]:
+def _opened(group: list[FileEntry]) -> list[FileEntry]:
     """What is in it. An ordinary file has nothing in it."""
-    if _is_top_file(own):
-        return zip_entries(own[0]) if own[0].is_zip else []
-    return _below(own)
+    if _is_top_file(group):
+        return zip_entries(group[0]) if group[0].is_zip else []
+    return _below(group)
 
 
-def _holds_a_class(own: list[Entry]) -> bool:
+def _holds_a_class(group: list[FileEntry]) -> bool:
     """Whether a site has named several students in it, as in one section's download."""
-    while len(_by_top_name(own)) == 1 and not any(entry.problem for entry in own[:1]):
-        if _is_top_file(own) and own[0].zips_around:
+    while len(_by_top_name(group)) == 1 and not group[0].problem:
+        if _is_top_file(group) and group[0].zips_around:
             return False  # it would have to be unpacked just to look
-        own = _opened(own)
-    return len(split_by_site(own)[0]) > 1
+        group = _opened(group)
+    return len(split_by_site(group)[0]) > 1
 
 
-def _is_one_refused_student(entries: list[Entry]) -> bool:
-    """With no sign of several students, one bad entry condemns the whole zip."""
+def _is_one_refused_student(entries: list[FileEntry]) -> bool:
+    """With no sign of several students, one bad entry gets the whole zip refused."""
     students = {entry.parts[0] for entry in entries if len(entry.parts) > 1 or entry.is_zip}
     is_bad = any((one.problem or one.size > LARGEST_SUBMISSION) and not one.path for one in entries)
     is_unopened = len(entries) == 1 and bool(entries[0].problem)
     return (is_bad or is_unopened) and len(students) < 2 and not split_by_site(entries)[0]
 
 
-def _check_size(students: list[list[Entry]]) -> None:
+def _check_size(students: list[list[FileEntry]]) -> None:
     if len(students) > MOST_STUDENTS:
         raise InputError(f"there are over {MOST_STUDENTS:,} submissions. Mark them in parts")
-    sizes = [sum(entry.size for entry in own if entry.zips_around) for own in students]
+    sizes = [sum(entry.size for entry in group if entry.zips_around) for group in students]
     if sum(size for size in sizes if size <= LARGEST_SUBMISSION) > LARGEST_DOWNLOAD:
         raise InputError(f"the zip holds over {LARGEST_DOWNLOAD // 10**9} GB. Unzip it first")

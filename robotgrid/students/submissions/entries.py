@@ -37,7 +37,7 @@ UTF8_NAME_FLAG = 0x800
 READING_ERRORS = (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
-class Entry(NamedTuple):
+class FileEntry(NamedTuple):
     """A file or a folder. Folders are listed too, so that an empty one is not overlooked."""
 
     parts: tuple[str, ...]  # its path from the folder that is being looked at
@@ -56,7 +56,7 @@ class Entry(NamedTuple):
     def is_zip(self) -> bool:
         return self.is_file and self.parts[-1].lower().endswith(".zip")
 
-    def at(self, *parts: str) -> "Entry":
+    def at(self, *parts: str) -> "FileEntry":
         return self._replace(parts=parts)
 
 
@@ -79,9 +79,9 @@ def is_clutter(name: str) -> bool:
     return name.startswith(".") or name.lower() in CLUTTER
 
 
-def entry_of(path: Path, *parts: str) -> Entry:
+def entry_of(path: Path, *parts: str) -> FileEntry:
     """A file or a folder on disk. By default, its only part is its name."""
-    entry = Entry(parts or (path.name,), str(path), path=path)
+    entry = FileEntry(parts or (path.name,), str(path), path=path)
     if os.path.isdir(path):  # noqa: PTH112
         return entry
     if os.path.isfile(path):
@@ -89,7 +89,7 @@ def entry_of(path: Path, *parts: str) -> Entry:
     return entry._replace(read=bytes, problem="is a broken link, or is no ordinary file")
 
 
-def folder_entries(folder: Path) -> list[Entry]:
+def folder_entries(folder: Path) -> list[FileEntry]:
     """All that is in it, at any depth, in the order of their names."""
     entries = []
     for entry in _walk(folder, ()):
@@ -99,13 +99,13 @@ def folder_entries(folder: Path) -> list[Entry]:
     return entries
 
 
-def _walk(folder: Path, above: tuple[str, ...]) -> Iterator[Entry]:
+def _walk(folder: Path, above: tuple[str, ...]) -> Iterator[FileEntry]:
     try:
         names = sorted(path.name for path in folder.iterdir() if not is_clutter(path.name))
     except OSError as error:
         if not above:
             raise InputError(f"cannot read {folder}: {error.strerror}") from None
-        yield Entry(above, str(folder), problem=f"cannot be read: {error.strerror}")
+        yield FileEntry(above, str(folder), problem=f"cannot be read: {error.strerror}")
         return
     for name in names:
         path = folder / name
@@ -120,7 +120,7 @@ def _walk(folder: Path, above: tuple[str, ...]) -> Iterator[Entry]:
                 yield from _walk(path, entry.parts)
 
 
-def zip_entries(archive: Entry) -> list[Entry]:
+def zip_entries(archive: FileEntry) -> list[FileEntry]:
     """All that is in a zip. If it must be refused, the one entry is the zip, with its problem."""
     try:
         entries = _read_index(archive)
@@ -133,15 +133,15 @@ def zip_entries(archive: Entry) -> list[Entry]:
     return [entry for entry in kept if entry.parts]
 
 
-def _without_clutter(entry: Entry, environments: set[tuple[str, ...]]) -> Entry:
-    """Clutter gives way to the folder that it is in, which a zip need not list by itself."""
+def _without_clutter(entry: FileEntry, environments: set[tuple[str, ...]]) -> FileEntry:
+    """Clutter is replaced by the folder that it is in, which a zip need not list by itself."""
     for depth, part in enumerate(entry.parts):
         if is_clutter(part) or entry.parts[: depth + 1] in environments:
-            return Entry(entry.parts[:depth], entry.source, zips_around=entry.zips_around)
+            return FileEntry(entry.parts[:depth], entry.source, zips_around=entry.zips_around)
     return entry
 
 
-def _read_index(archive: Entry) -> list[Entry]:
+def _read_index(archive: FileEntry) -> list[FileEntry]:
     assert archive.read
     if archive.problem:
         raise InputError(archive.problem)
@@ -160,7 +160,7 @@ def _read_index(archive: Entry) -> list[Entry]:
     return [entry for entry in entries if entry.parts]
 
 
-def _zip_entry(archive: Entry, opened: zipfile.ZipFile, member: zipfile.ZipInfo) -> Entry:
+def _zip_entry(archive: FileEntry, opened: zipfile.ZipFile, member: zipfile.ZipInfo) -> FileEntry:
     name = member.filename
     if not member.flag_bits & UTF8_NAME_FLAG:
         with suppress(UnicodeError):  # macOS writes UTF-8 without saying so
@@ -168,7 +168,7 @@ def _zip_entry(archive: Entry, opened: zipfile.ZipFile, member: zipfile.ZipInfo)
     name = name.replace("\\", "/")  # as some Windows programs write it
     inward = re.sub(r"^(\.{0,2}/)+", "", name)  # whose it is shows in the first real name
     parts = [part for part in inward.split("/") if part not in ("", ".")]
-    return Entry(
+    return FileEntry(
         parts=tuple(re.sub(r"^\.\.$|:", "_", part) for part in parts[: DEEPEST_FOLDER + 1]),
         source=f"{archive.source}/{name}",
         size=member.file_size,
@@ -179,6 +179,7 @@ def _zip_entry(archive: Entry, opened: zipfile.ZipFile, member: zipfile.ZipInfo)
 
 
 def _problem_of(opened: zipfile.ZipFile, member: zipfile.ZipInfo, name: str) -> str:
+    """Why a file in a zip is unsafe or impossible to unpack, or "" if it is neither."""
     if ".." in name.split("/") or _leaves_zip(name):
         return "points outside its zip"
     if name.count("/") > DEEPEST_FOLDER:

@@ -17,7 +17,7 @@ NOBODYS_FILE = re.compile(
     r"|.*\.(csv|tsv|json|ya?ml|toml|ini|cfg|log|npy|npz|pkl|pickle|rgrun)",
     re.IGNORECASE,
 )
-MOST_LIKENESS_OF_HELPER = 2  # a test.py or a utils.py with more is somebody's whole program
+MOST_WORDS_IN_HELPER = 2  # a test.py or a utils.py with more is somebody's whole program
 
 
 class LooseFiles:
@@ -69,12 +69,13 @@ class LooseFiles:
         return Submission(student_name(path.stem), folder=self.folder)
 
     def _mains(self, neighbours: Sequence[Submission]) -> list[ProgramFile]:
+        """The programs that are each somebody's submission, and are nobody's helper."""
         wanted = {name for neighbour in neighbours for name in _wanted_from_outside(neighbour)}
         return [
             program
             for program in self.graph.unimported()
             if not (program.is_module and program.name in wanted)
-            and (not program.is_named_like_helper or program.likeness > MOST_LIKENESS_OF_HELPER)
+            and (not program.is_named_like_helper or program.learning_words > MOST_WORDS_IN_HELPER)
         ]
 
 

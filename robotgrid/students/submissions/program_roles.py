@@ -31,6 +31,8 @@ HELPER_NAME = re.compile(
 
 
 class ProgramFile:
+    """A script or a notebook, and what its text suggests. It is never run here."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.name = path.stem
@@ -52,7 +54,7 @@ class ProgramFile:
         return names - sys.stdlib_module_names - {self.name}
 
     @cached_property
-    def likeness(self) -> int:
+    def learning_words(self) -> int:
         """How many of the words of reinforcement learning it uses."""
         return sum(bool(re.search(word, self.text, re.IGNORECASE)) for word in LEARNING_WORDS)
 
@@ -65,6 +67,7 @@ class ProgramFile:
         return bool(HELPER_NAME.fullmatch(self.name))
 
     def defines(self, name: str) -> bool:
+        """Whether it has a class, a function or a variable of this name at its top level."""
         return bool(re.search(rf"^(class +|def +)?{name}\b *[(:=]", self.text, re.MULTILINE))
 
 
@@ -121,7 +124,7 @@ def in_marking_order(
 
     Each list has the likeliest first. A connector gives the names that a program must define.
     """
-    programs = sorted(programs, key=lambda program: -program.likeness)
+    programs = sorted(programs, key=lambda program: -program.learning_words)
     if wanted_names:
         defining = [one for one in programs if all(map(one.defines, wanted_names))]
         if defining:
@@ -130,8 +133,8 @@ def in_marking_order(
     graph = ImportGraph(programs)
 
     def could_learn(program: ProgramFile) -> bool:
-        return any(one.likeness or not one.is_readable for one in graph.with_helpers(program))
+        return any(one.learning_words or not one.is_readable for one in graph.with_helpers(program))
 
     mains = ImportGraph([one for one in programs if not one.is_named_like_helper]).unimported()
     mains = [one for one in mains if could_learn(one)] or mains[:1] or programs[:1]
-    return mains, [one for one in programs if one.likeness and one not in mains]
+    return mains, [one for one in programs if one.learning_words and one not in mains]

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from robotgrid.errors import InputError
 from robotgrid.students.agents.loading import split_name
-from robotgrid.students.submissions.course_sites import Handed
-from robotgrid.students.submissions.entries import Entry, readable
+from robotgrid.students.submissions.course_sites import HandIn
+from robotgrid.students.submissions.entries import FileEntry, readable
 from robotgrid.students.submissions.program_roles import ProgramFile, programs_among
 from robotgrid.students.submissions.unpacking import unpack
 
@@ -42,6 +42,8 @@ class Submission:
 
 @dataclass
 class Download:
+    """Every student's submission in what the user named."""
+
     submissions: list[Submission] = field(default_factory=list)
     shared: list[str] = field(default_factory=list)  # the files that were taken as nobody's
 
@@ -54,7 +56,7 @@ def student_name(text: str) -> str:
     return readable(text, LONGEST_NAME) or "no name"
 
 
-def submissions_of(handed: Handed, spare_folder: Path, shared: Path | None) -> list[Submission]:
+def submissions_of(handed: HandIn, spare_folder: Path, shared: Path | None) -> list[Submission]:
     """One for each of a team. They are unpacked in `spare_folder`, if they need to be."""
     submission = Submission("", is_late=handed.is_late, shared_folder=shared)
     files = [entry for entry in handed.entries if entry.is_file]
@@ -76,7 +78,7 @@ def submissions_of(handed: Handed, spare_folder: Path, shared: Path | None) -> l
     ]
 
 
-def _own_folder(entries: list[Entry]) -> Path | None:
+def _own_folder(entries: list[FileEntry]) -> Path | None:
     """The folder that they are in, if they need no unpacking or renaming."""
     files = [entry for entry in entries if entry.is_file]
     if not files or not files[0].path or any(entry.problem or entry.is_zip for entry in entries):

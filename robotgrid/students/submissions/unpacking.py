@@ -7,7 +7,7 @@ from robotgrid.errors import InputError
 from robotgrid.students.submissions.entries import (
     LARGEST_SUBMISSION,
     READING_ERRORS,
-    Entry,
+    FileEntry,
     readable,
     zip_entries,
 )
@@ -16,14 +16,14 @@ MOST_FILES = 2000
 LONGEST_NAME = 60  # characters, in a message
 
 
-def unpack(entries: list[Entry], folder: Path) -> dict[Path, str]:
+def unpack(entries: list[FileEntry], folder: Path) -> dict[Path, str]:
     """Write them in `folder`, and return where each file came from.
 
     Raises InputError, with the reason, if they must be refused. Sizes are checked before anything
     is written.
     """
     sources = {}
-    for entry in _Allowance().files_of(entries):
+    for entry in _StudentLimits().files_of(entries):
         assert entry.read
         path = folder.joinpath(*entry.parts)
         try:
@@ -39,18 +39,18 @@ def unpack(entries: list[Entry], folder: Path) -> dict[Path, str]:
     return sources
 
 
-def refusal(entry: Entry, problem: str) -> InputError:
+def refusal(entry: FileEntry, problem: str) -> InputError:
     return InputError(f"{readable(entry.parts[-1], LONGEST_NAME)} {problem}")
 
 
-class _Allowance:
+class _StudentLimits:
     """One student's limits, which all of their zips share."""
 
     def __init__(self) -> None:
         self.size = 0
         self.count = 0
 
-    def files_of(self, entries: list[Entry]) -> list[Entry]:
+    def files_of(self, entries: list[FileEntry]) -> list[FileEntry]:
         """Each zip is replaced by what is in it."""
         for entry in entries:
             self._take(entry)
@@ -65,7 +65,7 @@ class _Allowance:
             files += [one.at(*folder, *one.parts) for one in inside]
         return files
 
-    def _take(self, entry: Entry) -> None:
+    def _take(self, entry: FileEntry) -> None:
         self.size += entry.size
         self.count += entry.is_file
         if entry.problem:

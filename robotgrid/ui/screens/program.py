@@ -17,7 +17,7 @@ from robotgrid.levels.grid import DOWN, UP
 from robotgrid.levels.level import Level
 from robotgrid.render.program_scene import scene_of_frame
 from robotgrid.run_setup import start_run
-from robotgrid.students.live.messages import Code, Ending, Frame, Until
+from robotgrid.students.live.messages import Ending, Frame, Quote, Until
 from robotgrid.training.episode_history import EPSILON, LENGTH, RETURN, SCREEN_POINTS
 from robotgrid.ui.app_context import AppContext
 from robotgrid.ui.dialogs.mark_report import MarkReport, finding_paragraphs, status_in_words
@@ -288,7 +288,7 @@ class ProgramScreen(PlaybackScreen):
         ]
         if frame.training > 1:
             facts.insert(1, ("training", f"{frame.training:,}"))
-        world = printable(frame.scenery.name)
+        world = printable(frame.shown_world.name)
         what = f"{frame.method} on {world}" if frame.method else world
         title = printable(self.path.name)
         if self.size.width > WIDE_BAR:  # or else the step's number would have no room
@@ -346,7 +346,7 @@ class ProgramScreen(PlaybackScreen):
         return VerdictText("no answer key", None, _recent_scores(frame), details)
 
 
-def _quoted(code: Code | None) -> list[Paragraph]:
+def _quoted(code: Quote | None) -> list[Paragraph]:
     return [Paragraph(printable(f"{code.place}: {code.text}"), "gold")] if code else []
 
 

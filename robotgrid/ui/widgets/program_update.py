@@ -4,7 +4,7 @@ from rich.segment import Segment
 
 from robotgrid.formatting import printable, short_number, signed
 from robotgrid.mdp.world import World
-from robotgrid.students.live.messages import Code, EntryChange, Frame, ShownStep, Textbook
+from robotgrid.students.live.messages import EntryChange, Frame, Quote, ShownStep, TextbookUpdate
 from robotgrid.ui.widgets.panel import Line, Panel, clipped, padded, width_of, wrapped
 from robotgrid.ui.widgets.update_panel import FEWEST_DIGITS, LABEL_WIDTH, MOST_DIGITS
 
@@ -96,7 +96,9 @@ class ProgramUpdatePanel(Panel):
             rows.append(("yours", [colours.gold("no change", bold=True)]))
         return rows
 
-    def _textbook_rows(self, old: float, textbook: Textbook, digits: int) -> list[tuple[str, Line]]:
+    def _textbook_rows(
+        self, old: float, textbook: TextbookUpdate, digits: int
+    ) -> list[tuple[str, Line]]:
         colours = self.colours
         reward = short_number(textbook.reward, digits)
         if textbook.future is None:
@@ -153,10 +155,10 @@ def _digits_wanted(step: ShownStep) -> int:
 class CodePanel(Panel):
     """One statement of the user's, after its place."""
 
-    code: Code | None = None
+    code: Quote | None = None
     remark = ""
 
-    def show(self, code: Code | None, remark: str = "") -> None:
+    def show(self, code: Quote | None, remark: str = "") -> None:
         if (code, remark) != (self.code, self.remark):
             self.code = code
             self.remark = remark

@@ -129,11 +129,10 @@ def comparison_origin(level: Level, args: Namespace) -> ExportOrigin:
 
 def marks_origin(args: Namespace) -> ExportOrigin:
     """Marking the same files again replaces their marks, even if the files have changed."""
-    return ExportOrigin(
-        identity=digest([args.files, args.method]),
-        description=f"marks of {' '.join(args.files)}"
-        + (f", as {args.method}" if args.method else ""),
-    )
+    description = f"marks of {' '.join(args.files)}"
+    if args.method:
+        description += f", as {args.method}"
+    return ExportOrigin(digest([args.files, args.method]), description)
 
 
 def _digests_of_code(agents: Iterable[str]) -> list[str]:
