@@ -224,6 +224,16 @@ class Scene:
         return self.level.world.place_of(state)
 
     @property
+    def place_in_focus(self) -> int:
+        """The selected place, or else where the last update was, or else where the robot is."""
+        if self.selected is not None:
+            return self.selected
+        if self.updated:
+            state, _ = self.updated
+            return self.place_of(state)
+        return self.place_of(self.robot or 0)
+
+    @property
     def states(self) -> range:
         """Per place: the state that the robot would be in there, with the map as it is now."""
         world = self.level.world

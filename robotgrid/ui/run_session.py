@@ -123,14 +123,7 @@ class RunSession:
         self.timeline("Tuning").change(changes)
 
     def here(self) -> int:
-        """The selected place, or else where the last update was, or else where the robot is."""
-        scene = self.scene()
-        if scene.selected is not None:
-            return scene.selected
-        if scene.updated:
-            state, _ = scene.updated
-            return scene.place_of(state)
-        return scene.place_of(scene.robot or 0)
+        return self.scene().place_in_focus
 
     def select(self, place: int, action: int | None = None) -> None:
         self.selected = place

@@ -65,7 +65,7 @@ class QTable(Panel):
     def _choose_rows(self, scene: Scene, height: int) -> None:
         total = scene.level.places
         count = max(1, min(total, height))
-        place = _place_to_follow(scene)
+        place = scene.place_in_focus
         top = self._places.start
         can_hold_still = top <= place < top + count <= total
         if not (place == self._clicked_place and can_hold_still):
@@ -209,18 +209,6 @@ class QTable(Panel):
         if self.scene:
             last_place = self.scene.level.places - 1
             self.post_message(Picked(min(max(self._followed_place + direction, 0), last_place)))
-
-
-def _place_to_follow(scene: Scene) -> int:
-    """The user's choice, or else the row that just changed, as that is where the eye should be."""
-    if scene.selected is not None:
-        return scene.selected
-    if scene.updated:
-        state, _ = scene.updated
-        return scene.place_of(state)
-    if scene.robot is not None:
-        return scene.place_of(scene.robot)
-    return 0
 
 
 def _action_to_follow(scene: Scene) -> int:
