@@ -261,23 +261,21 @@ class Judge:
     # Judging one policy
 
     def standing(self, greedy: Flags) -> PolicyStanding:
-        """Measure a policy, and say how good that is."""
-        if self.solution is not None:
-            greedy = self._rows_reached(greedy, self.solution)
-        return self._standing_by_bits(np.packbits(greedy).tobytes())
-
-    def _rows_reached(self, greedy: Flags, solution: Solution) -> Flags:
-        """The policy without the rows that it never gets to, if those are quickly found.
+        """Measure a policy, and say how good that is.
 
         Many policies differ only where they never go. Without those rows, they share a standing.
         """
+        if self.solution is not None:
+            rows = self._rows_reached(greedy, self.solution)
+            reached = np.zeros_like(greedy)
+            reached[rows] = greedy[rows]
+            greedy = reached
+        return self._standing_by_bits(np.packbits(greedy).tobytes())
+
+    def _rows_reached(self, greedy: Flags, solution: Solution) -> Ints | slice:
+        """The rows that a policy can get to, or all of them unless those are quickly found."""
         states = list(islice(self._states_reached(greedy, solution.world), MOST_TO_WALK + 1))
-        if len(states) > MOST_TO_WALK:
-            return greedy
-        rows = self.seen_as[states]
-        reached = np.zeros_like(greedy)
-        reached[rows] = greedy[rows]
-        return reached
+        return slice(None) if len(states) > MOST_TO_WALK else self.seen_as[states]
 
     def _states_reached(self, greedy: Flags, world: World) -> Iterator[int]:
         """The states of the solution's world that a policy can get to, the nearest first."""
@@ -432,11 +430,24 @@ class Judge:
     def optimal_by(self, snapshots: Sequence[PolicySnapshot]) -> int | None:
         """The episode of the first snapshot from which every one has been optimal."""
         since = None
+        optimal = None  # the last policy that was found so, as one long binary number
+        reached = 0  # likewise, with a 1 for each entry of the states that it gets to
         for snapshot in reversed(snapshots):
-            if not self._is_optimal_by_bits(snapshot.bits):
-                break
+            policy = int.from_bytes(snapshot.bits)
+            # A policy that differs from an optimal one only where that never goes is optimal too.
+            if optimal is None or (policy ^ optimal) & reached:
+                if not self._is_optimal_by_bits(snapshot.bits):
+                    break
+                optimal = policy
+                reached = int.from_bytes(self._entries_reached(snapshot.bits))
             since = snapshot.episode
         return since
+
+    def _entries_reached(self, bits: bytes) -> bytes:
+        assert self.solution
+        is_reached = np.zeros(self.world.shape, bool)
+        is_reached[self._rows_reached(self._unpack(bits), self.solution)] = True
+        return np.packbits(is_reached).tobytes()
 
     def _few_states_known(self, greedy: Flags) -> int | None:
         """How many states a policy reaches, if its table is blank in most of those that matter.

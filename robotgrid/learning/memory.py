@@ -64,7 +64,7 @@ class Steps(Memory):
         self.state[at] = state
         self.action[at] = action
         self.reward[at] = reward
-        self.size += 1
+        self.size = at + 1
 
     def count(self) -> int:
         return self.size - self.first
@@ -77,22 +77,23 @@ class Steps(Memory):
                 visits += 1
         return visits
 
-    def entries(self) -> Iterator[tuple[int, int]]:
-        """The state and action of each step."""
-        states = self.state[self.first : self.size]
-        actions = self.action[self.first : self.size]
-        return zip(states, actions)  # noqa: B905 (numba)
+    def newest_first(self) -> Iterator[tuple[int, int, float]]:
+        """The state, action and reward of each step."""
+        states = self.state[self.first : self.size][::-1]
+        actions = self.action[self.first : self.size][::-1]
+        rewards = self.reward[self.first : self.size][::-1]
+        return zip(states, actions, rewards)  # noqa: B905 (numba)
 
     def rewards_newest_first(self) -> Iterator[float]:
         return iter(self.reward[self.first : self.size][::-1])
 
     def take_oldest(self) -> tuple[int, int]:
-        self.first += 1
-        return self.state[self.first - 1], self.action[self.first - 1]
+        at = self.first
+        self.first = at + 1
+        return self.state[at], self.action[at]
 
-    def take_newest(self) -> tuple[int, int, float]:
-        self.size -= 1
-        return self.state[self.size], self.action[self.size], self.reward[self.size]
+    def clear(self) -> None:
+        self.size = self.first
 
 
 class Traces(Memory):

@@ -50,7 +50,7 @@ class ArrayModel(Model):
         return backup(self._reward, self._moves, v, gamma=1).reshape(-1, len(self.every_state))
 
     def max_q(self, s: State, v: Floats) -> Floats:
-        best: Floats = self._q(v).max(axis=0)
+        best: Floats = np.maximum.reduce(self._q(v))
         return best
 
     def mean_q(self, s: State, v: Floats, policy: Floats) -> Floats:
@@ -78,8 +78,9 @@ class ArrayModel(Model):
         return float(self._losses(v)[policy[s] > 0].max())
 
     def distance(self, value: Floats, other: Floats) -> float:
-        gaps = value - other
-        return float(np.abs(gaps, out=gaps).max())
+        gaps = abs(value - other)
+        largest: float = gaps.item(gaps.argmax())  # on a small array, `max` takes 3 times as long
+        return largest
 
     # For showing the results, these have a row for every state of the world, even a wall.
 

@@ -154,12 +154,13 @@ class PlanningRun:
 
     def sweep_unchecked(self) -> bool:
         """`sweep`, for a caller that leaves `check` to a thread. While one is due, it refuses."""
-        if self.needs_check or self.is_over:
+        if self._due_check or self.is_over:
             return False
+        sweeps = self.sweeps
         # The planner only ends or improves its policy after a sweep within the tolerance.
-        may_end = self.sweeps > 0 and self.residuals[-1] < self.options.tolerance
+        may_end = sweeps > 0 and self.residuals[-1] < self.options.tolerance
         values_at_limit = None
-        if self.sweeps >= self.options.max_sweeps:
+        if sweeps >= self.options.max_sweeps:
             if not may_end:
                 self._due_check = partial(self._stop_early, "max-sweeps stopped it")
                 return False
@@ -176,7 +177,7 @@ class PlanningRun:
             self._due_check = self._check_result
             return False
         self._count(made)
-        age = self.sweeps - self._round_start
+        age = sweeps + 1 - self._round_start
         if age >= SWEEPS_BEFORE_CHECKING:
             self._check_for_circle(age)
         if age == SWEEPS_BEFORE_CHECKING:

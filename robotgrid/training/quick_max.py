@@ -14,15 +14,18 @@ IS_WORTH_IT = sys.version_info < (3, 13)
 
 
 def quick_max(values: Any, second: Any = None) -> Any:
-    """`max(values)` or `max(values, second)`, for numbers. Of equal ones, it returns the first."""
-    match values:
-        case [a, b, c, d]:
-            if b > a:
-                a = b
-            if d > c:
-                c = d
-            return c if c > a else a
-    return max(values) if second is None else max(values, second)
+    """`max` of a list of numbers, or of two numbers. Of equal ones, it returns the first."""
+    if second is not None:
+        return second if second > values else values
+    try:
+        a, b, c, d = values
+    except ValueError:
+        return max(values)
+    if b > a:
+        a = b
+    if d > c:
+        c = d
+    return c if c > a else a
 
 
 def with_other_globals(function: Any, **replacements: Any) -> Any:

@@ -15,6 +15,7 @@ import robotgrid
 from robotgrid.solving.sparse_model import expected_per_entry, transition_matrix
 
 TOLERANCE = 1e-6
+MOST_FOR_POLICY_ITERATION = 10_000  # states
 
 
 def slippery_field(size):
@@ -62,6 +63,14 @@ def compare_on(level):
     )
     theirs, their_time = timed(lambda: make().solve("value_iteration", **options))
     print(f"{level.title}: {ours.sweeps} sweeps in {our_time}; {theirs.num_iter} in {their_time}")
+    if len(level.world.states) <= MOST_FOR_POLICY_ITERATION:
+        by_rounds, our_time = timed(
+            lambda: robotgrid.solve(level, method="policy-iteration", tolerance=TOLERANCE)
+        )
+        _, their_time = timed(lambda: make().solve("policy_iteration"))
+        print(f"  policy iteration: {by_rounds.sweeps} sweeps in {our_time}; {their_time}")
+        _, our_time = timed(lambda: robotgrid.solve(level))
+        print(f"  the exact solver, which also solves each policy's equations: {our_time}")
     _, our_time = timed(lambda: robotgrid.solve(level, policy=ours.policy))
     _, their_time = timed(lambda: make().evaluate_policy(theirs.sigma))
     print(f"  valuing a policy: {our_time}; {their_time}", flush=True)

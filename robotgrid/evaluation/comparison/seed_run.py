@@ -150,8 +150,10 @@ def run_seed(
     snapshots = [*run.snapshots, run.snapshot()]
     judge = judge_of(run.world)
     standing = judge.standing(run.greedy())
+    # Where the curve is the returns, one array serves as both, to be sent and added up only once.
+    plots_returns = seed_run.plot.measure == "return" and seed_run.plot.over != "steps"
     return SeedResult(
-        returns=run.history.means(RETURN),
+        returns=curve.values if plots_returns else run.history.means(RETURN),
         lengths=run.history.means(LENGTH),
         steps=run.position.steps,
         greedy_value=standing.own.value,

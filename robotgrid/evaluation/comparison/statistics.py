@@ -49,6 +49,9 @@ def binned(curve: Floats, width: int) -> Floats:
     if width == 1 or not curve.size:
         return curve
     starts = np.arange(0, len(curve), width)
+    totals = np.add.reduceat(curve, starts)
+    if len(curve) % width == 0 and not np.isnan(totals).any():  # as is usual
+        return np.asarray(totals / width)
     is_measured = ~np.isnan(curve)
     totals = np.add.reduceat(np.where(is_measured, curve, 0), starts)
     counts = np.add.reduceat(is_measured, starts)

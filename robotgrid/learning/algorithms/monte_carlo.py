@@ -20,11 +20,11 @@ class MonteCarlo(Algorithm):
 
     def finish_episode(self) -> None:
         # A decaying α must count the returns learned from, so count each visit as its turn comes.
-        for state, action in self.episode.entries():
+        for state, action, _ in self.episode.newest_first():
             self.visits[state][action] -= 1
         g = 0.0
-        while self.episode.count():
-            state, action, reward = self.episode.take_newest()
+        for state, action, reward in self.episode.newest_first():
             self.visits[state][action] += 1
             g = reward + self.gamma * g
             self.q[state][action] += self.step_size(state, action) * (g - self.q[state][action])
+        self.episode.clear()
