@@ -19,8 +19,9 @@ from robotgrid.game.contracts.loophole import Loophole
 from robotgrid.game.contracts.par import Survey
 from robotgrid.game.jobs.job import Job
 from robotgrid.game.jobs.par_search import find_par
-from robotgrid.game.jobs.placed_pieces_result import PlacementResult, stars_for_a_win
+from robotgrid.game.jobs.placed_pieces_result import PlacementResult
 from robotgrid.game.lessons import Lesson
+from robotgrid.game.stars_and_hints import stars_for_a_win
 from robotgrid.levels.level import Level
 from robotgrid.setting_values import format_value
 from robotgrid.settings import check_settings

@@ -7,7 +7,7 @@ from robotgrid.game.lessons import Grade, Lesson
 from robotgrid.levels.level import Level
 from robotgrid.setting_values import format_value
 from robotgrid.settings import check_settings
-from robotgrid.storage.saved_attempts import SavedAttempt
+from robotgrid.storage.saved_attempts import SavedAttempt, typed
 
 
 class LessonAttempt:
@@ -67,9 +67,7 @@ class LessonAttempt:
         changes = check_settings(dict(work["changes"]))
         self.lesson.attempt(changes)
         grade = None if work["grade"] is None else _read_grade(work["grade"])
-        tries = work["tries"]
-        if not isinstance(tries, int):
-            raise TypeError("tries must be a whole number")
+        tries = typed(work["tries"], int)
         shows_hint = bool(work["shows_hint"])
 
         self.changes = changes

@@ -11,7 +11,14 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from robotgrid.errors import InputError
-from robotgrid.formatting import digest, join_words, short_number, star_rating, with_count
+from robotgrid.formatting import (
+    MOST_STARS,
+    digest,
+    join_words,
+    short_number,
+    star_rating,
+    with_count,
+)
 from robotgrid.game.graded_robot import GradedRobot
 from robotgrid.game.orders import (
     FARMED,
@@ -35,7 +42,6 @@ if TYPE_CHECKING:
     from robotgrid.evaluation.verdict import Verdict
 
 SEEDS = (1, 2, 3, 4, 5)
-MOST_STARS = 3
 FEWEST_HOME = 3  # of the robots must get home, for any star
 ROUNDING = 1e-9  # a mark that is only this far below a threshold still meets it
 MOST_MOVES_SHOWN = 1000  # of the best policy's route, in a lesson with an order

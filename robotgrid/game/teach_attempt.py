@@ -4,7 +4,7 @@ from typing import Any
 
 from robotgrid.game.teaching import Teaching
 from robotgrid.levels.level import Level
-from robotgrid.storage.saved_attempts import SavedAttempt
+from robotgrid.storage.saved_attempts import SavedAttempt, typed
 
 
 class TeachAttempt:
@@ -55,8 +55,8 @@ class TeachAttempt:
         teaching.carry(work["cell"])
         before_reset = Teaching(self.level, work["moves_before_reset"]).lessons
         carried_over = work["carried_over"]
-        if carried_over is not None:  # indexing raises an error unless the map has such a cell
-            carried_over = range(self.level.places)[carried_over]
+        if carried_over is not None and not 0 <= typed(carried_over, int) < self.level.places:
+            raise ValueError("the robot is carried off the map")
         shows_hint = bool(work["shows_hint"])
         has_won = bool(work["has_won"]) and teaching.stars > 0
 

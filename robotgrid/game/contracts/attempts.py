@@ -10,13 +10,12 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from robotgrid.errors import InputError
 from robotgrid.formatting import signed
-from robotgrid.game.contracts.contract import DIAL, Contract, Prices
+from robotgrid.game.contracts.contract import DIAL, Contract, Prices, clauses_used
 from robotgrid.game.contracts.judging import Judgement, RoomResult, judge
 from robotgrid.game.contracts.loophole import Loophole, LoopholeResult
 from robotgrid.game.contracts.misbehaviour import Misbehaviour
 from robotgrid.game.contracts.par import Survey
-from robotgrid.game.jobs.job_attempt import MISSES_FOR_A_NUDGE
-from robotgrid.game.jobs.placed_pieces_result import stars_for_a_win
+from robotgrid.game.stars_and_hints import MISSES_FOR_A_NUDGE, stars_for_a_win
 from robotgrid.levels.events import EVENTS
 from robotgrid.levels.level import Level
 from robotgrid.levels.tile_kinds import TileKind
@@ -175,10 +174,6 @@ class Attempt(ABC, Generic[Choice, Verdict]):
         self.hints = hints
         self.tries = tries
         self.last_verdict = last_verdict
-
-
-def clauses_used(prices: Prices) -> int:
-    return sum(price != 0 for price in prices.values())
 
 
 class ContractAttempt(Attempt[Prices, Judgement]):

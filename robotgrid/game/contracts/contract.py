@@ -31,6 +31,11 @@ LARGEST_FIXED_PRICE = 100
 Prices = dict[str, int]  # by event. A clause that is left out is at 0
 
 
+def clauses_used(prices: Prices) -> int:
+    """How many dials are off 0. Par is counted in these."""
+    return sum(price != 0 for price in prices.values())
+
+
 def _times(count: int) -> str:
     return "once" if count == 1 else with_count(count, "time")
 

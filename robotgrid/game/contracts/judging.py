@@ -15,7 +15,7 @@ from robotgrid.game.contracts.best_routes import (
 from robotgrid.game.contracts.contract import Contract, Prices, Room
 from robotgrid.game.contracts.misbehaviour import Misbehaviour, misbehaviour_on
 from robotgrid.game.contracts.payslip import Payslip
-from robotgrid.game.contracts.room_graph import graph_of
+from robotgrid.game.contracts.room_graph import Edge, graph_of
 from robotgrid.levels.level import Level
 from robotgrid.mdp.episode import Move
 from robotgrid.mdp.world import Floats, MoveKind
@@ -94,8 +94,7 @@ class RoomResult:
         score = 0.0
         for edge in route.edges:
             outcome = edge.outcome
-            is_risk_the_failure = route.failure == edge.fault and edge.fault not in edge.events
-            if edge.unlucky_outcome is not None and edge.fault and is_risk_the_failure:
+            if edge.unlucky_outcome is not None and _fails_by_bad_luck(route, edge):
                 outcome = edge.unlucky_outcome
             score += world.reward.item(outcome)
             move = Move(
@@ -114,6 +113,11 @@ class RoomResult:
             if move.ended:
                 break
         return moves
+
+
+def _fails_by_bad_luck(route: Route, edge: Edge) -> bool:
+    """Is the route's failure here, and only if the luck is bad? Then it is shown with bad luck."""
+    return edge.fault is not None and edge.fault == route.failure and edge.fault not in edge.events
 
 
 @dataclass(frozen=True)

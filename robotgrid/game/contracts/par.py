@@ -11,10 +11,10 @@ from robotgrid.game.contracts.best_routes import (
     rewards_under,
     worst_best_route,
 )
-from robotgrid.game.contracts.contract import DIAL, Contract, Prices, Room
+from robotgrid.game.contracts.contract import DIAL, Contract, Prices, Room, clauses_used
 from robotgrid.game.contracts.misbehaviour import Misbehaviour, misbehaviour_on
 from robotgrid.game.contracts.room_graph import graph_of
-from robotgrid.game.jobs.placed_pieces_result import stars_for_a_win
+from robotgrid.game.stars_and_hints import stars_for_a_win
 
 BATCH = 128  # sets of prices solved at once; more would not fit in the processor's cache
 
@@ -38,12 +38,12 @@ class Survey:
         """Judge the settings that have not failed yet. A dial for no event here changes nothing."""
         graph = graph_of(room)
         clauses = self.contract.clauses
-        alike: defaultdict[Dials, list[Dials]] = defaultdict(list)
+        alike: defaultdict[Dials, list[Dials]] = defaultdict(list)  # by their prices in this room
         for dials, misbehaviour in self._results.items():
             if not misbehaviour:
                 pairs = zip(clauses, dials, strict=True)
-                felt = tuple(price if event in graph.events else 0 for event, price in pairs)
-                alike[felt].append(dials)
+                here = tuple(price if event in graph.events else 0 for event, price in pairs)
+                alike[here].append(dials)
 
         different = list(alike)
         for first in range(0, len(different), BATCH):
@@ -51,10 +51,10 @@ class Survey:
             price_lists = [self.contract.fixed | self._prices(dials) for dials in batch]
             rewards = rewards_under(graph, price_lists)
             q = action_values(graph, rewards)
-            for number, felt in enumerate(batch):
+            for number, here in enumerate(batch):
                 route = worst_best_route(graph, q[number], rewards[number])
                 misbehaviour = misbehaviour_on(route, price_lists[number])
-                self._results.update(dict.fromkeys(alike[felt], misbehaviour))
+                self._results.update(dict.fromkeys(alike[here], misbehaviour))
 
     def _prices(self, dials: Dials) -> Prices:
         """Without the clauses that are at 0."""
@@ -82,8 +82,7 @@ class Survey:
     def stars(self, prices: Prices) -> int:
         if self.result_of(prices):
             return 0
-        priced = sum(1 for price in prices.values() if price)
-        return stars_for_a_win(priced == self.par)
+        return stars_for_a_win(clauses_used(prices) == self.par)
 
     def grid(
         self, across: str, down: str | None = None, others: Prices | None = None

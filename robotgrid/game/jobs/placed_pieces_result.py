@@ -291,9 +291,3 @@ class PlacementResult:
             title, _ = self.main_result.nickname
             return title
         return ". ".join(walk.headline for walk in self.walks if walk.failure)
-
-
-def stars_for_a_win(is_at_par: bool, hints: int = 0) -> int:
-    """Two for solving a job, and a third for par. Any number of hints costs one."""
-    stars = 3 if is_at_par else 2
-    return stars - 1 if hints else stars

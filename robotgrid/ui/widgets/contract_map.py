@@ -13,8 +13,7 @@ from rich.segment import Segment
 from textual import events
 
 from robotgrid.formatting import signed
-from robotgrid.game.contracts.attempts import clauses_used
-from robotgrid.game.contracts.contract import DIAL, Prices
+from robotgrid.game.contracts.contract import DIAL, Prices, clauses_used
 from robotgrid.game.contracts.misbehaviour import MISBEHAVIOURS, RULE_BREAKER, Misbehaviour
 from robotgrid.game.contracts.par import Survey
 from robotgrid.levels.events import EVENTS

@@ -17,7 +17,7 @@ from robotgrid.ui.widgets.panel import Line, Panel, blank_lines, clipped, padded
 KINDS = list(MISBEHAVIOURS.values())
 # The sprites' size in pixels, and the blank lines under each name. The first with which the whole
 # wall fits is used, or else the last.
-SPACINGS = ((16, 1), (8, 1), (8, 0))
+SPACINGS = ((16, 1), (14, 1), (14, 0), (8, 1), (8, 0))
 NOT_FOUND = "?"
 
 
