@@ -2,6 +2,7 @@ import multiprocessing
 import os
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -11,6 +12,7 @@ from scipy import stats
 import robotgrid
 from robotgrid.errors import InputError
 from robotgrid.evaluation.comparison import parallel_runs
+from robotgrid.evaluation.comparison.seed_run import run_seed
 from robotgrid.evaluation.comparison.statistics import RunningCurve, p_value, p_value_of_wins
 
 VARY = {"algorithm": ["q-learning", "sarsa"]}
@@ -36,9 +38,23 @@ def test_results_do_not_depend_on_the_workers(monkeypatch):
     alone = compare(workers=1)
     monkeypatch.setattr(parallel_runs, "PROBE_SECONDS", 0)
     monkeypatch.setattr(parallel_runs, "SECONDS_WORTH_PROCESSES", 0)
+    monkeypatch.setattr(parallel_runs, "SECONDS_WORTH_FORKING", 0)
     with ThreadPoolExecutor(3) as threads:
         assert compare(executor=threads) == alone
     assert compare(workers=2) == alone
+
+
+def test_short_work_starts_no_workers_however_long_a_busy_machine_holds_it_up(monkeypatch):
+    def held_up(*arguments):
+        time.sleep(0.05)
+        return run_seed(*arguments)
+
+    monkeypatch.setattr(parallel_runs, "run_seed", held_up)
+    monkeypatch.setattr(parallel_runs, "can_fork", lambda: False)
+    monkeypatch.setattr(parallel_runs, "SECONDS_WORTH_PROCESSES", 0.2)
+    monkeypatch.setattr(parallel_runs, "worker_pool", lambda *_: pytest.fail("it started workers"))
+    comparison = robotgrid.compare("SG", VARY, seeds=4, episodes=2).comparison
+    assert comparison.done == 8
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks its workers")

@@ -22,17 +22,22 @@ THREAD_TIMEOUT = 120  # real seconds
 
 REAL_MONOTONIC = time.monotonic
 REAL_PERF_COUNTER = time.perf_counter
+REAL_THREAD_TIME = time.thread_time
 
 _now = None  # None while the real clocks are in use
 
 
-# A module that is first imported during a test keeps these two, so they must go on working.
+# A module that is first imported during a test keeps these, so they must go on working.
 def _monotonic():
     return REAL_MONOTONIC() if _now is None else _now
 
 
 def _perf_counter():
     return REAL_PERF_COUNTER() if _now is None else _now
+
+
+def _thread_time():
+    return REAL_THREAD_TIME() if _now is None else _now
 
 
 class _JumpingSelector(selectors.DefaultSelector):
@@ -81,6 +86,8 @@ def pretend_time():
                         patch.setattr(module, name, _monotonic)
                     elif value is REAL_PERF_COUNTER:
                         patch.setattr(module, name, _perf_counter)
+                    elif value is REAL_THREAD_TIME:
+                        patch.setattr(module, name, _thread_time)
         patch.setattr("textual.timer.sleep", asyncio.sleep)  # on Windows it is a real sleep
         _now = 1000.0
         try:

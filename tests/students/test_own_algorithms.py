@@ -124,6 +124,7 @@ def test_it_is_compared_with_ours_in_other_processes_too(capsys, monkeypatch):
     here = robotgrid.compare("way-home", agent=agent, seeds=6, episodes=150, workers=1).to_dict()
     monkeypatch.setattr(parallel_runs, "PROBE_SECONDS", 0)
     monkeypatch.setattr(parallel_runs, "SECONDS_WORTH_PROCESSES", 0)
+    monkeypatch.setattr(parallel_runs, "SECONDS_WORTH_FORKING", 0)
     assert robotgrid.compare("way-home", agent=agent, seeds=6, episodes=150).to_dict() == here
     assert [variant["settings"]["algorithm"] for variant in here["variants"]] == [
         "q-learning",

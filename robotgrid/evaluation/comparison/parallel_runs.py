@@ -101,6 +101,9 @@ def _run_here(comparison: Comparison, may_hand_over: bool) -> Generator[None, No
 
     In that case, if `may_hand_over`, stop, and return about how many seconds a run takes.
     If not, compile the remaining runs, and do them all here.
+
+    The seconds are of CPU time. By the clock, short work looks long on a busy machine, and that is
+    just where workers are slowest to start.
     """
     if not may_hand_over:
         long_seconds = WORTH_COMPILING
@@ -108,13 +111,13 @@ def _run_here(comparison: Comparison, may_hand_over: bool) -> Generator[None, No
         long_seconds = SECONDS_WORTH_FORKING
     else:
         long_seconds = SECONDS_WORTH_PROCESSES
-    began = time.perf_counter()
+    began = time.thread_time()
     untimed_runs = 0
     should_compile = False
 
     def check_time_left(share_of_this_run: float) -> None:
         nonlocal should_compile
-        seconds_spent = time.perf_counter() - began
+        seconds_spent = time.thread_time() - began
         timed_runs = max(comparison.done - untimed_runs + share_of_this_run, 1e-9)
         seconds_per_run = seconds_spent / timed_runs
         runs_left = comparison.total - comparison.done - share_of_this_run
@@ -128,7 +131,7 @@ def _run_here(comparison: Comparison, may_hand_over: bool) -> Generator[None, No
             seed_run = comparison.seed_run(comparison.done)
             comparison.add(run_seed(seed_run, should_compile, check_time_left))
             if comparison.done == 1:  # the first run also solved the level, so it is no guide
-                began = time.perf_counter()
+                began = time.thread_time()
                 untimed_runs = 1
             yield
     except _TooLongError as error:

@@ -202,7 +202,7 @@ def _results_of_pulls(
 
 
 def run_batch(seed_runs: Sequence[SeedRun], should_compile: bool) -> BatchResult:
-    began = time.perf_counter()
+    began = time.thread_time()
     results = [run_seed(seed_run, should_compile) for seed_run in seed_runs]
-    seconds_per_run = (time.perf_counter() - began) / len(seed_runs)
+    seconds_per_run = (time.thread_time() - began) / len(seed_runs)
     return BatchResult(results, seconds_per_run, compiled_driver.PROBLEMS)
