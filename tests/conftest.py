@@ -24,11 +24,13 @@ def pytest_addoption(parser):
     )
 
 
+@pytest.hookimpl(wrapper=True)
 def pytest_xdist_auto_num_workers(config):
     """Named files run in this process, as starting others would take longer. `-n0` does so too."""
+    cores = yield
     if all(".py" in argument for argument in config.args):
         return 0
-    return None  # one for each core
+    return cores + 1  # the app's tests often wait, and a spare worker uses that time
 
 
 def pytest_configure(config):

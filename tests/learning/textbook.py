@@ -10,17 +10,42 @@ def as_array(grid):
     return np.array([[".MLGSC".index(symbol) for symbol in row] for row in grid.symbols])
 
 
-@numba.njit
 def q_learning(tiles, seed, episodes, alpha, gamma, epsilon, decay, goal_reward):
     """Return the Q-table and each episode's return."""
+    start = tuple(np.argwhere(tiles == START)[0])
+    q, returns = np.zeros((*tiles.shape, 4)), np.zeros(episodes)
+    _train(q, returns, tiles, start, seed, alpha, gamma, epsilon, decay, goal_reward)
+    return q, returns
+
+
+@numba.njit
+def _best_value(values):
+    return max(values[0], values[1], values[2], values[3])
+
+
+@numba.njit
+def _a_best_action(values):
+    best = _best_value(values)
+    ties = 0
+    for value in values:
+        ties += value == best
+    to_pass = np.random.randint(0, ties)
+    action = 0
+    while values[action] != best or to_pass > 0:
+        to_pass -= values[action] == best
+        action += 1
+    return action
+
+
+@numba.njit
+def _train(q, returns, tiles, start, seed, alpha, gamma, epsilon, decay, goal_reward):
+    """It keeps to plain loops, as numba takes seconds to compile NumPy's functions."""
     np.random.seed(seed)
     rows, columns = tiles.shape
-    start = np.argwhere(tiles == START)[0]
-    q, returns = np.zeros((rows, columns, 4)), np.zeros(episodes)
-    for episode in range(episodes):
+    for episode in range(len(returns)):
         row, column, left, done = start[0], start[1], tiles.copy(), False
         while not done:
-            action = np.random.choice(np.where(q[row, column] == q[row, column].max())[0])
+            action = _a_best_action(q[row, column])
             if np.random.random() < epsilon:
                 action = np.random.randint(4)
             r = min(rows - 1, max(0, row + (action == 1) - (action == 0)))
@@ -32,9 +57,8 @@ def q_learning(tiles, seed, episodes, alpha, gamma, epsilon, decay, goal_reward)
                 left[r, c] = FLOOR
             if tile == CLIFF:
                 r, c = start[0], start[1]
-            target = reward if done else reward + gamma * q[r, c].max()
+            target = reward if done else reward + gamma * _best_value(q[r, c])
             q[row, column, action] += alpha * (target - q[row, column, action])
             returns[episode] += reward
             row, column = r, c
         epsilon = max(0.01, epsilon * decay)
-    return q, returns
