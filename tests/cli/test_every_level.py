@@ -5,13 +5,13 @@ import json
 import pytest
 
 import robotgrid
+from robotgrid.evaluation import rollouts
 from robotgrid.levels.catalogue import every_shipped
 from tests.helpers import command, level
 
 
-def commands_for(name):
+def commands_for(name, settings):
     """Each command's words, and the status that it must end with."""
-    settings = level(name).settings
     can_be_graded = settings.tray or settings.may_change or settings.clauses or settings.plant
     briefly = ["--seeds", 2, "--steps", 100, "--workers", 1]
     return [
@@ -28,14 +28,16 @@ def refuse_constant(constant):
 
 
 @pytest.mark.parametrize("name", every_shipped())
-def test_every_command_runs_on_every_shipped_level(name, capsys):
-    for words, expected in commands_for(name):
+def test_every_command_runs_on_every_shipped_level(name, capsys, monkeypatch):
+    monkeypatch.setattr(rollouts, "EPISODES", 10)  # a barely trained robot wanders in each trial
+    loaded = level(name)
+    for words, expected in commands_for(name, loaded.settings):
         status, text, complaint = command(capsys, *words)
         json_status, document, _ = command(capsys, *words, "--json")
         assert (status, json_status) == (expected, expected), (words, complaint)
         if expected:
             assert name in complaint and not text and not document
         else:
-            assert level(name).title in text and not complaint, words
+            assert loaded.title in text and not complaint, words
             assert json.loads(document, parse_constant=refuse_constant), words
-    assert level(name).title in str(robotgrid.solve(name))
+    assert loaded.title in str(robotgrid.solve(name))
