@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import subprocess
 import sys
 import threading
 import time
@@ -70,7 +71,7 @@ def test_a_program_that_forks_leaves_no_process():
 @needs_posix
 def test_the_system_ends_a_sum_that_no_thread_can_interrupt():
     code = "from robotgrid.processes import *; limit_cpu_time(0); sum(range(10**12))"
-    status = os.spawnv(os.P_WAIT, sys.executable, [sys.executable, "-c", code])
+    status = subprocess.call([sys.executable, "-c", code])
     assert status == -marking_process.signal.SIGXCPU
 
 
