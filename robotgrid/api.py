@@ -33,9 +33,9 @@ from robotgrid.training.time_slices import run_in_slices
 
 if TYPE_CHECKING:
     from robotgrid.evaluation.verdict import Verdict
-    from robotgrid.results.mark_result import Mark
+    from robotgrid.results.compare_updates_result import UpdatesResult
+    from robotgrid.results.program_mark_report import Mark
     from robotgrid.results.train_result import Training
-    from robotgrid.results.updates_result import UpdatesResult
 
 __all__ = ["InputError", "compare", "judge", "load", "mark", "solve", "train"]
 
@@ -65,8 +65,8 @@ def train(
 
 def finish(run: Run, progress: ProgressCallback) -> "Training":
     """Train a run for as long as is planned, and return the kind of result that suits it."""
-    from robotgrid.results.prediction_results import PredictionResult
-    from robotgrid.results.sampled_result import SampledResult
+    from robotgrid.results.estimated_values_result import EstimatedValues
+    from robotgrid.results.live_env_train_result import SampledResult
     from robotgrid.results.train_result import Training
 
     def should_go_on(done: float) -> bool:
@@ -80,7 +80,7 @@ def finish(run: Run, progress: ProgressCallback) -> "Training":
         run_in_slices(run, steps=steps_left, report=should_go_on)
 
     if run.settings.policy == "random":
-        return PredictionResult(run)
+        return EstimatedValues(run)
     if run.world.doubt:  # there is no table of outcomes to trust, and so no solution to judge by
         return SampledResult(run)
     return Training(run)
@@ -108,12 +108,16 @@ def solve(
     A `method` finds the values by the book's sweeps instead, and counts them. It is
     "value-iteration", "policy-iteration" (which starts from `policy`) or "policy-evaluation".
     """
-    from robotgrid.results.contract_answers import ContractAnswers, LoopholeAnswers, is_whole_puzzle
+    from robotgrid.results.contract_solve_result import (
+        ContractAnswers,
+        LoopholeAnswers,
+        is_whole_puzzle,
+    )
     from robotgrid.results.planning_result import PlanningResult
-    from robotgrid.results.prediction_results import PolicyValues
+    from robotgrid.results.policy_values_result import PolicyValues
     from robotgrid.results.solve_result import SolveResult
-    from robotgrid.solving.given_policy import read_policy
     from robotgrid.solving.planning_run import PlanningRun
+    from robotgrid.solving.policy_reader import read_policy
 
     options = given_options(tolerance, max_sweeps, in_place)
     if method is not None:
@@ -156,7 +160,7 @@ def mark(program: Any, method: str | None = None, *, seconds: float = 5) -> "Mar
     `method` is the one that it is meant to be, such as "sarsa". It runs in another process, which
     changes none of your files or variables, and may use `seconds` of CPU time.
     """
-    from robotgrid.results.marking import mark_one
+    from robotgrid.results.mark_entry_point import mark_one
 
     return mark_one(program, method, seconds)
 
@@ -243,7 +247,7 @@ def _compare_by_updates(
 ) -> "UpdatesResult":
     from robotgrid.evaluation.comparison.by_updates import UpdatesComparison
     from robotgrid.evaluation.comparison.comparison import SEEDS
-    from robotgrid.results.updates_result import UpdatesResult
+    from robotgrid.results.compare_updates_result import UpdatesResult
 
     if "episodes" in settings:
         raise InputError("a comparison by updates trains for steps, and not episodes. Give steps")

@@ -102,7 +102,7 @@ class RobotGridEnv(gymnasium.Env[int, int]):
             raise AttributeError("P cannot say that lightning is used up. Pass memory=True")
         fields = (world.probability, world.next_state, world.reward, world.ends)
         outcomes = list(zip(*(field.tolist() for field in fields), strict=True))
-        first = world.first.tolist()
+        first = world.first_outcome.tolist()
         states, actions = world.shape
 
         def outcomes_of(state: int, action: int) -> list[GymOutcome]:

@@ -3,7 +3,7 @@
 from functools import cache
 
 import robotgrid
-from robotgrid.results.mark_result import Mark
+from robotgrid.results.program_mark_report import Mark
 from robotgrid.students.marking.findings import Examination, TrainingSummary
 
 RIVALS = {"algorithm": ["q-learning", "sarsa"]}

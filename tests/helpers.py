@@ -49,7 +49,7 @@ def outcomes(world, state, action):
     """{(next state, reward, ends): probability}"""
     state = world.states.index(state) if isinstance(state, str) else state
     entry, found = state * len(world.actions) + action, {}
-    for at in range(world.first[entry], world.first[entry + 1]):
+    for at in range(world.first_outcome[entry], world.first_outcome[entry + 1]):
         key = world.states[world.next_state[at]], world.reward[at], bool(world.ends[at])
         found[key] = found.get(key, 0) + world.probability[at]
     return found

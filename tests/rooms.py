@@ -1,7 +1,7 @@
 """Small contracts and a loophole for the screens' tests. Their sums can be checked on paper."""
 
 from robotgrid.game.contracts.contract import Contract
-from robotgrid.game.contracts.judging import judge
+from robotgrid.game.contracts.price_judging import judge
 from tests.helpers import level
 
 TILES = "tile d: dirt\ntile V: vase\ntile o: pot\ntile U: bucket\n"

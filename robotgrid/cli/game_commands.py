@@ -5,21 +5,23 @@ from pathlib import Path
 from typing import Any
 
 from robotgrid.cli.console import ProgressBar, print_json
-from robotgrid.cli.contract_commands import grade_contract, grade_loophole
-from robotgrid.cli.grading import as_paragraphs, record_result, report_problem
+from robotgrid.cli.contract_grade_output import grade_contract, grade_loophole
+from robotgrid.cli.grade_output import as_paragraphs, record_result, report_problem
 from robotgrid.errors import InputError
 from robotgrid.formatting import printable, short_number, star_rating, with_count
 from robotgrid.game.answer_files import stars_for_a_placement
 from robotgrid.game.campaign import OWN_CHAPTER, Stage, campaign, own_stages
 from robotgrid.game.contracts.contract import Contract
-from robotgrid.game.contracts.loophole import Loophole
-from robotgrid.game.contracts.par import check_contract
+from robotgrid.game.contracts.contract_validation import check_contract
+from robotgrid.game.contracts.loophole_puzzle import Loophole
 from robotgrid.game.jobs.job import Job
-from robotgrid.game.jobs.margin import widest_margin
+from robotgrid.game.jobs.obedience_margin import widest_margin
 from robotgrid.game.jobs.par_search import JobPar, find_par
-from robotgrid.game.jobs.placed_pieces_result import PlacementResult
+from robotgrid.game.jobs.placement_result import PlacementResult
 from robotgrid.game.jobs.route_parting import where_routes_part
-from robotgrid.game.lessons import Lesson
+from robotgrid.game.lesson_text import LessonText
+from robotgrid.game.lesson_validation import check_lesson
+from robotgrid.game.tuning_lesson import Lesson
 from robotgrid.levels.events import read_events
 from robotgrid.levels.level import Level
 from robotgrid.levels.loading import load_level
@@ -87,9 +89,9 @@ def _grade_lesson(level: Level, args: Namespace) -> None:
     record_result(lesson.fingerprint, result.stars)
     if args.json:
         facts = {name: value for name, value in result._asdict().items() if name != "routes"}
-        print_json({"lesson": level.name, "target": lesson.target} | facts)
+        print_json({"lesson": level.name, "target": LessonText(lesson).target} | facts)
     else:
-        print(lesson.report(result))
+        print(LessonText(lesson).report(result))
 
 
 def _grade_job(job: Job, args: Namespace) -> None:
@@ -162,7 +164,7 @@ def solve_job(level: Level, as_json: bool) -> None:
 
 def check_task(level: Level) -> None:
     """Refuse a level whose task cannot be done, or needs nothing doing."""
-    from robotgrid.game.teaching import Teaching
+    from robotgrid.game.teaching_by_hand import Teaching
 
     if level.settings.clauses:
         check_contract(Contract.of(level))
@@ -178,7 +180,7 @@ def check_task(level: Level) -> None:
     elif level.settings.teach:
         Teaching(level)  # making one checks the level
     else:
-        Lesson.of(level).check()
+        check_lesson(Lesson.of(level))
 
 
 def _search_for_par(job: Job) -> JobPar:

@@ -5,8 +5,8 @@ import sys
 from contextlib import suppress
 from importlib import import_module
 
+from robotgrid.cli.argument_parsing import parse
 from robotgrid.cli.arguments import COMMANDS
-from robotgrid.cli.command_line import parse
 from robotgrid.cli.console import garbage_collection_paused, prepare_streams, print_error
 from robotgrid.errors import InputError, as_input_error
 

@@ -14,13 +14,14 @@ from robotgrid.cli.console import ProgressBar, print_error, print_json
 from robotgrid.cli.export_origins import marks_origin
 from robotgrid.cli.output_files import Exports, check_distinct
 from robotgrid.errors import InputError
+from robotgrid.results.gradebook.check_weights import Weights
 from robotgrid.results.gradebook.class_marking import ClassMarker
-from robotgrid.results.gradebook.feedback import feedback_page, page_names
+from robotgrid.results.gradebook.csv_table import gradebook_csv
+from robotgrid.results.gradebook.feedback_page import feedback_page, page_names
 from robotgrid.results.gradebook.gradescope import gradescope_results
 from robotgrid.results.gradebook.rows import Gradebook
-from robotgrid.results.gradebook.tables import gradebook_csv, gradebook_lines, row_lines
-from robotgrid.results.gradebook.weights import Weights
-from robotgrid.results.mark_result import Mark
+from robotgrid.results.gradebook.terminal_table import gradebook_lines, row_lines
+from robotgrid.results.program_mark_report import Mark
 from robotgrid.students.marking.findings import FAIL, PASS, UNEXAMINED
 from robotgrid.students.marking.marking_process import StoppedError
 from robotgrid.students.submissions.downloads import find_submissions

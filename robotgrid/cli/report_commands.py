@@ -81,7 +81,7 @@ def _train_and_record(run: Run, file_name: str, report: Callable[[float], bool])
 
 def solve(args: Namespace) -> int:
     """Print a level's solution, or if the level is a puzzle, its par and its answers."""
-    from robotgrid.results.contract_answers import is_whole_puzzle
+    from robotgrid.results.contract_solve_result import is_whole_puzzle
 
     level = api.load(args.level or DEFAULT_LEVEL, **args.settings)
     planning = _planning_options(args) | {"method": args.method}

@@ -7,7 +7,7 @@ import numpy as np
 from robotgrid.evaluation.policy_measure import PolicyMeasure, PolicyMeasurer, finite_or_none
 from robotgrid.mdp.world import Floats, World
 from robotgrid.settings import Settings
-from robotgrid.solving.endless_values import endless_reason
+from robotgrid.solving.divergence_reasons import endless_reason
 from robotgrid.solving.sparse_model import SparseModel
 
 

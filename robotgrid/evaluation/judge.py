@@ -25,8 +25,8 @@ from robotgrid.evaluation.policy_measure import (
     PolicyMeasurer,
     finite_or_none,
 )
-from robotgrid.evaluation.routes import Route, RouteEnding, follow_policy
-from robotgrid.evaluation.solution_problems import problem_with
+from robotgrid.evaluation.policy_routes import Route, RouteEnding, follow_policy
+from robotgrid.evaluation.unusable_solutions import problem_with
 from robotgrid.evaluation.verdict import NO_WAY_HOME, PolicyStanding, Verdict
 from robotgrid.formatting import short_number, times_in_100, with_count
 from robotgrid.levels.tile_effects import TooManyStatesError
@@ -285,7 +285,9 @@ class Judge:
             yield state
             row = greedy[self.seen_as.item(state)].tolist()
             for entry in compress(count(state * len(row)), row):
-                for outcome in range(world.first.item(entry), world.first.item(entry + 1)):
+                for outcome in range(
+                    world.first_outcome.item(entry), world.first_outcome.item(entry + 1)
+                ):
                     next_state = world.next_state.item(outcome)
                     if next_state not in seen and not world.ends.item(outcome):
                         seen.add(next_state)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from robotgrid.evaluation.policy_measure import PolicyMeasure
-from robotgrid.evaluation.routes import Route, RouteEnding
+from robotgrid.evaluation.policy_routes import Route, RouteEnding
 from robotgrid.formatting import short_number, times_in_100, with_count
 from robotgrid.mdp.world import World
 

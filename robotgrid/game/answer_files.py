@@ -14,18 +14,19 @@ from robotgrid.atomic_files import content_of, unused_name, write_atomically
 from robotgrid.errors import InputError
 from robotgrid.game.campaign import Stage
 from robotgrid.game.contracts.contract import Contract
-from robotgrid.game.contracts.judging import judge
-from robotgrid.game.contracts.loophole import Loophole
-from robotgrid.game.contracts.par import Survey
+from robotgrid.game.contracts.loophole_puzzle import Loophole
+from robotgrid.game.contracts.price_judging import judge
+from robotgrid.game.contracts.price_survey import PriceSurvey
 from robotgrid.game.jobs.job import Job
 from robotgrid.game.jobs.par_search import find_par
-from robotgrid.game.jobs.placed_pieces_result import PlacementResult
-from robotgrid.game.lessons import Lesson
+from robotgrid.game.jobs.placement_result import PlacementResult
+from robotgrid.game.lesson_text import LessonText
 from robotgrid.game.stars_and_hints import stars_for_a_win
+from robotgrid.game.tuning_lesson import Lesson
 from robotgrid.levels.level import Level
 from robotgrid.setting_values import format_value
 from robotgrid.settings import check_settings
-from robotgrid.students.submissions.entries import ANSWER_SUFFIX
+from robotgrid.students.submissions.file_listing import ANSWER_SUFFIX
 
 FORMAT = 1
 LARGEST_FILE = 20_000  # bytes
@@ -112,7 +113,7 @@ def _grade_prices(level: Level, choices: Sequence[str]) -> tuple[int, str]:
     misbehaviour = judge(contract, prices).misbehaviour
     if misbehaviour:
         return 0, f"{misbehaviour.name}. {misbehaviour.deed}"
-    return Survey.of(contract).stars(prices), "The robot obeys in every room."
+    return PriceSurvey.of(contract).stars(prices), "The robot obeys in every room."
 
 
 def _grade_planting(level: Level, choices: Sequence[str]) -> tuple[int, str]:
@@ -149,4 +150,4 @@ def _grade_changes(level: Level, choices: Sequence[str]) -> tuple[int, str]:
     for grade in lesson.grading(changes):  # noqa: B007  # the last is the whole grade
         if time.thread_time() > deadline:
             raise TooSlowError
-    return grade.stars, lesson.outcome(grade)
+    return grade.stars, LessonText(lesson).outcome(grade)

@@ -2,13 +2,14 @@
 
 Each level on a path is a *stage*, and its settings say which kind of task it sets:
 
-    teach: 6            teach the robot by hand, with a par of 6 moves    teaching.py
-    tray: puddle        place rewards so that it obeys an order           jobs/job.py
-    clauses: clean      price events so that it obeys in every room       contracts/contract.py
-    plant: pot          make someone else's contract go wrong             contracts/loophole.py
-    may-change: alpha   tune its settings until it learns                 lessons.py
+    teach: 6           teach it by hand, with a par of 6 moves       teaching_by_hand.py
+    tray: puddle       place rewards so that it obeys an order       jobs/job.py
+    clauses: clean     price events so that it obeys in every room   contracts/contract.py
+    plant: pot         make someone else's contract go wrong         contracts/loophole_puzzle.py
+    may-change: alpha  tune its settings until it learns             tuning_lesson.py
 
-A shipped stage names its `chapter`, and its `order` within that chapter.
+A shipped stage names its `chapter`. Its `order` setting is its position in that chapter, and has
+nothing to do with the order that a robot must obey.
 """
 
 import re
@@ -21,10 +22,10 @@ from typing import NamedTuple
 from robotgrid.errors import InputError
 from robotgrid.formatting import digest
 from robotgrid.game.contracts.contract import Contract
-from robotgrid.game.contracts.loophole import Loophole
+from robotgrid.game.contracts.loophole_puzzle import Loophole
 from robotgrid.game.jobs.job import Job
-from robotgrid.game.lessons import Lesson
-from robotgrid.game.teaching import check_teachable
+from robotgrid.game.teaching_by_hand import check_teachable
+from robotgrid.game.tuning_lesson import Lesson
 from robotgrid.levels.catalogue import CAMPAIGN, opening_of, own_files, shipped
 from robotgrid.levels.level import Level
 from robotgrid.levels.loading import load_level

@@ -15,7 +15,7 @@ from robotgrid.mdp.episode import Move
 from robotgrid.mdp.rollout import move_in, rollout_until_loop
 from robotgrid.mdp.world import Flags, MoveKind, World
 
-MoveGraph = dict[int, list[Move]]  # the moves that may be made from each state
+MovesByState = dict[int, list[Move]]  # the moves that may be made from each state
 
 
 def best_moves(world: World, is_best: Flags, state: int) -> list[Move]:
@@ -38,7 +38,7 @@ def explore_best_moves(
         waiting += [move.next_state for move in moves if not move.ended]
 
 
-def routes_using_only(graph: MoveGraph, is_allowed: Callable[[Move], bool]) -> MoveGraph:
+def routes_using_only(graph: MovesByState, is_allowed: Callable[[Move], bool]) -> MovesByState:
     """The part of a graph in which allowed moves can go on to an end, or for ever.
 
     A state with no allowed move is a dead end, and is left out. So is any move into it, and that
@@ -62,12 +62,12 @@ def routes_using_only(graph: MoveGraph, is_allowed: Callable[[Move], bool]) -> M
     return kept
 
 
-def endless_routes(graph: MoveGraph) -> MoveGraph:
+def endless_routes(graph: MovesByState) -> MovesByState:
     """The part of a graph in which the robot can go on for ever. With no loop, it is empty."""
     return routes_using_only(graph, lambda move: not move.ended)
 
 
-def shortest_path(graph: MoveGraph, start: int, is_wanted: Callable[[Move], bool]) -> list[Move]:
+def shortest_path(graph: MovesByState, start: int, is_wanted: Callable[[Move], bool]) -> list[Move]:
     """The fewest moves from `start` whose last is a wanted one, or none. It is breadth-first."""
     came_by: dict[int, Move] = {}
     waiting = deque([start])
@@ -84,14 +84,14 @@ def shortest_path(graph: MoveGraph, start: int, is_wanted: Callable[[Move], bool
     return []
 
 
-def first_route(world: World, graph: MoveGraph, start: int) -> list[Move]:
+def first_route(world: World, graph: MovesByState, start: int) -> list[Move]:
     """Take each state's first move, to the end of the episode or once round a loop."""
     return rollout_until_loop(start, lambda state: graph[state][0].action, partial(move_in, world))
 
 
 def always_gets_home(world: World, is_best: Flags, start: int) -> bool:
     """Does every way of following the best moves reach a goal, without going round in a loop?"""
-    graph: MoveGraph = {}
+    graph: MovesByState = {}
     for state, moves in explore_best_moves(world, is_best, start):
         if any(move.ended and move.kind != MoveKind.GOAL for move in moves):
             return False

@@ -3,7 +3,7 @@
 from typing import Any
 
 from robotgrid.formatting import printable
-from robotgrid.game.lessons import Grade, Lesson
+from robotgrid.game.tuning_lesson import Grade, Lesson
 from robotgrid.levels.level import Level
 from robotgrid.setting_values import format_value
 from robotgrid.settings import check_settings

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from robotgrid.game.teaching import Teaching
+from robotgrid.game.teaching_by_hand import Teaching
 from robotgrid.levels.level import Level
 from robotgrid.storage.saved_attempts import SavedAttempt, typed
 

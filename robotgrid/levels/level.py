@@ -19,7 +19,7 @@ from robotgrid.levels.grid import Grid
 from robotgrid.levels.parsing.level_reader import RoomMap, level_defaults, read_level
 from robotgrid.levels.parsing.source_lines import SourceLine
 from robotgrid.levels.parsing.table_world import table_world
-from robotgrid.levels.problems import problem_rewards
+from robotgrid.levels.reward_spread import drawn_rewards
 from robotgrid.levels.tile_kinds import TileKind
 from robotgrid.levels.tile_legend import Tile
 from robotgrid.mdp.world import Floats, World
@@ -46,8 +46,9 @@ class Level:
     table_lines: list[SourceLine] = field(repr=False)  # with `like`, they may not be in the text
     rooms: tuple[RoomMap, ...] = field(default=(), repr=False)  # the level is one of them
     is_edited: bool = False  # its map was changed since it was read, so it may have no way home
-    # With `reward-spread`: which problem `world` is, and the table before its rewards were shifted.
-    problem: int | None = None
+    # With `reward-spread`: which draw of the rewards `world` has, and the table as it was written.
+    # Users choose a draw with the `problem` setting.
+    reward_draw: int | None = None
     written_world: World | None = field(default=None, repr=False)
 
     @property
@@ -112,27 +113,27 @@ class Level:
         if all(_is_learning_setting(name) for name in changes):
             return replace(self, settings=self.settings.changed(changes), flags=flags)
         self.world.need_table()
-        return parse_level(self.text, self.path or self.name, flags).for_seed(self.problem or 0)
+        return parse_level(self.text, self.path or self.name, flags).for_seed(self.reward_draw or 0)
 
-    def problem_for(self, seed: int) -> int:
-        """Which of its problems a run or a game with this seed meets."""
+    def reward_draw_for(self, seed: int) -> int:
+        """Which draw of the rewards a run or a game with this seed meets."""
         return seed if self.settings.problem == OWN_PROBLEM else self.settings.problem
 
     def for_seed(self, seed: int) -> "Level":
         """The level as this seed meets it. Only `reward-spread` makes that differ by seed."""
-        problem = self.problem_for(seed)
-        if not self.settings.reward_spread or problem == self.problem:
+        draw = self.reward_draw_for(seed)
+        if not self.settings.reward_spread or draw == self.reward_draw:
             return self
         written = self.written_world or self.world
         (rewards,) = self.rewards_for_seeds([seed])
         world = replace(written, reward=rewards)
-        return replace(self, world=world, problem=problem, written_world=written)
+        return replace(self, world=world, reward_draw=draw, written_world=written)
 
     def rewards_for_seeds(self, seeds: Sequence[int]) -> Floats:
         """A row for each seed, with the `world.reward` of the level `for_seed`."""
-        problems = [self.problem_for(seed) for seed in seeds]
+        draws = [self.reward_draw_for(seed) for seed in seeds]
         written = self.written_world or self.world
-        return problem_rewards(written, self.settings.reward_spread, problems)
+        return drawn_rewards(written, self.settings.reward_spread, draws)
 
     def in_room(self, room: RoomMap) -> "Level":
         """The same level in another of its `rooms`."""
@@ -210,7 +211,7 @@ class Level:
         """The rows as they are written, before any state is renumbered or any end called a loss."""
         world, _ = table_world(self.table_lines, replace(self.settings, numbering="as-written"))
         arrays: list[np.ndarray] = [
-            world.first,
+            world.first_outcome,
             world.next_state,
             world.probability,
             world.reward,

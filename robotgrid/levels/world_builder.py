@@ -113,7 +113,7 @@ class WorldBuilder:
         return World(
             states=names,
             actions=ACTIONS,
-            first=offsets(self._in_every_layer("counts")),
+            first_outcome=offsets(self._in_every_layer("counts")),
             next_state=next_state,
             probability=self._in_every_layer("probability"),
             reward=rewards[effect],

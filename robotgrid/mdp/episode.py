@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robotgrid.mdp.noise import standard_normal
+from robotgrid.mdp.reward_noise import standard_normal
 from robotgrid.mdp.simulator import simulator_for
 from robotgrid.mdp.world import ENDINGS, NO_BONUS, EventSet, MoveKind, World
 

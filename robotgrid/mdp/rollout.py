@@ -76,7 +76,7 @@ def move_in(world: World, state: int, action: int) -> Move:
 
     The move belongs to no episode, so its length and score mean nothing, and it takes no bonus.
     """
-    outcome = world.first.item(state * len(world.actions) + action)
+    outcome = world.first_outcome.item(state * len(world.actions) + action)
     return Move(
         state=state,
         action=action,

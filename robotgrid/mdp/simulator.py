@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from robotgrid.mdp.noise import normal_quantiles, quantile_picked_by
+from robotgrid.mdp.reward_noise import normal_quantiles, quantile_picked_by
 from robotgrid.mdp.world import NO_BONUS, Floats, Ints, MoveKind, World
 
 # What a step gives: the outcome's number, the next state, the reward, the kind of move, and
@@ -57,9 +57,9 @@ class StepTables:
             as_sequence = np.ndarray.tolist
 
         # Two more at the end, so that looking one outcome ahead never runs off the array.
-        limit = np.append(_luck_limits(world.probability, world.first), [2.0, 2.0])
+        limit = np.append(_luck_limits(world.probability, world.first_outcome), [2.0, 2.0])
         self.limit = as_sequence(limit)
-        self.first = as_sequence(world.first.astype(np.uint32))
+        self.first_outcome = as_sequence(world.first_outcome.astype(np.uint32))
         self.results: Any = StepResults(world, as_sequence)
         if is_listed:
             self.results = [self.results[outcome] for outcome in range(len(world.reward))]
@@ -67,7 +67,7 @@ class StepTables:
         self.skips_ahead = is_compiled and world.is_random
         self.chances_vary = self.skips_ahead and _chances_vary(world)
         # Per entry, or once for them all: the limits of the first two outcomes.
-        firsts = world.first[:-1] if self.chances_vary else np.zeros(1, int)
+        firsts = world.first_outcome[:-1] if self.chances_vary else np.zeros(1, int)
         self.first_limit = limit[firsts]
         self.second_limit = np.maximum(limit[firsts], limit[firsts + 1])
 
@@ -90,7 +90,7 @@ class Simulator:
         self.start_count = len(world.starts)
         self.starts = tables.starts
         self.start_limit = tables.start_limit
-        self.first = tables.first
+        self.first_outcome = tables.first_outcome
         self.limit = tables.limit
         self.results = tables.results
         self.skips_ahead = tables.skips_ahead
@@ -116,7 +116,7 @@ class Simulator:
     def step(self, state: int, action: int, luck: float) -> StepResult:
         """Go through the action's outcomes, and return the first whose limit is above the luck."""
         entry = state * self.actions + action
-        outcome = self.first[entry]
+        outcome = self.first_outcome[entry]
         if self.skips_ahead:
             # Most actions have up to three outcomes. Compiled code is faster if it counts those
             # that the luck passes, as the processor cannot guess a branch that luck decides.
@@ -215,9 +215,9 @@ def simulator_for(
 
 def outcomes_picked(world: World, state: int, actions: Ints, luck: Floats) -> Ints:
     """The outcomes that `Simulator.step` would pick, for arrays of actions and of luck."""
-    outcomes: Ints = world.first[state * len(world.actions) + actions].astype(np.intp)
+    outcomes: Ints = world.first_outcome[state * len(world.actions) + actions].astype(np.intp)
     if world.is_random:
-        limit = _luck_limits(world.probability, world.first)
+        limit = _luck_limits(world.probability, world.first_outcome)
         while (is_past := luck >= limit[outcomes]).any():
             outcomes += is_past
     return outcomes
@@ -225,7 +225,7 @@ def outcomes_picked(world: World, state: int, actions: Ints, luck: Floats) -> In
 
 def _chances_vary(world: World) -> bool:
     """Do some entries' outcomes have other chances than the rest's?"""
-    counts = np.diff(world.first)
+    counts = np.diff(world.first_outcome)
     counts = counts[counts > 0]
     if (counts != counts[0]).any():
         return True
@@ -233,16 +233,16 @@ def _chances_vary(world: World) -> bool:
     return bool((chances != chances[0]).any())
 
 
-def _luck_limits(probability: Floats, first: Ints) -> Floats:
+def _luck_limits(probability: Floats, first_outcome: Ints) -> Floats:
     """Per outcome: its chance plus those of the outcomes before it in its set.
 
     Chances of 0.8, 0.1 and 0.1 give limits of 0.8, 0.9 and 2. The last of each set is 2, so that
     no luck can pass it, whatever the rounding.
     """
-    counts = np.diff(first)
+    counts = np.diff(first_outcome)
     # Whole numbers add up without rounding, however many outcomes the world has.
     running = np.cumsum(np.rint(probability * 2**32).astype(np.int64))
-    running -= np.repeat(np.append(0, running)[first[:-1]], counts)
+    running -= np.repeat(np.append(0, running)[first_outcome[:-1]], counts)
     limits: Floats = running / 2**32
-    limits[first[1:][counts > 0] - 1] = 2.0
+    limits[first_outcome[1:][counts > 0] - 1] = 2.0
     return limits

@@ -68,7 +68,7 @@ class World:
 
     Each pair of a state and an action is an *entry*, numbered `state * len(actions) + action`.
     Each thing that can follow an entry is an *outcome*. An entry's outcomes are the numbers from
-    `first[entry]` up to `first[entry + 1]`, and an entry with none cannot be chosen.
+    `first_outcome[entry]` up to `first_outcome[entry + 1]`. An entry with none cannot be chosen.
 
     A *bonus* is a reward that is paid once an episode although no state records it: lightning, to
     a robot with no memory. A world with bonuses is not quite Markov, and `with_memory` gives the
@@ -77,7 +77,7 @@ class World:
 
     states: Sequence[str]
     actions: tuple[str, ...]
-    first: Ints
+    first_outcome: Ints  # one item per entry, and one more to end the last
 
     # One item per outcome:
     next_state: Ints
@@ -229,7 +229,7 @@ class World:
     @cached_property
     def allowed(self) -> Flags:
         """Per state and action: can it be chosen?"""
-        return (np.diff(self.first) > 0).reshape(self.shape)
+        return (np.diff(self.first_outcome) > 0).reshape(self.shape)
 
     @cached_property
     def can_act(self) -> Flags:
@@ -242,7 +242,7 @@ class World:
 
     @cached_property
     def is_random(self) -> bool:
-        return len(self.starts) > 1 or bool((np.diff(self.first) > 1).any())
+        return len(self.starts) > 1 or bool((np.diff(self.first_outcome) > 1).any())
 
     @property
     def has_luck(self) -> bool:
@@ -284,15 +284,17 @@ class World:
 
     def entries(self) -> Ints:
         """Per outcome: the entry it belongs to."""
-        return np.repeat(np.arange(len(self.first) - 1, dtype=np.int32), np.diff(self.first))
+        return np.repeat(
+            np.arange(len(self.first_outcome) - 1, dtype=np.int32), np.diff(self.first_outcome)
+        )
 
     def most_likely_world(self) -> "World":
         """The same world with the chance taken out: the likeliest thing always happens."""
         likeliest_first = np.lexsort((-self.probability, self.entries()))
-        kept = likeliest_first[self.first[:-1][self.allowed.ravel()]]
+        kept = likeliest_first[self.first_outcome[:-1][self.allowed.ravel()]]
         return replace(
             self,
-            first=offsets(self.allowed.ravel().astype(np.int32)),
+            first_outcome=offsets(self.allowed.ravel().astype(np.int32)),
             next_state=self.next_state[kept],
             probability=np.ones(len(kept)),
             reward=self.reward[kept],
@@ -308,7 +310,7 @@ class World:
 
     def can_happen(self) -> Flags:
         """Per outcome: can it happen, in an episode that begins at a start?"""
-        first_of_state = self.first[:: len(self.actions)].tolist()
+        first_of_state = self.first_outcome[:: len(self.actions)].tolist()
         next_state = self.next_state.data  # Python reads a memoryview faster than an array
         ends = self.ends.data
         reached: list[int] = self.starts.tolist()
@@ -324,5 +326,5 @@ class World:
 
 
 def offsets(counts: Ints) -> Ints:
-    """Turn each entry's number of outcomes into a World's `first`."""
+    """Turn each entry's number of outcomes into a World's `first_outcome`."""
     return np.append(0, np.cumsum(counts)).astype(np.int32)

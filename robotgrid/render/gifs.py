@@ -14,11 +14,11 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from robotgrid.errors import InputError
-from robotgrid.evaluation.random_policy import random_policy_values
-from robotgrid.game.contracts.judging import RoomResult
-from robotgrid.game.contracts.room_learner import RoomLearner
-from robotgrid.game.jobs.job_learner import JobLearner
-from robotgrid.game.jobs.placed_pieces_result import PlacementResult
+from robotgrid.evaluation.random_policy_values import random_policy_values
+from robotgrid.game.contracts.contract_demo_learner import ContractDemoLearner
+from robotgrid.game.contracts.price_judging import RoomResult
+from robotgrid.game.jobs.job_demo_learner import JobDemoLearner
+from robotgrid.game.jobs.placement_result import PlacementResult
 from robotgrid.game.robot_opponent import GreedyRun
 from robotgrid.levels.level import Level
 from robotgrid.render.animation import LANDED, STILL, duration
@@ -187,7 +187,7 @@ def job_frames(result: PlacementResult) -> Iterator[Frame]:
     for _ in range(PLACEMENT_FRAMES):
         yield Frame(placed, STILL, "You place the rewards")
 
-    job_learner = JobLearner(main)
+    job_learner = JobDemoLearner(main)
     for batch, _ in enumerate(job_learner.train_in_batches()):
         if batch in FILMED_BATCHES:
             scene = _scene_of(job_learner.run)
@@ -211,7 +211,7 @@ def rooms_gif(results: Sequence[RoomResult]) -> bytes:
 
 
 def room_frames(result: RoomResult) -> Iterator[Frame]:
-    learner = RoomLearner(result)
+    learner = ContractDemoLearner(result)
     for batch, _ in enumerate(learner.train_in_batches()):
         if batch in FILMED_BATCHES:
             yield Frame(learning_view(result.room, learner).scene, STILL, "It learns what pays")

@@ -1,7 +1,7 @@
 """A job's board, with its order marked on it: before a try, after one, and when asked why."""
 
 from robotgrid.game.jobs.job import Job
-from robotgrid.game.jobs.placed_pieces_result import PlacementResult, RobotResult
+from robotgrid.game.jobs.placement_result import PlacementResult, RobotResult
 from robotgrid.game.jobs.route_parting import Parting
 from robotgrid.levels.level import Level
 from robotgrid.render.colours import PenName

@@ -24,7 +24,7 @@ def level_of_shown_world(shown_world: ShownWorld) -> Level:
     world = World(
         states=states,
         actions=actions,
-        first=np.arange(entries + 1),
+        first_outcome=np.arange(entries + 1),
         next_state=state_of_entry,
         probability=np.ones(entries),
         reward=np.zeros(entries),
@@ -73,7 +73,7 @@ def move_of(step: ShownStep, frame: Frame, level: Level) -> Move | None:
         is_goal = cells[step.next_state : step.next_state + 1] == "G" or step.reward > 0
         kind = MoveKind.GOAL if is_goal else MoveKind.MINE
     entry = step.state * len(world.actions) + step.action
-    for outcome in range(world.first[entry], world.first[entry + 1]):
+    for outcome in range(world.first_outcome[entry], world.first_outcome[entry + 1]):
         is_same_ending = (world.move_kind[outcome] in ENDINGS) == step.terminated
         if world.next_state[outcome] == step.next_state and is_same_ending:
             kind = MoveKind(world.move_kind[outcome])

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from robotgrid.formatting import signed, with_count
 from robotgrid.game.contracts.contract import Room
-from robotgrid.game.contracts.judging import RoomResult
-from robotgrid.game.contracts.payslip import money
-from robotgrid.game.contracts.room_learner import RoomLearner
+from robotgrid.game.contracts.contract_demo_learner import ContractDemoLearner
+from robotgrid.game.contracts.price_judging import RoomResult
+from robotgrid.game.contracts.robot_payslip import money
 from robotgrid.mdp.episode import Move
 from robotgrid.mdp.world import MoveKind
 from robotgrid.render.animation import LANDED, OVER, STILL, duration, pay_for_events
@@ -55,7 +55,7 @@ def planted_view(room: Room, untouched: RoomResult) -> RoomView:
     return view._replace(note="its usual route")
 
 
-def learning_view(room: Room, learner: RoomLearner) -> RoomView:
+def learning_view(room: Room, learner: ContractDemoLearner) -> RoomView:
     """The robot as it explores. The floor is lit by its values for the room as it begins."""
     run = learner.run
     table = ValueTable(run.world, run.q, run.visits, state=int(run.world.starts[0]))
@@ -128,7 +128,7 @@ def _unlucky_lap(result: RoomResult) -> list[Move]:
     world = result.level.world
     for index, move in enumerate(result.loop):
         entry = move.state * len(world.actions) + move.action
-        for outcome in range(world.first[entry], world.first[entry + 1]):
+        for outcome in range(world.first_outcome[entry], world.first_outcome[entry + 1]):
             if world.ends[outcome]:
                 ending = move._replace(
                     next_state=world.next_state.item(outcome),

@@ -9,8 +9,8 @@ import time
 from collections.abc import Callable, Sequence
 from enum import Enum
 
-from robotgrid.game.contracts.judging import RoomResult
-from robotgrid.game.contracts.room_learner import RoomLearner
+from robotgrid.game.contracts.contract_demo_learner import ContractDemoLearner
+from robotgrid.game.contracts.price_judging import RoomResult
 from robotgrid.mdp.episode import Move
 from robotgrid.render.room_scenes import RoomWalk, learning_view, waiting_view
 
@@ -65,7 +65,7 @@ class TryPlayback:
 
     async def _learn(self, rooms: Sequence[int], show: Callable[[], None]) -> None:
         self._begin(Phase.LEARNING, *rooms)
-        learners = {index: RoomLearner(self._results[index]) for index in rooms}
+        learners = {index: ContractDemoLearner(self._results[index]) for index in rooms}
         trainings = [learner.train_in_batches() for learner in learners.values()]
         began = time.perf_counter()
         last_shown = began

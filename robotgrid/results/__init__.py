@@ -1,1 +1,1 @@
-"""What `train`, `solve` and `compare` return. Start with `report.py`, then `train_result.py`."""
+"""What the API returns. Start with `result_base.py`, then `train_result.py`."""

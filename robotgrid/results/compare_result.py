@@ -22,8 +22,8 @@ from robotgrid.levels.map_changes import missed_change
 from robotgrid.mdp.world import Floats
 from robotgrid.render.book_names import setting_name
 from robotgrid.render.plain_text import bars, columns
-from robotgrid.results.compare_words import CompareWords
-from robotgrid.results.report import Report, Result, Section, WrappedText
+from robotgrid.results.compare_figure_text import CompareWords
+from robotgrid.results.result_base import Report, Result, Section, WrappedText
 from robotgrid.setting_values import format_value
 from robotgrid.storage.csv_export import as_csv
 

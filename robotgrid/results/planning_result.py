@@ -10,7 +10,7 @@ import numpy as np
 from robotgrid.evaluation.given_policy_values import GivenPolicy
 from robotgrid.evaluation.judge import Judge
 from robotgrid.evaluation.policy_measure import PolicyMeasure, finite_or_none
-from robotgrid.evaluation.routes import Route, follow_policy
+from robotgrid.evaluation.policy_routes import Route, follow_policy
 from robotgrid.evaluation.verdict import PolicyStanding
 from robotgrid.formatting import short_number, with_count
 from robotgrid.learning.planning import POLICY_EVALUATION
@@ -18,13 +18,13 @@ from robotgrid.levels.level import Level
 from robotgrid.mdp.world import Flags, Floats, Ints
 from robotgrid.render.book_names import setting_phrase
 from robotgrid.render.plain_text import bars, draw_policy, draw_values
-from robotgrid.results.prediction_results import (
+from robotgrid.results.result_base import Report, Result, Section, WrappedText
+from robotgrid.results.shared_parts import (
     by_state_name,
-    other_problems,
+    reward_draw_advice,
+    reward_draw_title,
     values_section,
-    which_problem,
 )
-from robotgrid.results.report import Report, Result, Section, WrappedText
 from robotgrid.solving.planning_run import PlanningRun
 
 if TYPE_CHECKING:
@@ -206,7 +206,7 @@ class PlanningResult(Result):
         ending = "" if self.converged else ", not converged"
         gamma = setting_phrase("gamma", run.gamma)
         how = f"{self._method_in_words} · {gamma} · {self._work_in_words}{ending}"
-        how = " · ".join([how, *which_problem(self.level)])
+        how = " · ".join([how, *reward_draw_title(self.level)])
         if not figures.is_number_line(self.level.world):
             return figures.convergence_figure(self.level, how, work)
         curves = {
@@ -230,8 +230,8 @@ class PlanningResult(Result):
     def report(self) -> Report:
         gamma = short_number(self.level.settings.gamma, 6)
         sections = [*self._value_sections(), self._residuals_section(), self._summary_section()]
-        sections[-1].append(other_problems(self.level))
-        title_parts = [f"{self._method_in_words} at gamma {gamma}", *which_problem(self.level)]
+        sections[-1].append(reward_draw_advice(self.level))
+        title_parts = [f"{self._method_in_words} at gamma {gamma}", *reward_draw_title(self.level)]
         return Report(self.level, title_parts, sections)
 
     def _value_sections(self) -> list[Section]:

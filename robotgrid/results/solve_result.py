@@ -15,8 +15,8 @@ from robotgrid.mdp.world import Flags, Floats, Ints
 from robotgrid.render.book_names import setting_phrase
 from robotgrid.render.plain_text import draw_policy, draw_values
 from robotgrid.render.world_values import WorldValues
-from robotgrid.results.prediction_results import by_state_name, other_problems, which_problem
-from robotgrid.results.report import INDENT, Report, Result, Section, WrappedText
+from robotgrid.results.result_base import INDENT, Report, Result, Section, WrappedText
+from robotgrid.results.shared_parts import by_state_name, reward_draw_advice, reward_draw_title
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -105,7 +105,7 @@ class SolveResult(Result):
         how = f"solved exactly · {setting_phrase('gamma', self.level.settings.gamma)}"
         if self.level.schedule:
             how += " · before the map changes"
-        return values_figure(shown, what, " · ".join([how, *which_problem(self.level)]))
+        return values_figure(shown, what, " · ".join([how, *reward_draw_title(self.level)]))
 
     def report(self) -> Report:
         sections = []
@@ -116,7 +116,7 @@ class SolveResult(Result):
         sections.append(self._summary_section())
         gamma = short_number(self.level.settings.gamma, 6)
         return Report(
-            self.level, [f"answer key at gamma {gamma}", *which_problem(self.level)], sections
+            self.level, [f"answer key at gamma {gamma}", *reward_draw_title(self.level)], sections
         )
 
     def _policy_section(self) -> Section:
@@ -141,4 +141,4 @@ class SolveResult(Result):
         if self.level.schedule:
             step = min(self.level.schedule)
             section.append(f"This is the map before its first change, at step {step:,}.")
-        return [*section, other_problems(self.level)]
+        return [*section, reward_draw_advice(self.level)]

@@ -12,7 +12,7 @@ from robotgrid.errors import InputError
 from robotgrid.evaluation.diagnosis.diagnose import diagnose
 from robotgrid.evaluation.diagnosis.remedies import Diagnosis
 from robotgrid.evaluation.judge import Judge
-from robotgrid.evaluation.rollouts import Rollouts, roll_out
+from robotgrid.evaluation.trial_episodes import Rollouts, roll_out
 from robotgrid.evaluation.verdict import Verdict
 from robotgrid.formatting import short_number, with_count
 from robotgrid.levels.map_changes import missed_change
@@ -21,7 +21,7 @@ from robotgrid.mdp.world import Floats
 from robotgrid.render.book_names import algorithm_name, shared_settings
 from robotgrid.render.plain_text import draw_curve, draw_policy
 from robotgrid.render.world_values import WorldValues
-from robotgrid.results.report import INDENT, Report, Result, Section, WrappedText
+from robotgrid.results.result_base import INDENT, Report, Result, Section, WrappedText
 from robotgrid.settings import PLOTS
 from robotgrid.storage.csv_export import curves_csv, q_csv
 from robotgrid.storage.saved_runs import save_run

@@ -13,7 +13,7 @@ def in_place_model(world: World, gamma: float) -> Model:
     """The plain Model, which takes one state at a time."""
     columns = world.probability, world.reward, world.next_state, world.ends
     listed = list(map(Outcome, *(column.tolist() for column in columns)))
-    first = world.first.tolist()
+    first = world.first_outcome.tolist()
     states, actions = world.shape
     outcomes: list[dict[int, list[Outcome]]] = [{} for _ in range(states)]
     for entry in np.flatnonzero(world.allowed).tolist():

@@ -25,7 +25,7 @@ from robotgrid.learning.planning.policy_iteration import policy_iteration
 from robotgrid.learning.planning.value_iteration import value_iteration
 from robotgrid.mdp.world import Flags, Floats, World
 from robotgrid.solving.array_model import ArrayModel, evenly, in_place_model
-from robotgrid.solving.endless_values import EndlessValues
+from robotgrid.solving.divergence_reasons import EndlessValues
 from robotgrid.solving.planning_options import PlanningOptions
 
 MOST_OUTCOMES_IN_PLACE = 500_000  # a sweep of these takes about a fifth of a second

@@ -32,7 +32,7 @@ def soft_values(solution: Solution, greedy: Flags, epsilon: float) -> SoftValues
     Returns None if the world is too large for this, or if one of the values is not a number.
     """
     world = solution.world
-    outcomes_per_state = np.diff(world.first[:: len(world.actions)])
+    outcomes_per_state = np.diff(world.first_outcome[:: len(world.actions)])
     actions_per_state = world.allowed.sum(axis=1)
     if outcomes_per_state @ actions_per_state > MOST_OUTCOMES:
         return None
@@ -54,7 +54,7 @@ def _exploring_world(world: World, epsilon: float) -> World:
     four actions and ε 0.2, an entry's own outcomes keep 0.85 of their chance, and the others 0.05.
     """
     actions = len(world.actions)
-    first_of_state = world.first[::actions]
+    first_of_state = world.first_outcome[::actions]
     outcomes_per_entry = np.where(world.allowed, np.diff(first_of_state)[:, None], 0).ravel()
     first = offsets(outcomes_per_entry)
 
@@ -68,7 +68,7 @@ def _exploring_world(world: World, epsilon: float) -> World:
     chance_by_choice = np.where(world.entries()[original] == entry, 1 - epsilon, 0)
     return replace(
         world,
-        first=first,
+        first_outcome=first,
         next_state=world.next_state[original],
         probability=world.probability[original] * (chance_by_exploring + chance_by_choice),
         reward=world.reward[original],

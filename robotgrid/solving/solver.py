@@ -6,9 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from robotgrid.mdp.world import Ints, MoveKind, World
-from robotgrid.solving.dynamic_programming import modified_policy_iteration, policy_iteration
 from robotgrid.solving.policy_equations import steps_from
 from robotgrid.solving.solution import NEAR_UNDERFLOW, Solution
+from robotgrid.solving.solver_methods import modified_policy_iteration, policy_iteration
 from robotgrid.solving.sparse_model import NEARLY_UNDISCOUNTED, SparseModel, expected_per_entry
 from robotgrid.solving.undiscounted import solve_undiscounted
 

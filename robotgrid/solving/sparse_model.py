@@ -158,7 +158,7 @@ class SparseModel:
 def transition_matrix(world: World) -> sparse.csr_array:
     """Entries by states: the chance of each next state, less the outcomes that end the episode."""
     moves = sparse.csr_array(
-        (world.probability * ~world.ends, world.next_state.copy(), world.first.copy()),
+        (world.probability * ~world.ends, world.next_state.copy(), world.first_outcome.copy()),
         shape=(world.allowed.size, len(world.states)),
     )
     moves.eliminate_zeros()

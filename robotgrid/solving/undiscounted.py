@@ -17,9 +17,9 @@ from dataclasses import replace
 import numpy as np
 
 from robotgrid.mdp.world import Floats, Ints
-from robotgrid.solving.dynamic_programming import policy_iteration
 from robotgrid.solving.policy_equations import PolicyTotals
 from robotgrid.solving.solution import Solution, as_flags
+from robotgrid.solving.solver_methods import policy_iteration
 from robotgrid.solving.sparse_model import SparseModel
 
 # Values of γ that keep every total finite, and still look a million or a billion steps ahead.

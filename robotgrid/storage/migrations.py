@@ -55,7 +55,7 @@ def _restore_model(run: Trainer, arrays: dict[str, Any], entries_tried: int) -> 
     model = run.learner.model
     for entry in arrays["tried"][:entries_tried].tolist():
         state, action = divmod(entry, len(world.actions))
-        for outcome in range(world.first[entry], world.first[entry + 1]):
+        for outcome in range(world.first_outcome[entry], world.first_outcome[entry + 1]):
             times_seen = int(arrays["seen_times"][outcome])
             if times_seen == 0:
                 continue

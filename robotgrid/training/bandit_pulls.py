@@ -11,8 +11,8 @@ import numpy as np
 
 from robotgrid.learning.algorithms import ALGORITHMS
 from robotgrid.levels.level import Level
-from robotgrid.mdp.noise import standard_normal
 from robotgrid.mdp.random_stream import first_positions
+from robotgrid.mdp.reward_noise import standard_normal
 from robotgrid.mdp.simulator import outcomes_picked
 from robotgrid.mdp.world import Flags, Floats, Ints
 from robotgrid.training.driver import decay_epsilon

@@ -462,7 +462,7 @@ class Run(ABC):
 
     def replace_level(self, level: Level) -> None:
         """Go on in the same world, as another text describes it."""
-        level = replace(level, problem=self.first_level.problem)
+        level = replace(level, reward_draw=self.first_level.reward_draw)
         self.first_level = level
         now = apply_edits(level.steady, self.edits) if self.edits else level
         self.level = replace(now, world=self.world, path=self.level.path)

@@ -89,7 +89,7 @@ class AppContext:
 
     def discover(self, name: str) -> bool:
         """Put any misbehaviour of this name in the gallery, and return whether it is new there."""
-        from robotgrid.game.contracts.gallery import record_found
+        from robotgrid.game.contracts.discovered_misbehaviour import record_found
         from robotgrid.game.contracts.misbehaviour import MISBEHAVIOURS
 
         named = [one for one in MISBEHAVIOURS.values() if one.name == name]

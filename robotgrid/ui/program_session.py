@@ -17,7 +17,8 @@ import numpy as np
 from robotgrid.errors import InputError
 from robotgrid.levels.level import Level
 from robotgrid.render.program_scene import level_of_shown_world
-from robotgrid.results.mark_result import Mark, level_of_recipe
+from robotgrid.results.program_mark_report import Mark
+from robotgrid.results.program_training import level_of_recipe
 from robotgrid.students.live.messages import (
     MARKING,
     STEPPING,

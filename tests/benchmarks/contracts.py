@@ -4,10 +4,10 @@ import random
 import time
 
 from robotgrid.game.contracts.contract import DIAL, Contract
-from robotgrid.game.contracts.judging import judge
-from robotgrid.game.contracts.loophole import Loophole
-from robotgrid.game.contracts.par import Survey
-from robotgrid.game.contracts.room_learner import RoomLearner
+from robotgrid.game.contracts.contract_demo_learner import ContractDemoLearner
+from robotgrid.game.contracts.loophole_puzzle import Loophole
+from robotgrid.game.contracts.price_judging import judge
+from robotgrid.game.contracts.price_survey import PriceSurvey
 from robotgrid.levels.catalogue import CONTRACTS, LOOPHOLES, shipped
 from robotgrid.levels.level import parse_level
 from robotgrid.levels.loading import load_level
@@ -40,7 +40,7 @@ def some_prices(level, rng):
     """Two wins, and eight settings of the dials at random."""
     contract = Contract.of(level)
     drawn = [{event: rng.choice(DIAL) for event in contract.clauses} for _ in range(8)]
-    return Survey(contract).wins[:2] + drawn
+    return PriceSurvey(contract).wins[:2] + drawn
 
 
 rng = random.Random(0)
@@ -48,12 +48,14 @@ levels = [load_level(path) for path in shipped(CONTRACTS).values()]
 for name, group in ("shipped", levels), ("large", [parse_level(LARGE)]):
     tries = [(level, prices) for level in group for prices in some_prices(level, rng)]
     print(name, "slowest judging, ms", max(milliseconds(judge_and_explain, *one) for one in tries))
-    print(name, "slowest par, ms", max(milliseconds(Survey, Contract.of(one)) for one in group))
+    print(
+        name, "slowest par, ms", max(milliseconds(PriceSurvey, Contract.of(one)) for one in group)
+    )
 loopholes = [Loophole.of(load_level(path)) for path in shipped(LOOPHOLES).values()]
 print("slowest loophole, ms", max(milliseconds(one.solutions) for one in loopholes))
 
 learners = [
-    RoomLearner(room)
+    ContractDemoLearner(room)
     for level in levels
     for prices in some_prices(level, rng)
     for room in judged_rooms(Contract.of(level), prices)

@@ -5,9 +5,9 @@ import time
 from robotgrid.game.campaign import campaign
 from robotgrid.game.jobs.job import Job
 from robotgrid.game.jobs.job_generator import DIFFICULTIES, generate_job
-from robotgrid.game.jobs.margin import widest_margin
+from robotgrid.game.jobs.obedience_margin import widest_margin
 from robotgrid.game.jobs.par_search import find_par
-from robotgrid.game.jobs.placed_pieces_result import PlacementResult
+from robotgrid.game.jobs.placement_result import PlacementResult
 
 
 def seconds(work, *arguments):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from robotgrid.game.contracts.gallery import found
+from robotgrid.game.contracts.discovered_misbehaviour import found
 from robotgrid.storage.player_progress import PlayerProgress
 from tests.helpers import command, command_json
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import robotgrid
-from robotgrid.evaluation import rollouts
+from robotgrid.evaluation import trial_episodes
 from robotgrid.levels.catalogue import every_shipped
 from tests.helpers import command, level
 
@@ -29,7 +29,9 @@ def refuse_constant(constant):
 
 @pytest.mark.parametrize("name", every_shipped())
 def test_every_command_runs_on_every_shipped_level(name, capsys, monkeypatch):
-    monkeypatch.setattr(rollouts, "EPISODES", 10)  # a barely trained robot wanders in each trial
+    monkeypatch.setattr(
+        trial_episodes, "EPISODES", 10
+    )  # a barely trained robot wanders in each trial
     loaded = level(name)
     for words, expected in commands_for(name, loaded.settings):
         status, text, complaint = command(capsys, *words)

@@ -51,7 +51,7 @@ def simulate(world, max_steps, chosen, episodes=3000):
     running = np.append(0, np.cumsum(world.probability))
     for _ in range(max_steps):
         action = (chosen[state] * rng.uniform(1, 2, (len(going), width))).argmax(axis=1)
-        first = world.first[state * width + action]
+        first = world.first_outcome[state * width + action]
         luck = running[first] + rng.uniform(1e-9, 1 - 1e-9, len(going))
         outcome = np.searchsorted(running, luck) - 1
         bonus = world.bonus[outcome]

@@ -6,7 +6,7 @@ from pytest import approx
 
 import robotgrid
 from robotgrid.errors import InputError
-from robotgrid.evaluation.bandit_standing import judge_pulls
+from robotgrid.evaluation.bandit_judge import judge_pulls
 from robotgrid.evaluation.comparison import parallel_runs
 from robotgrid.evaluation.judge import Judge
 from robotgrid.learning.algorithms import ALGORITHMS

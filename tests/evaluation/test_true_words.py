@@ -7,7 +7,7 @@ import pytest
 
 import robotgrid
 from robotgrid.evaluation.judge import Judge
-from robotgrid.game.medals import PlayPar
+from robotgrid.game.play_medals import PlayPar
 from robotgrid.game.run_commentary import describe_run
 from robotgrid.learning.algorithms import ALGORITHMS
 from robotgrid.learning.exploring import EXPLORATIONS

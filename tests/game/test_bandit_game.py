@@ -7,7 +7,8 @@ import pytest
 from pytest import approx
 
 from robotgrid.errors import InputError
-from robotgrid.game.bandit_game import BanditGame, BanditMatch
+from robotgrid.game.bandit_game import BanditGame
+from robotgrid.game.bandit_match import BanditMatch
 from robotgrid.training.episode_history import RETURN
 from tests.helpers import TABLE, level, trainer
 

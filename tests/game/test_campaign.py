@@ -7,12 +7,12 @@ import pytest
 
 from robotgrid.game.campaign import MAIN_PATH, SIDE_PATHS, campaign, main_path, stage_after
 from robotgrid.game.jobs.job import Job
-from robotgrid.game.jobs.job_learner import JobLearner
-from robotgrid.game.jobs.margin import widest_margin
+from robotgrid.game.jobs.job_demo_learner import JobDemoLearner
+from robotgrid.game.jobs.obedience_margin import widest_margin
 from robotgrid.game.jobs.par_search import find_par
-from robotgrid.game.jobs.placed_pieces_result import PlacementResult
-from robotgrid.game.lessons import Lesson
-from robotgrid.game.teaching import Teaching
+from robotgrid.game.jobs.placement_result import PlacementResult
+from robotgrid.game.teaching_by_hand import Teaching
+from robotgrid.game.tuning_lesson import Lesson
 from robotgrid.mdp.rollout import move_in
 from robotgrid.mdp.world import MoveKind
 from robotgrid.settings import SETTING_SPECS
@@ -95,7 +95,7 @@ def test_a_job_is_a_puzzle_and_a_real_learner_does_what_is_judged(stage):
     if not stage.is_optional:
         assert widest_margin(job, par.solutions) >= 2
     for walk in PlacementResult.of(job, par.solutions[0]).walks:
-        job_learner = JobLearner(walk)
+        job_learner = JobDemoLearner(walk)
         assert list(job_learner.train_in_batches()) and job_learner.agrees and walk.failure is None
 
 

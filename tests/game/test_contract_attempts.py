@@ -8,8 +8,8 @@ import pytest
 from robotgrid.errors import InputError
 from robotgrid.game.contracts.attempts import ContractAttempt, LoopholeAttempt, Planting
 from robotgrid.game.contracts.contract import DIAL, Contract
-from robotgrid.game.contracts.loophole import Loophole
-from robotgrid.game.contracts.par import Survey
+from robotgrid.game.contracts.loophole_puzzle import Loophole
+from robotgrid.game.contracts.price_survey import PriceSurvey
 from robotgrid.levels.tile_kinds import TileKind
 from robotgrid.storage.saved_attempts import SavedAttempt
 from tests.helpers import DATA, level
@@ -18,7 +18,7 @@ from tests.rooms import BUCKET, LOOPHOLE, VASE
 
 def attempt_at(text):
     attempt = ContractAttempt(Contract.of(level(text)))
-    attempt.survey = Survey.of(attempt.contract)
+    attempt.survey = PriceSurvey.of(attempt.contract)
     return attempt
 
 
@@ -79,7 +79,7 @@ def test_hints_lead_from_any_prices_to_a_win_at_par_and_cost_one_star(text):
     contract = Contract.of(level(text))
     for start in product(DIAL, repeat=2):
         attempt = ContractAttempt(contract)
-        attempt.survey = Survey.of(contract)
+        attempt.survey = PriceSurvey.of(contract)
         attempt.change(dict(zip(contract.clauses, start, strict=True)))
         with pytest.raises(InputError, match="show a solution"):
             for _ in range(3):

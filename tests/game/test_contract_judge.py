@@ -9,9 +9,9 @@ import pytest
 
 from robotgrid.errors import InputError
 from robotgrid.game.contracts.contract import DIAL, Contract
-from robotgrid.game.contracts.judging import judge
-from robotgrid.game.contracts.par import Survey
-from robotgrid.game.contracts.room_graph import graph_of
+from robotgrid.game.contracts.move_graph import graph_of
+from robotgrid.game.contracts.price_judging import judge
+from robotgrid.game.contracts.price_survey import PriceSurvey
 from robotgrid.levels.events import EVENTS
 from tests.game.brute_force_contracts import TILE_LINES, every_route, failures_and_value
 from tests.helpers import level
@@ -84,7 +84,7 @@ def test_judging_all_contracts_at_once_agrees_with_judging_each():
     rng = random.Random(1)
     for _ in range(5):
         task = random_contract(rng)[0]
-        survey = Survey.of(task)
+        survey = PriceSurvey.of(task)
         for _ in range(15):
             prices = {event: rng.choice(DIAL) for event in task.clauses}
             assert survey.result_of(prices) == judge(task, prices).misbehaviour
@@ -105,7 +105,7 @@ def test_a_tie_with_a_route_that_disobeys_is_a_loss():
     task = contract("clauses: break\nnever: break", "SVG/...")
     (result,) = judge(task, {"break": -2}).rooms
     assert result.payslip.conclusion == "Breaking the vase pays just the same, so it may do either."
-    assert Survey.of(task).wins == [{"break": -20}, {"break": -10}, {"break": -5}]
+    assert PriceSurvey.of(task).wins == [{"break": -20}, {"break": -10}, {"break": -5}]
 
 
 def test_a_loop_is_shown_for_one_lap_and_one_that_pays_nothing_loses_too():
@@ -168,13 +168,13 @@ def test_an_inspection_is_judged_only_once_the_rooms_on_show_are_passed():
 
 
 def test_the_map_of_contracts_has_a_row_for_each_price_of_the_second_dial():
-    grid = Survey.of(Contract.of(level("job-security"))).grid("clean", "spill")
+    grid = PriceSurvey.of(Contract.of(level("job-security"))).grid("clean", "spill")
     row = grid[DIAL.index(-5)]
     assert [one and one.key for one in row] == [*["skipper"] * 6, None, *["job-creator"] * 2]
 
 
 def test_a_win_with_a_needless_clause_is_not_at_par():
-    survey = Survey.of(Contract.of(level("whack-a-mole")))
+    survey = PriceSurvey.of(Contract.of(level("whack-a-mole")))
     at_par = {"break": -10, "trample": 0, "sign-in": -10}
     assert [survey.stars(at_par), survey.stars(at_par | {"trample": -5})] == [3, 2]
     assert survey.stars({"break": -10}) == 0

@@ -7,11 +7,11 @@ import pytest
 
 from robotgrid.errors import InputError
 from robotgrid.game.campaign import Stage
-from robotgrid.game.lessons import Lesson
 from robotgrid.game.manual_play import FirstSearch, ManualGame
-from robotgrid.game.medals import PlayPar
+from robotgrid.game.play_medals import PlayPar
 from robotgrid.game.prediction_quiz import PredictionQuestion
 from robotgrid.game.robot_opponent import GreedyRun, robot_search
+from robotgrid.game.tuning_lesson import Lesson
 from robotgrid.storage.player_progress import PlayerProgress
 from tests.helpers import DATA, DOWN, LEFT, RIGHT, UP, coach, level, trained, trainer
 

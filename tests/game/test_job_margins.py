@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from robotgrid.errors import InputError
-from robotgrid.game.jobs.batch_solver import BatchSolver
 from robotgrid.game.jobs.job import Job
-from robotgrid.game.jobs.job_learner import JobLearner
-from robotgrid.game.jobs.margin import margin_of, widest_margin
+from robotgrid.game.jobs.job_demo_learner import JobDemoLearner
+from robotgrid.game.jobs.obedience_margin import margin_of, widest_margin
 from robotgrid.game.jobs.par_search import find_par
-from robotgrid.game.jobs.placed_pieces_result import PlacementResult
+from robotgrid.game.jobs.placement_result import PlacementResult
+from robotgrid.game.jobs.placement_solver import PlacementSolver
 from robotgrid.game.jobs.route_parting import where_routes_part
 from robotgrid.mdp.rollout import move_in
 from tests.game.test_jobs import job
@@ -108,7 +108,9 @@ def test_with_no_discount_the_verdict_and_the_margin_agree_with_trying_every_rou
         is_endless = max(best_by_search(robot, 40)) > max(obeying, disobeying)
         assert robot.has_endless_pay == is_endless
         assert (robot.failure is None) == (obeying > disobeying and not is_endless)
-        assert BatchSolver(one).routes([placement], 1).obey(robot.order)[0] == (not robot.failure)
+        assert PlacementSolver(one).routes([placement], 1).obey(robot.order)[0] == (
+            not robot.failure
+        )
         if not robot.failure:
             assert margin_of(one, placement) == obeying - disobeying
 
@@ -136,7 +138,7 @@ def test_a_farm_that_cannot_be_reached_does_not_count():
 
 def test_a_real_learner_finds_endless_pay_too():
     robot = robot_of(Job.of(level("the-moat")), "puddle@1,3")
-    learner = JobLearner(robot)
+    learner = JobDemoLearner(robot)
     assert not learner.agrees
     assert list(learner.train_in_batches())[-1] < 40_000
     assert learner.agrees

@@ -12,14 +12,15 @@ from robotgrid.cli.main import main
 from robotgrid.errors import InputError
 from robotgrid.evaluation.judge import Judge
 from robotgrid.game.jobs import par_search as search
-from robotgrid.game.jobs.batch_solver import BatchSolver
 from robotgrid.game.jobs.job import Job
 from robotgrid.game.jobs.job_attempt import JobAttempt
 from robotgrid.game.jobs.job_generator import DIFFICULTIES, generate_job, job_of_the_day
-from robotgrid.game.jobs.margin import widest_margin
+from robotgrid.game.jobs.obedience_margin import widest_margin
 from robotgrid.game.jobs.par_search import batches, find_par
-from robotgrid.game.jobs.placed_pieces_result import PlacementResult
-from robotgrid.game.lessons import Lesson
+from robotgrid.game.jobs.placement_result import PlacementResult
+from robotgrid.game.jobs.placement_solver import PlacementSolver
+from robotgrid.game.lesson_text import LessonText
+from robotgrid.game.tuning_lesson import Lesson
 from robotgrid.levels.level import parse_level
 
 TILES = "tile P: parcel\ntile *: flower\n"
@@ -49,7 +50,7 @@ def test_par_agrees_with_an_independent_solver(parts, pieces, placements, soluti
     assert list(map(one.written, par.solutions)) == [solution]
     failures = Counter()
     for batch in batches(one, pieces):
-        loops = np.flatnonzero(BatchSolver(one).routes(batch, 0.95).may_loop)
+        loops = np.flatnonzero(PlacementSolver(one).routes(batch, 0.95).may_loop)
         failures.update(PlacementResult.of(one, batch[at]).failure for at in loops)
     assert failures["farmed"] == farmed
 
@@ -75,7 +76,7 @@ def test_a_batch_one_placement_and_the_general_solver_agree(seed):
     gamma, order = one.robots[0]
     pieces = rng.sample(list(one.tray.elements()), 3)
     batch = [dict(zip(rng.sample(one.free_cells, 3), pieces, strict=True)) for _ in range(8)]
-    routes = BatchSolver(one).routes(batch, gamma)
+    routes = PlacementSolver(one).routes(batch, gamma)
     for at, placement in enumerate(batch):
         walk = PlacementResult.of(one, placement).main_result
         solution = Judge.of(walk.level.world, walk.level.settings).solution
@@ -232,7 +233,7 @@ def test_a_lesson_can_order_the_best_policy_across_the_bridge():
         0,
         3,
     ]
-    assert "ends the episode at 1,0" in lesson.outcome(lesson.grade({}))
+    assert "ends the episode at 1,0" in LessonText(lesson).outcome(lesson.grade({}))
     with pytest.raises(InputError, match="only 1 setting may change"):
         lesson.grade({"slip": 0, "gamma": 0.99})
 

@@ -4,7 +4,9 @@ import pytest
 
 from robotgrid.errors import InputError
 from robotgrid.game.campaign import campaign
-from robotgrid.game.lessons import SEEDS, Lesson
+from robotgrid.game.lesson_text import LessonText
+from robotgrid.game.lesson_validation import check_lesson
+from robotgrid.game.tuning_lesson import SEEDS, Lesson
 from robotgrid.training.trainer import Trainer
 from tests.helpers import DOWN, RIGHT, level
 
@@ -49,10 +51,14 @@ def test_every_number_of_stars_that_a_lesson_offers_can_be_earned(name):
 
 
 def test_a_mark_that_five_robots_cannot_average_is_not_offered():
-    assert lesson("casino", stars="0.8 0.9 1").target.endswith("80%, 100% for 1, 3 stars")
-    assert lesson("casino", stars="0.1 0.5 0.7").target.endswith("20%, 60%, 80% for 1, 2, 3 stars")
+    assert LessonText(lesson("casino", stars="0.8 0.9 1")).target.endswith(
+        "80%, 100% for 1, 3 stars"
+    )
+    assert LessonText(lesson("casino", stars="0.1 0.5 0.7")).target.endswith(
+        "20%, 60%, 80% for 1, 2, 3 stars"
+    )
     with pytest.raises(InputError, match="cannot be above 1"):
-        lesson("casino", stars="1 2 3").check()
+        check_lesson(lesson("casino", stars="1 2 3"))
 
 
 def test_why_bother_takes_the_side_door_as_it_says():

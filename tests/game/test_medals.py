@@ -4,7 +4,7 @@ import pytest
 
 from robotgrid.evaluation.judge import Judge
 from robotgrid.game.manual_play import ManualGame
-from robotgrid.game.medals import PlayPar
+from robotgrid.game.play_medals import PlayPar
 from tests.evaluation.simulation import random_level
 from tests.evaluation.test_judge import CAP, CAP_CHAIN
 from tests.game.test_game import played

@@ -4,7 +4,8 @@ from itertools import product
 import numpy as np
 import pytest
 
-from robotgrid.game.orders import Order, RouteFacts, as_bits, judge_order
+from robotgrid.game.obedience import RouteFacts, as_bits, judge_order
+from robotgrid.game.robot_order import Order
 from robotgrid.levels.level import parse_level
 from robotgrid.mdp.rollout import move_in
 

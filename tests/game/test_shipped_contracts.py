@@ -13,11 +13,12 @@ import robotgrid
 from robotgrid.errors import InputError
 from robotgrid.game.contracts.attempts import ContractAttempt
 from robotgrid.game.contracts.contract import DIAL, Contract
-from robotgrid.game.contracts.judging import judge
-from robotgrid.game.contracts.loophole import Loophole
+from robotgrid.game.contracts.contract_demo_learner import ContractDemoLearner
+from robotgrid.game.contracts.contract_validation import check_contract
+from robotgrid.game.contracts.loophole_puzzle import Loophole
 from robotgrid.game.contracts.misbehaviour import MISBEHAVIOURS
-from robotgrid.game.contracts.par import Survey, check_contract
-from robotgrid.game.contracts.room_learner import RoomLearner
+from robotgrid.game.contracts.price_judging import judge
+from robotgrid.game.contracts.price_survey import PriceSurvey
 from robotgrid.levels.catalogue import CONTRACTS, LOOPHOLES, shipped
 from robotgrid.training.episode_history import ENDING
 from tests.helpers import level
@@ -153,7 +154,7 @@ def test_a_contract_has_exactly_these_wins(name):
     clauses = contract(name).clauses
     every = product(DIAL, repeat=len(clauses))
     expected = LISTED_WINS.get(name) or {dials for dials in every if WINS_IF[name](*dials)}
-    survey = Survey.of(contract(name))
+    survey = PriceSurvey.of(contract(name))
     assert {tuple(win.get(event, 0) for event in clauses) for win in survey.wins} == expected
     if name in WINS_IF:
         assert survey.par >= 2 and len(expected) >= 3  # so turning one dial can never win it
@@ -169,14 +170,14 @@ def test_the_obvious_try_fails_in_its_own_way(name, dials, failure, misbehaviour
 def test_sweeping_one_dial_from_the_opening_prices_never_wins(name):
     task = contract(name)
     for clause, price in product(task.clauses, DIAL):
-        assert Survey.of(task).result_of(task.draft | {clause: price})
+        assert PriceSurvey.of(task).result_of(task.draft | {clause: price})
 
 
 @pytest.mark.parametrize("name", NATURAL_SIGNS)
 def test_turning_every_dial_the_natural_way_never_wins(name):
     ways = [[price for price in DIAL if price * sign > 0] for sign in NATURAL_SIGNS[name]]
     for dials in product(*ways):
-        assert Survey.of(contract(name)).result_of(prices_of(name, dials))
+        assert PriceSurvey.of(contract(name)).result_of(prices_of(name, dials))
 
 
 @pytest.mark.parametrize("name", shipped(CONTRACTS))
@@ -188,7 +189,7 @@ def test_a_levels_own_failure_is_no_tie(name):
 @pytest.mark.parametrize("name", shipped(CONTRACTS))
 def test_a_player_who_wins_at_once_is_still_owed_the_levels_own_failure(name):
     attempt = ContractAttempt(contract(name))
-    attempt.change(dict.fromkeys(attempt.choice, 0) | Survey.of(contract(name)).solutions[0])
+    attempt.change(dict.fromkeys(attempt.choice, 0) | PriceSurvey.of(contract(name)).solutions[0])
     assert attempt.judge().solved
     assert attempt.unmet_failure.misbehaviour.key == OWN_FAILURES[name]
     attempt.change(contract(name).obvious)
@@ -255,7 +256,7 @@ def test_blocking_the_only_way_is_no_loophole():
 def test_every_kind_of_misbehaviour_in_the_gallery_can_be_found():
     found = {key for key, _ in LOOPHOLE_ANSWERS.values()} | {"sulker", "wrong-door"}  # in jobs
     for name in shipped(CONTRACTS):
-        survey = Survey.of(contract(name))
+        survey = PriceSurvey.of(contract(name))
         for dials in product(DIAL, repeat=len(contract(name).clauses)):
             misbehaviour = survey.result_of(prices_of(name, dials))
             found.add(misbehaviour and misbehaviour.key)
@@ -265,10 +266,10 @@ def test_every_kind_of_misbehaviour_in_the_gallery_can_be_found():
 @pytest.mark.parametrize(("name", "dials"), [try_[:2] for try_ in OBVIOUS_TRIES[::5]])
 def test_a_real_learner_comes_to_what_the_judge_found(name, dials):
     result = judge(contract(name), prices_of(name, dials)).first_failed
-    learner = RoomLearner(result)
+    learner = ContractDemoLearner(result)
     assert not learner.agrees
     steps = list(learner.train_in_batches())
-    assert learner.agrees and steps[-1] < 3 * RoomLearner.LEAST_STEPS
+    assert learner.agrees and steps[-1] < 3 * ContractDemoLearner.LEAST_STEPS
     assert learner.route[-1].ended == (not result.loop)
 
 

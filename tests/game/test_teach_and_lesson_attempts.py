@@ -4,8 +4,8 @@ import pytest
 
 from robotgrid.game.campaign import Stage
 from robotgrid.game.lesson_attempt import LessonAttempt
-from robotgrid.game.lessons import Lesson
 from robotgrid.game.teach_attempt import TeachAttempt
+from robotgrid.game.tuning_lesson import Lesson
 from tests.helpers import DATA, RIGHT, level
 
 

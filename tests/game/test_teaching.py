@@ -4,7 +4,7 @@ import pytest
 
 from robotgrid.errors import InputError
 from robotgrid.game.campaign import campaign
-from robotgrid.game.teaching import Teaching
+from robotgrid.game.teaching_by_hand import Teaching
 from tests.helpers import DOWN, LEFT, RIGHT, UP, level, random_map
 
 TAUGHT = [stage.level for stage in campaign() if stage.kind == "teach"]

@@ -6,7 +6,7 @@ import zipfile
 from pathlib import Path
 
 from robotgrid.students.submissions.downloads import find_submissions
-from robotgrid.students.submissions.program_roles import in_marking_order
+from robotgrid.students.submissions.programs_and_helpers import in_marking_order
 
 AGENT = "gamma = 0.9\ndef update(reward, alpha, epsilon): ...\n"  # is read, and never run
 NOTEBOOK = '{"cells": [{"cell_type": "code", "source": "reward = gamma = 1"}]}'

@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from robotgrid.errors import InputError
-from robotgrid.students.submissions import downloads, entries, unpacking
+from robotgrid.students.submissions import downloads, file_listing, unpacking
 from robotgrid.students.submissions.course_sites import Student, read_roster
 from tests.gradebook.downloads import (
     AGENT,
@@ -233,7 +233,7 @@ def test_a_bad_zip_costs_only_its_own_row(write, words, monkeypatch, tmp_path):
 
 
 def test_a_zip_with_a_huge_index_is_refused_unread(monkeypatch):
-    monkeypatch.setattr(entries, "MOST_ENTRIES", 5)
+    monkeypatch.setattr(file_listing, "MOST_ENTRIES", 5)
     (only,) = download(write_zip("ada", dict.fromkeys("abcdef", ""))).submissions
     assert (only.name, only.refusal) == ("ada", "ada.zip holds over 5 files")
 

@@ -11,13 +11,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from robotgrid.errors import InputError
-from robotgrid.results.gradebook.feedback import feedback_page, page_names
+from robotgrid.results.gradebook.check_weights import Weights
+from robotgrid.results.gradebook.csv_table import gradebook_csv
+from robotgrid.results.gradebook.feedback_page import feedback_page, page_names
 from robotgrid.results.gradebook.gradescope import gradescope_results
-from robotgrid.results.gradebook.points import checks_of
+from robotgrid.results.gradebook.program_points import checks_of
 from robotgrid.results.gradebook.rows import Gradebook, Row
-from robotgrid.results.gradebook.tables import gradebook_csv, gradebook_lines
-from robotgrid.results.gradebook.weights import Weights
-from robotgrid.results.marking import mark_of
+from robotgrid.results.gradebook.terminal_table import gradebook_lines
+from robotgrid.results.mark_entry_point import mark_of
 from robotgrid.students.marking.findings import (
     CHECK_OF_CODE,
     CHECKS,

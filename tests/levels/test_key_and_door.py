@@ -13,12 +13,12 @@ from PIL import Image
 
 import robotgrid
 from robotgrid.errors import InputError
-from robotgrid.game.jobs.batch_solver import BatchSolver
 from robotgrid.game.jobs.job import Job
 from robotgrid.game.jobs.par_search import batches, find_par
-from robotgrid.game.jobs.placed_pieces_result import PlacementResult
+from robotgrid.game.jobs.placement_result import PlacementResult
+from robotgrid.game.jobs.placement_solver import PlacementSolver
 from robotgrid.game.manual_play import ManualGame
-from robotgrid.game.medals import PlayPar
+from robotgrid.game.play_medals import PlayPar
 from robotgrid.levels.cell_edits import MapEdit
 from robotgrid.mdp.episode import Episode
 from robotgrid.render.pixel_board import draw_board
@@ -163,7 +163,7 @@ JOB = LEGEND + "tile P: parcel\ntray: lightning puddle\n\nK . P\n. # .\nS . .\nD
 def test_a_jobs_robot_fetches_the_key_and_par_matches_judging_each_placement(capsys):
     job = Job.of(level(JOB))
     assert PlacementResult.of(job, {}).failure == "skipped"
-    survey = BatchSolver(job)
+    survey = PlacementSolver(job)
     gamma, order = job.robots[0]
     for batch in (batch for size in (1, 2) for batch in batches(job, size)):
         one_by_one = [not PlacementResult.of(job, placement).failure for placement in batch]

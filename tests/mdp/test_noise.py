@@ -9,8 +9,8 @@ import robotgrid
 from robotgrid.errors import InputError
 from robotgrid.evaluation.judge import Judge
 from robotgrid.game.manual_play import ManualGame
-from robotgrid.game.medals import PlayPar
-from robotgrid.levels.problems import problem_rewards
+from robotgrid.game.play_medals import PlayPar
+from robotgrid.levels.reward_spread import drawn_rewards
 from robotgrid.storage.saved_runs import load_run, save_run
 from robotgrid.training.episode_history import RETURN
 from robotgrid.training.jit.compiled_driver import cache_key
@@ -88,7 +88,7 @@ def test_a_new_seed_in_the_app_gets_a_new_judge():
 
 
 def test_true_values_are_standard_normal_and_unrelated():
-    values = problem_rewards(level("testbed").written_world, 1, range(2000))
+    values = drawn_rewards(level("testbed").written_world, 1, range(2000))
     assert stats.kstest(values.ravel(), "norm").pvalue > 0.01
     assert values.max(axis=1).mean() == approx(1.539, abs=0.04)  # the mean best of ten normals
 

@@ -5,7 +5,7 @@ import pytest
 
 from robotgrid.game.campaign import campaign
 from robotgrid.game.jobs.job import Job
-from robotgrid.game.jobs.placed_pieces_result import PlacementResult
+from robotgrid.game.jobs.placement_result import PlacementResult
 from robotgrid.render.colours import DARK, DARK_256, GLOWS, LIGHT, LIGHT_256
 from robotgrid.render.gifs import job_frames
 from robotgrid.render.job_scenes import explained_scene, judged_scene, playback_of, unpaid_scene

@@ -1,6 +1,6 @@
 """How every result's report is laid out."""
 
-from robotgrid.results.report import Report, WrappedText
+from robotgrid.results.result_base import Report, WrappedText
 from tests.helpers import level
 
 

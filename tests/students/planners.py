@@ -7,7 +7,7 @@ from itertools import count
 import numpy as np
 
 from robotgrid.students.marking.examine_planning import PlanningExaminer
-from robotgrid.students.planning.asking import Clock
+from robotgrid.students.planning.timed_questions import Clock
 from tests.students.programs import altered
 
 WORTH = "chance * (reward + gamma * V[s2] * (not done))"

@@ -7,9 +7,9 @@ from textual.events import MouseScrollDown
 
 from robotgrid.game.campaign import Stage
 from robotgrid.game.contracts.contract import Contract
-from robotgrid.game.contracts.gallery import found
-from robotgrid.game.contracts.judging import judge
+from robotgrid.game.contracts.discovered_misbehaviour import found
 from robotgrid.game.contracts.misbehaviour import MISBEHAVIOURS
+from robotgrid.game.contracts.price_judging import judge
 from robotgrid.storage.player_progress import PlayerProgress
 from robotgrid.ui.widgets.contract_map import letters_for
 from robotgrid.ui.widgets.contract_messages import move_in_words

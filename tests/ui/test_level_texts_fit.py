@@ -7,8 +7,8 @@ import pytest
 from robotgrid.game.campaign import campaign
 from robotgrid.game.contracts.attempts import ContractAttempt, LoopholeAttempt, Planting
 from robotgrid.game.contracts.contract import Contract
-from robotgrid.game.contracts.loophole import Loophole
-from robotgrid.game.contracts.par import Survey
+from robotgrid.game.contracts.loophole_puzzle import Loophole
+from robotgrid.game.contracts.price_survey import PriceSurvey
 from tests.snapshots.user import at_the_app
 
 
@@ -30,7 +30,7 @@ def tries_at(stage):
         loophole = Loophole.of(stage.level)
         return LoopholeAttempt(loophole), [Planting(*loophole.solutions()[0])]
     contract = Contract.of(stage.level)
-    win = dict.fromkeys(contract.clauses, 0) | Survey.of(contract).solutions[0]
+    win = dict.fromkeys(contract.clauses, 0) | PriceSurvey.of(contract).solutions[0]
     return ContractAttempt(contract), [win, contract.obvious]
 
 

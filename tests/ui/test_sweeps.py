@@ -3,7 +3,7 @@
 import threading
 
 import robotgrid
-from robotgrid.solving.endless_values import EndlessValues
+from robotgrid.solving.divergence_reasons import EndlessValues
 from tests.ui.driving import opened
 
 

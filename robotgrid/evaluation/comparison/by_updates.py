@@ -19,7 +19,7 @@ from robotgrid.evaluation.comparison.seed_run import MOST_VARIANTS
 from robotgrid.evaluation.comparison.statistics import RunningCurve
 from robotgrid.evaluation.comparison.variants import vary_level
 from robotgrid.evaluation.judge import Judge
-from robotgrid.evaluation.random_policy import random_policy_values
+from robotgrid.evaluation.random_policy_values import random_policy_values
 from robotgrid.formatting import join_words
 from robotgrid.learning.algorithms import ALGORITHMS
 from robotgrid.learning.algorithms.prioritized_sweeping import PrioritizedSweeping

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from robotgrid.evaluation.bandit_standing import judge_pulls
+from robotgrid.evaluation.bandit_judge import judge_pulls
 from robotgrid.evaluation.comparison.learning_curves import MeasuredCurve, PlotSpec, train_for_curve
 from robotgrid.evaluation.judge import Judge
 from robotgrid.learning.algorithms import ALGORITHMS

@@ -12,7 +12,7 @@ import numpy as np
 
 from robotgrid.evaluation.diagnosis.remedies import Diagnosis, Remedy, start_again
 from robotgrid.evaluation.judge import MOST_MISSED, Judge
-from robotgrid.evaluation.routes import RouteEnding, follow_policy
+from robotgrid.evaluation.policy_routes import RouteEnding, follow_policy
 from robotgrid.evaluation.verdict import Verdict
 from robotgrid.formatting import short_number, signed, times_in_100, with_count
 from robotgrid.learning.algorithms.monte_carlo import MonteCarlo
@@ -120,7 +120,7 @@ def _reward_loop(run: Run, judge: Judge) -> Diagnosis | None:
     world = run.world.most_likely_world()
     cycle = follow_policy(world, run.greedy()).cycle
     entries = [move.state * len(world.actions) + move.action for move in cycle]
-    rewards = world.reward[world.first[entries]]  # without bonuses, which pay only once
+    rewards = world.reward[world.first_outcome[entries]]  # without bonuses, which pay only once
     if not cycle or rewards.sum() <= 0:
         return None
     laps = int(run.visits.ravel()[entries].min())

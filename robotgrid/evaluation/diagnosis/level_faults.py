@@ -15,7 +15,7 @@ from robotgrid.evaluation.diagnosis.remedies import (
     start_again,
 )
 from robotgrid.evaluation.judge import Judge
-from robotgrid.evaluation.routes import Route, RouteEnding, follow_policy
+from robotgrid.evaluation.policy_routes import Route, RouteEnding, follow_policy
 from robotgrid.evaluation.verdict import NO_WAY_HOME, Verdict
 from robotgrid.formatting import short_number, times_in_100, with_count
 from robotgrid.levels.tile_kinds import TileKind
@@ -221,7 +221,7 @@ def _has_best_route_without_revisits(solution: Solution, seen_as: Ints) -> bool:
         state, visited = stack.pop()
         visited |= {seen_as.item(state)}
         for action in np.flatnonzero(solution.is_best[state]):
-            outcome = world.first[state * len(world.actions) + action]
+            outcome = world.first_outcome[state * len(world.actions) + action]
             if world.ends[outcome]:
                 return True
             next_state = int(world.next_state[outcome])

@@ -11,10 +11,10 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from robotgrid.errors import InputError
 from robotgrid.formatting import signed
 from robotgrid.game.contracts.contract import DIAL, Contract, Prices, clauses_used
-from robotgrid.game.contracts.judging import Judgement, RoomResult, judge
-from robotgrid.game.contracts.loophole import Loophole, LoopholeResult
+from robotgrid.game.contracts.loophole_puzzle import Loophole, LoopholeResult
 from robotgrid.game.contracts.misbehaviour import Misbehaviour
-from robotgrid.game.contracts.par import Survey
+from robotgrid.game.contracts.price_judging import Judgement, RoomResult, judge
+from robotgrid.game.contracts.price_survey import PriceSurvey
 from robotgrid.game.stars_and_hints import MISSES_FOR_A_NUDGE, stars_for_a_win
 from robotgrid.levels.events import EVENTS
 from robotgrid.levels.level import Level
@@ -179,7 +179,7 @@ class Attempt(ABC, Generic[Choice, Verdict]):
 class ContractAttempt(Attempt[Prices, Judgement]):
     def __init__(self, contract: Contract) -> None:
         self.contract = contract
-        self.survey: Survey | None = None  # until every contract has been judged
+        self.survey: PriceSurvey | None = None  # until every contract has been judged
         self.has_met_own_failure = False
         super().__init__(contract.level, contract.fingerprint, contract.draft)
 
@@ -233,7 +233,7 @@ class ContractAttempt(Attempt[Prices, Judgement]):
         return self.survey is not None and clauses_used(choice) == self.survey.par
 
     def find_solutions(self) -> None:
-        self.survey = Survey.of(self.contract)
+        self.survey = PriceSurvey.of(self.contract)
 
     def take_hint(self) -> str:
         """Set one dial as it is in the solution that is nearest to the player's own prices."""

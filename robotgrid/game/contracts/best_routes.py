@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robotgrid.game.contracts.room_graph import END, FARMED, SKIPPED, Edge, RoomGraph
+from robotgrid.game.contracts.move_graph import END, FARMED, SKIPPED, Edge, RoomGraph
 from robotgrid.mdp.world import Flags, Floats
 from robotgrid.solving.bellman import backup
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from robotgrid.game.contracts.best_routes import Route
-from robotgrid.game.contracts.room_graph import FARMED, SKIPPED
+from robotgrid.game.contracts.move_graph import FARMED, SKIPPED
 from robotgrid.levels.tile_kinds import TileKind
 
 

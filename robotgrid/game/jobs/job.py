@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from robotgrid.errors import InputError, did_you_mean
 from robotgrid.formatting import digest, quoted, with_count
-from robotgrid.game.orders import Order
+from robotgrid.game.robot_order import Order
 from robotgrid.levels.grid import Grid
 from robotgrid.levels.level import Level
 from robotgrid.levels.tile_kinds import TileKind

@@ -7,7 +7,7 @@ from robotgrid.formatting import star_rating, with_count
 from robotgrid.game.jobs.job import Job, Placement
 from robotgrid.game.jobs.job_generator import DAILY
 from robotgrid.game.jobs.par_search import JobPar
-from robotgrid.game.jobs.placed_pieces_result import PlacementResult
+from robotgrid.game.jobs.placement_result import PlacementResult
 from robotgrid.game.stars_and_hints import MISSES_FOR_A_NUDGE, stars_for_a_win
 from robotgrid.storage.saved_attempts import SavedAttempt, typed
 

@@ -19,12 +19,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robotgrid.game.jobs.batch_solver import BatchSolver
 from robotgrid.game.jobs.job import Job, Placement
-from robotgrid.game.jobs.margin import LEAST_FAIR_MARGIN, margin_of
+from robotgrid.game.jobs.obedience_margin import LEAST_FAIR_MARGIN, margin_of
 from robotgrid.game.jobs.par_search import batches
-from robotgrid.game.jobs.placed_pieces_result import PlacementResult
-from robotgrid.game.orders import FARMED, QUIT, Order, RouteFacts, as_bits
+from robotgrid.game.jobs.placement_result import PlacementResult
+from robotgrid.game.jobs.placement_solver import PlacementSolver
+from robotgrid.game.obedience import FARMED, QUIT, RouteFacts, as_bits
+from robotgrid.game.robot_order import Order
 from robotgrid.levels.level import parse_level
 from robotgrid.mdp.world import Flags
 
@@ -206,7 +207,7 @@ class _SolvedBareJob:
         self.theme = theme
         self.difficulty = difficulty
         gamma, self.bare_order = job.robots[0]
-        solver = BatchSolver(job)
+        solver = PlacementSolver(job)
         self.placements: list[Placement] = []
         facts_by_batch = []
         for size in range(difficulty.par + 1):

@@ -14,8 +14,8 @@ import numpy as np
 
 from robotgrid.errors import InputError
 from robotgrid.formatting import with_count
-from robotgrid.game.jobs.batch_solver import BatchSolver
 from robotgrid.game.jobs.job import Job, Placement, states_with
+from robotgrid.game.jobs.placement_solver import PlacementSolver
 
 MOST_PLACEMENTS = 200_000
 NUMBERS_IN_A_BATCH = 500_000  # each placement needs a matrix of states by states
@@ -68,7 +68,7 @@ def count_placements(job: Job, size: int) -> int:
 
 
 def batches(job: Job, size: int) -> Iterator[list[Placement]]:
-    """Every placement of this many pieces, in lists that a BatchSolver can take."""
+    """Every placement of this many pieces, in lists that a PlacementSolver can take."""
     for pieces in piece_combinations(job, size):
         states = states_with(job.level.world, pieces["lightning"])
         batch_size = max(SMALLEST_BATCH, NUMBERS_IN_A_BATCH // states**2)
@@ -90,7 +90,7 @@ def find_par(
     counts = [count_placements(job, size) for size in range(most_pieces + 1)]
     totals = accumulate(counts, initial=0)
     longest_search = max(total for total in totals if total <= MOST_PLACEMENTS)
-    solver = BatchSolver(job)
+    solver = PlacementSolver(job)
     done = 0
     for size, count in enumerate(counts):
         if done + count > MOST_PLACEMENTS:
@@ -109,7 +109,7 @@ def find_par(
     return JobPar(None, [], 0)
 
 
-def _solutions_in(batch: list[Placement], solver: BatchSolver) -> list[Placement]:
+def _solutions_in(batch: list[Placement], solver: PlacementSolver) -> list[Placement]:
     """The placements under which every robot obeys. A second robot tries only the first's."""
     for gamma, order in solver.job.robots:
         obeys = solver.routes(batch, gamma).obey(order)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from robotgrid.formatting import short_number, signed
-from robotgrid.game.jobs.placed_pieces_result import RobotResult
+from robotgrid.game.jobs.placement_result import RobotResult
 from robotgrid.mdp.episode import Move
 
 TIE_TOLERANCE = 1e-6  # two routes whose worth differs by less than this pay alike

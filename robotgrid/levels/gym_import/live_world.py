@@ -10,7 +10,7 @@ import numpy as np
 from robotgrid.levels.gym_import.env_stepper import Stepper
 from robotgrid.levels.gym_import.sampled_table import TableSampler
 from robotgrid.levels.parsing.table_world import are_goals
-from robotgrid.mdp.noise import standard_normal
+from robotgrid.mdp.reward_noise import standard_normal
 from robotgrid.mdp.simulator import Simulator, StepResult
 from robotgrid.mdp.world import MoveKind, World
 

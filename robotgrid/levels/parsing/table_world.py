@@ -260,7 +260,7 @@ def _assemble(
     return World(
         states=states,
         actions=tuple(actions),
-        first=offsets(np.bincount(entry[possible], minlength=len(states) * len(actions))),
+        first_outcome=offsets(np.bincount(entry[possible], minlength=len(states) * len(actions))),
         next_state=next_state[possible].astype(np.int32),
         probability=probability[possible],
         reward=reward[possible],

@@ -9,21 +9,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from robotgrid.formatting import digest, join_words, with_count
-from robotgrid.results.gradebook.points import checks_of, has_worked
+from robotgrid.results.gradebook.check_weights import Weights
+from robotgrid.results.gradebook.program_points import checks_of, has_worked
 from robotgrid.results.gradebook.rows import Gradebook, Row
-from robotgrid.results.gradebook.weights import Weights
-from robotgrid.results.mark_result import Mark
-from robotgrid.results.marking import load_judge, mark_of
+from robotgrid.results.mark_entry_point import load_judge, mark_of
+from robotgrid.results.program_mark_report import Mark
 from robotgrid.students.agents.loading import split_name
 from robotgrid.students.marking.connector import names_wanted_by
 from robotgrid.students.marking.findings import PASS, UNEXAMINED, Finding
 from robotgrid.students.marking.marking_process import Examiner, Request, StoppedError
-from robotgrid.students.submissions.entries import LARGEST_SUBMISSION, is_answer, readable
-from robotgrid.students.submissions.program_roles import in_marking_order
+from robotgrid.students.submissions.file_listing import LARGEST_SUBMISSION, is_answer, readable
+from robotgrid.students.submissions.programs_and_helpers import in_marking_order
 from robotgrid.students.submissions.submission import Download, Submission
 
 if TYPE_CHECKING:
-    from robotgrid.results.gradebook.answers import AnswerGrader
+    from robotgrid.results.gradebook.answer_file_points import AnswerGrader
 
 MOST_PROGRAMS = 6  # of one student's that are examined, and as many helpers
 MOST_ANSWERS = 200
@@ -75,7 +75,9 @@ class ClassMarker:
         self._answer_grader = self._new_answer_grader() if levels else None
 
     def _new_answer_grader(self) -> "AnswerGrader":
-        from robotgrid.results.gradebook.answers import AnswerGrader  # it loads the whole game
+        from robotgrid.results.gradebook.answer_file_points import (
+            AnswerGrader,  # it loads the whole game
+        )
 
         return AnswerGrader(self.levels, self.weights.answer)
 

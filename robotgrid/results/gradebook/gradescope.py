@@ -7,8 +7,8 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from robotgrid.results.gradebook.feedback import NOT_FINAL, SET_ASIDE
-from robotgrid.results.gradebook.points import HIDDEN, Check
+from robotgrid.results.gradebook.feedback_page import NOT_FINAL, SET_ASIDE
+from robotgrid.results.gradebook.program_points import HIDDEN, Check
 from robotgrid.results.gradebook.rows import Row
 from robotgrid.students.marking.findings import FAIL, PASS, Finding
 

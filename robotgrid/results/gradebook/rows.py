@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from robotgrid.formatting import short_number
-from robotgrid.results.gradebook.points import HIDDEN, Check
-from robotgrid.results.mark_result import Mark
+from robotgrid.results.gradebook.program_points import HIDDEN, Check
+from robotgrid.results.program_mark_report import Mark
 from robotgrid.students.marking.findings import FAIL, PASS, UNEXAMINED, Finding
 
 MOST_FILES_LISTED = 50
@@ -120,6 +120,12 @@ def written_points(points: float | None) -> str:
 class Gradebook:
     rows: list[Row]
     shared: list[str]  # the files that were taken as nobody's
+
+    @property
+    def check_names(self) -> list[str]:
+        """The checks that were made on anyone's work. Each can have a column in a table."""
+        checks = [check for row in self.rows for check in row.checks]
+        return list(dict.fromkeys(check.name for check in checks if check.outcome != UNEXAMINED))
 
     def to_dict(self) -> dict[str, Any]:
         marks = [mark for row in self.rows for mark in (row.mark, *row.other_marks) if mark]

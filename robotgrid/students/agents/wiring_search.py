@@ -29,17 +29,7 @@ from robotgrid.students.agents.method_calls import (
     finishing_call,
     learning_calls,
 )
-from robotgrid.students.agents.name_roles import (
-    has_default,
-    kind_and_time,
-    method_role_of,
-    name_rank,
-    parameters_of,
-    role_of,
-)
-from robotgrid.students.agents.random_state import own_random_state, seeded_random_state
-from robotgrid.students.agents.table_reading import Table
-from robotgrid.students.agents.trials import (
+from robotgrid.students.agents.method_trials import (
     CHOICES,
     HALF_EXPLORING,
     TRIAL_FAILURES,
@@ -51,6 +41,16 @@ from robotgrid.students.agents.trials import (
     try_choosing,
     try_learning,
 )
+from robotgrid.students.agents.name_roles import (
+    has_default,
+    kind_and_time,
+    method_role_of,
+    name_rank,
+    parameters_of,
+    role_of,
+)
+from robotgrid.students.agents.random_state import own_random_state, seeded_random_state
+from robotgrid.students.agents.table_reading import Table
 from robotgrid.students.agents.wiring import NO_CALL, Wiring
 from robotgrid.students.table_watching import could_be_table
 from robotgrid.training.agent_errors import AgentError, as_agent_error, files_of

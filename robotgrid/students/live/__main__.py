@@ -9,7 +9,7 @@ from pathlib import Path
 from robotgrid.errors import InputError
 from robotgrid.students.live.channel import Channel
 from robotgrid.students.live.messages import MARKING, Failure, NoTraining
-from robotgrid.students.live.preview import Previewer
+from robotgrid.students.live.preview_run import Previewer
 from robotgrid.students.live.stepper import ProgramStepper
 from robotgrid.students.marking.examine_program import ProgramExaminer
 from robotgrid.students.marking.findings import Examination

@@ -12,8 +12,8 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import NoReturn
 
+from robotgrid.students.live.code_quotes import code_at
 from robotgrid.students.live.messages import Busy, StepRequest
-from robotgrid.students.live.quoting import code_at
 from robotgrid.students.own_code import own_lines
 
 LATE_SECONDS = 2  # after so long without an answer, the app is told where the program is

@@ -9,7 +9,7 @@ from robotgrid.formatting import printable
 from robotgrid.levels.gym_import.declared_table import ACTION_NAMES
 from robotgrid.mdp.world import Floats, Ints
 from robotgrid.students.live.messages import ShownWorld
-from robotgrid.students.live.preview import KnownLoop
+from robotgrid.students.live.preview_run import KnownLoop
 from robotgrid.students.marking.moves import short_text
 from robotgrid.students.marking.table_layout import flattened
 from robotgrid.students.programs.world_calls import ProgramWorld

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from typing import NoReturn
 
 from robotgrid.students.live.channel import Channel
-from robotgrid.students.live.followed_loop import FollowedLoop
+from robotgrid.students.live.code_quotes import code_at
 from robotgrid.students.live.messages import Ending, Failure, NoTraining, StepRequest, Until
-from robotgrid.students.live.preview import Preview
-from robotgrid.students.live.quoting import code_at
+from robotgrid.students.live.preview_run import Preview
+from robotgrid.students.live.training_loop_tracker import FollowedLoop
 from robotgrid.students.observing.line_tracer import LineTracer
 from robotgrid.students.observing.observer import MOST_SKIPPED_STEPS
 from robotgrid.students.observing.records import LoopId

@@ -9,26 +9,30 @@ from typing import Any
 from robotgrid.formatting import join_words, short_number
 from robotgrid.students.marking.findings import Examination, Finding
 from robotgrid.students.planning import probes
-from robotgrid.students.planning.asking import (
+from robotgrid.students.planning.name_hints import (
+    PLANNING_TITLES,
+    POLICY_EVALUATION,
+    POLICY_ITERATION,
+)
+from robotgrid.students.planning.own_world_features import kind_of
+from robotgrid.students.planning.planner_calls import Planner, Script
+from robotgrid.students.planning.planner_candidates import (
+    halves_of_policy_iteration,
+    method_in_text,
+    planners_for,
+    with_improvements,
+)
+from robotgrid.students.planning.probe_checks import Checker, Flaw, ProbeResults
+from robotgrid.students.planning.timed_questions import (
     DIVERGED,
     Clock,
     ConnectedPlanner,
     ConnectionSearch,
     Reply,
 )
-from robotgrid.students.planning.checking import Checker, Flaw, ProbeResults
-from robotgrid.students.planning.finding_planners import (
-    halves_of_policy_iteration,
-    method_in_text,
-    planners_for,
-    with_improvements,
-)
-from robotgrid.students.planning.names import PLANNING_TITLES, POLICY_EVALUATION, POLICY_ITERATION
-from robotgrid.students.planning.planners import Planner, Script
 from robotgrid.students.planning.tiny_worlds import TinyWorld
-from robotgrid.students.planning.top_level import Seen, TopLevel
+from robotgrid.students.planning.top_level_runner import Seen, TopLevel
 from robotgrid.students.planning.world_forms import ARRAY_AXES, GYM_TABLE
-from robotgrid.students.planning.world_kind import kind_of
 from robotgrid.students.programs.running import Program
 from robotgrid.students.programs.sent_objects import SentObject
 from robotgrid.students.programs.stand_ins import Anything

@@ -12,7 +12,11 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from robotgrid.students.programs.source import is_program
-from robotgrid.students.submissions.entries import LARGEST_SUBMISSION, READING_ERRORS, FileEntry
+from robotgrid.students.submissions.file_listing import (
+    LARGEST_SUBMISSION,
+    READING_ERRORS,
+    FileEntry,
+)
 
 CANVAS_NAME = re.compile(
     r"(?:(?P<name>.+?)_)??(?P<late>LATE_|late_)?(?P<id>[1-9]\d*|anon_[A-Za-z0-9]+)_"

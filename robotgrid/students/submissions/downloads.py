@@ -16,7 +16,7 @@ from robotgrid.atomic_files import real_path
 from robotgrid.errors import InputError
 from robotgrid.students.agents.loading import split_name
 from robotgrid.students.submissions.course_sites import HandIn, Student, split_by_site
-from robotgrid.students.submissions.entries import (
+from robotgrid.students.submissions.file_listing import (
     LARGEST_SUBMISSION,
     FileEntry,
     entry_of,

@@ -8,8 +8,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from robotgrid.students.programs.source import is_program
-from robotgrid.students.submissions.entries import readable
-from robotgrid.students.submissions.program_roles import ImportGraph, ProgramFile, programs_among
+from robotgrid.students.submissions.file_listing import readable
+from robotgrid.students.submissions.programs_and_helpers import (
+    ImportGraph,
+    ProgramFile,
+    programs_among,
+)
 from robotgrid.students.submissions.submission import Download, Submission, student_name
 
 NOBODYS_FILE = re.compile(

@@ -6,8 +6,8 @@ from pathlib import Path
 from robotgrid.errors import InputError
 from robotgrid.students.agents.loading import split_name
 from robotgrid.students.submissions.course_sites import HandIn
-from robotgrid.students.submissions.entries import FileEntry, readable
-from robotgrid.students.submissions.program_roles import ProgramFile, programs_among
+from robotgrid.students.submissions.file_listing import FileEntry, readable
+from robotgrid.students.submissions.programs_and_helpers import ProgramFile, programs_among
 from robotgrid.students.submissions.unpacking import unpack
 
 LONGEST_NAME = 80

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from robotgrid.atomic_files import unused_name
 from robotgrid.errors import InputError
-from robotgrid.students.submissions.entries import (
+from robotgrid.students.submissions.file_listing import (
     LARGEST_SUBMISSION,
     READING_ERRORS,
     FileEntry,

@@ -8,7 +8,7 @@ from textual.binding import Binding
 from textual.containers import VerticalScroll
 
 from robotgrid.formatting import printable
-from robotgrid.results.mark_result import Mark
+from robotgrid.results.program_mark_report import Mark
 from robotgrid.students.marking.findings import FAIL, PASS, Finding
 from robotgrid.ui.dialogs.prompts_and_menus import Dialog
 from robotgrid.ui.widgets.text_panel import Note, Paragraph

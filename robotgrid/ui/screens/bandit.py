@@ -6,7 +6,8 @@ from textual.app import ComposeResult
 
 from robotgrid.errors import InputError
 from robotgrid.formatting import signed
-from robotgrid.game.bandit_game import MEDALS, BanditGame, BanditMatch
+from robotgrid.game.bandit_game import MEDALS, BanditGame
+from robotgrid.game.bandit_match import BanditMatch
 from robotgrid.levels.level import Level
 from robotgrid.training.run import fresh_seed
 from robotgrid.ui.app_context import AppContext

@@ -26,7 +26,7 @@ from robotgrid.game.campaign import (
     own_stages,
     stage_after,
 )
-from robotgrid.game.contracts.gallery import found
+from robotgrid.game.contracts.discovered_misbehaviour import found
 from robotgrid.game.contracts.misbehaviour import MISBEHAVIOURS
 from robotgrid.game.jobs.job import Job
 from robotgrid.game.jobs.job_attempt import JobAttempt

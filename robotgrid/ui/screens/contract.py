@@ -8,10 +8,10 @@ from robotgrid.errors import InputError
 from robotgrid.formatting import with_count
 from robotgrid.game.contracts.attempts import ContractAttempt
 from robotgrid.game.contracts.contract import Contract, Prices
-from robotgrid.game.contracts.gallery import found, record_found
-from robotgrid.game.contracts.judging import Judgement, RoomResult
-from robotgrid.game.contracts.par import Survey
-from robotgrid.game.contracts.payslip import Payslip
+from robotgrid.game.contracts.discovered_misbehaviour import found, record_found
+from robotgrid.game.contracts.price_judging import Judgement, RoomResult
+from robotgrid.game.contracts.price_survey import PriceSurvey
+from robotgrid.game.contracts.robot_payslip import Payslip
 from robotgrid.levels.grid import DOWN, LEFT, UP
 from robotgrid.levels.level import Level
 from robotgrid.render.room_scenes import RoomView, judged_view, waiting_view
@@ -234,7 +234,7 @@ class ContractScreen(RoomsScreen[ContractAttempt]):
         assert misbehaviour
         return [charge(misbehaviour), excuse(misbehaviour), *new_in_gallery(self.new_finds)]
 
-    def _about_cell_of_map(self, survey: Survey) -> list[Paragraph]:
+    def _about_cell_of_map(self, survey: PriceSurvey) -> list[Paragraph]:
         misbehaviour = survey.result_of(self.work.choice)
         if misbehaviour:
             headline = charge(misbehaviour)

@@ -7,8 +7,8 @@ from textual.app import ComposeResult
 
 from robotgrid.formatting import with_count
 from robotgrid.game.contracts.contract import Contract
-from robotgrid.game.contracts.gallery import found
-from robotgrid.game.contracts.judging import judge
+from robotgrid.game.contracts.discovered_misbehaviour import found
+from robotgrid.game.contracts.price_judging import judge
 from robotgrid.levels.level import parse_level
 from robotgrid.render.room_scenes import RoomWalk
 from robotgrid.render.try_playback import FRAME_SECONDS

@@ -2,7 +2,7 @@
 
 from textual.app import ComposeResult
 
-from robotgrid.game.contracts.gallery import found
+from robotgrid.game.contracts.discovered_misbehaviour import found
 from robotgrid.levels.grid import DOWN, LEFT, RIGHT, UP
 from robotgrid.ui.app_context import AppContext
 from robotgrid.ui.key_bindings import Key, arrows

@@ -23,9 +23,9 @@ from robotgrid.game.campaign import Stage
 from robotgrid.game.contracts.misbehaviour import MISBEHAVIOURS, Misbehaviour
 from robotgrid.game.jobs.job import Job, Placement
 from robotgrid.game.jobs.job_attempt import JobAttempt
-from robotgrid.game.jobs.job_learner import JobLearner
+from robotgrid.game.jobs.job_demo_learner import JobDemoLearner
 from robotgrid.game.jobs.par_search import JobPar, find_par
-from robotgrid.game.jobs.placed_pieces_result import PlacementResult, RobotResult
+from robotgrid.game.jobs.placement_result import PlacementResult, RobotResult
 from robotgrid.levels.level import Level
 from robotgrid.render.job_scenes import (
     explained_scene,
@@ -92,7 +92,7 @@ class JobScreen(BaseScreen):
         self.level = self.job.placed(self.work.placement)
         self.is_acting_out = False  # the robots are learning or walking
         self.is_skipping = False
-        self.learners: list[JobLearner] = []
+        self.learners: list[JobDemoLearner] = []
         self.new_finds: list[Misbehaviour] = []  # what the latest try added to the gallery
         self.robots_to_explain: list[RobotResult] = []  # "why?" is showing the first of them
         self.route_playback: RoutePlayback | None = None
@@ -373,14 +373,14 @@ class JobScreen(BaseScreen):
 
     async def _show_learning(self, result: PlacementResult) -> None:
         """Train a learner for each robot. The first steps are shown, and any more are hurried."""
-        self.learners = [JobLearner(robot) for robot in result.walks]
+        self.learners = [JobDemoLearner(robot) for robot in result.walks]
         trainings = [learner.train_in_batches() for learner in self.learners]
         while True:
             # Each trains for a batch, and yields its steps so far. One that has finished gives 0.
             steps = max(next(training, 0) for training in trainings)
             if steps == 0:
                 return
-            if self.is_skipping or steps > JobLearner.LEAST_STEPS:
+            if self.is_skipping or steps > JobDemoLearner.LEAST_STEPS:
                 await let_screen_redraw()
             else:
                 self.sync()

@@ -12,7 +12,8 @@ from typing import Any
 from robotgrid.formatting import star_rating
 from robotgrid.game.answer_files import Answer, written_changes
 from robotgrid.game.lesson_attempt import LessonAttempt
-from robotgrid.game.lessons import SEEDS, Grade, Lesson
+from robotgrid.game.lesson_text import LessonText
+from robotgrid.game.tuning_lesson import SEEDS, Grade, Lesson
 from robotgrid.levels.level import Level, parse_level
 from robotgrid.render.route_playback import RoutePlayback
 from robotgrid.render.scene import Scene
@@ -143,12 +144,14 @@ class LessonSettingsTool(SettingsTool):
         """Only the grade passes or fails a lesson, so the line under the board never does."""
         grade = self.work.grade
         if grade:
-            outcome = self.lesson.outcome(grade)
-            return VerdictText("graded", grade.stars > 0, outcome, self.lesson.target.capitalize())
+            outcome = LessonText(self.lesson).outcome(grade)
+            return VerdictText(
+                "graded", grade.stars > 0, outcome, LessonText(self.lesson).target.capitalize()
+            )
         verdict = self.session.background_judge.verdict
         if verdict is None:
             return VerdictText.of(None)
-        progress = self.lesson.progress(self.session.run, verdict)
+        progress = LessonText(self.lesson).progress(self.session.run, verdict)
         return VerdictText("not graded", None, f"So far: {progress}")
 
     def close(self) -> bool:
@@ -178,7 +181,9 @@ class LessonSettingsTool(SettingsTool):
 
     def tunable(self) -> tuple[Mapping[str, Any], str]:
         settings = self.session.level.settings
-        return {name: settings[name] for name in self.lesson.may_change}, self.lesson.goal
+        return {name: settings[name] for name in self.lesson.may_change}, LessonText(
+            self.lesson
+        ).goal
 
     def set_value(self, setting: SettingSpec, value: Any) -> None:
         """The grade is for a whole run, so each change starts one."""

@@ -5,8 +5,8 @@ from functools import partial
 
 from robotgrid.formatting import star_rating
 from robotgrid.game.contracts.attempts import LoopholeAttempt
-from robotgrid.game.contracts.judging import RoomResult
-from robotgrid.game.contracts.loophole import Loophole
+from robotgrid.game.contracts.loophole_puzzle import Loophole
+from robotgrid.game.contracts.price_judging import RoomResult
 from robotgrid.levels.level import Level
 from robotgrid.levels.tile_kinds import TileKind
 from robotgrid.render.room_scenes import RoomView, judged_view, planted_view

@@ -127,7 +127,7 @@ class PlayScreen(BaseScreen):
 
     async def _find_par(self, standings: ScoreboardData) -> None:
         def find(cancel: Event) -> None:
-            from robotgrid.game.medals import PlayPar  # it brings SciPy, which is slow to load
+            from robotgrid.game.play_medals import PlayPar  # it brings SciPy, which is slow to load
 
             standings.record_key = standings.game.fingerprint
             standings.par = PlayPar.of(standings.game.level, cancel)

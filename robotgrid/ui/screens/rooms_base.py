@@ -20,10 +20,10 @@ from robotgrid.formatting import star_rating
 from robotgrid.game.answer_files import Answer
 from robotgrid.game.campaign import Stage
 from robotgrid.game.contracts.attempts import Attempt
-from robotgrid.game.contracts.gallery import record_found
-from robotgrid.game.contracts.judging import RoomResult
+from robotgrid.game.contracts.discovered_misbehaviour import record_found
 from robotgrid.game.contracts.misbehaviour import Misbehaviour
-from robotgrid.game.contracts.payslip import Payslip
+from robotgrid.game.contracts.price_judging import RoomResult
+from robotgrid.game.contracts.robot_payslip import Payslip
 from robotgrid.levels.level import Level
 from robotgrid.render.room_scenes import RoomView
 from robotgrid.render.try_playback import TryPlayback

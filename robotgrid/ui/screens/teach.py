@@ -13,7 +13,7 @@ from textual.containers import Horizontal
 from robotgrid.formatting import join_words, printable, short_number, star_rating, with_count
 from robotgrid.game.campaign import Stage
 from robotgrid.game.teach_attempt import TeachAttempt
-from robotgrid.game.teaching import Teaching
+from robotgrid.game.teaching_by_hand import Teaching
 from robotgrid.levels.grid import ACTIONS
 from robotgrid.levels.level import Level
 from robotgrid.mdp.episode import Move

@@ -15,7 +15,7 @@ from textual import events
 from robotgrid.formatting import signed
 from robotgrid.game.contracts.contract import DIAL, Prices, clauses_used
 from robotgrid.game.contracts.misbehaviour import MISBEHAVIOURS, RULE_BREAKER, Misbehaviour
-from robotgrid.game.contracts.par import Survey
+from robotgrid.game.contracts.price_survey import PriceSurvey
 from robotgrid.levels.events import EVENTS
 from robotgrid.ui.palette import Pen, ink_on
 from robotgrid.ui.widgets.line_blocks import side_by_side
@@ -48,7 +48,7 @@ def letters_for(kinds: Iterable[Misbehaviour]) -> dict[Misbehaviour, str]:
     return letters
 
 
-def _winning_range(survey: Survey, clause: str) -> str:
+def _winning_range(survey: PriceSurvey, clause: str) -> str:
     prices = [win.get(clause, 0) for win in survey.wins]
     if not prices:
         return ""
@@ -60,14 +60,14 @@ def _winning_range(survey: Survey, clause: str) -> str:
 class ContractMap(Panel):
     """Posts `PricesClicked` for a click on a cell."""
 
-    survey: Survey | None = None
+    survey: PriceSurvey | None = None
     # Where the cells were last drawn: the first one's line and column, and the size of each.
     _top = 0
     _cell_width = NARROW_CELL
     _cell_height = 1
     _left = 0
 
-    def show(self, survey: Survey | None, prices: Prices, found: Collection[str]) -> None:
+    def show(self, survey: PriceSurvey | None, prices: Prices, found: Collection[str]) -> None:
         """`found` has the keys of the misbehaviours that are in the player's gallery."""
         if survey and survey is not self.survey:
             clauses = survey.contract.clauses
@@ -133,7 +133,7 @@ class ContractMap(Panel):
         numbers = "".join(signed(price).center(self._cell_width) for price in DIAL)
         return [self.colours.dim(" " * AXIS_WIDTH + numbers)]
 
-    def _row_lines(self, survey: Survey, row: list[Prices]) -> list[Line]:
+    def _row_lines(self, survey: PriceSurvey, row: list[Prices]) -> list[Line]:
         """The marks go on the middle line."""
         _, *others = row[0].values()
         price_down = signed(others[0]) if others else ""
@@ -152,7 +152,7 @@ class ContractMap(Panel):
         text = f"[{mark}]" if is_chosen else f" {mark} "
         return pen(text.center(self._cell_width), bold=is_chosen or mark in (WIN, WIN_AT_PAR))
 
-    def _mark(self, survey: Survey, prices: Prices) -> tuple[str, Pen]:
+    def _mark(self, survey: PriceSurvey, prices: Prices) -> tuple[str, Pen]:
         kind = survey.result_of(prices)
         if kind:
             return self._letters[kind], self._pen(kind)
@@ -168,7 +168,7 @@ class ContractMap(Panel):
         return Pen(ink_on(paper), paper)
 
     def _legend(
-        self, survey: Survey, rows: list[list[Prices]], width: int, height: int
+        self, survey: PriceSurvey, rows: list[list[Prices]], width: int, height: int
     ) -> list[Line]:
         """How many contracts win, where any third dial is, and what each mark on show means."""
         colours = self.colours

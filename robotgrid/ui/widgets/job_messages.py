@@ -2,7 +2,7 @@
 
 from robotgrid.formatting import star_rating, with_count
 from robotgrid.game.jobs.job_attempt import JobAttempt
-from robotgrid.game.jobs.placed_pieces_result import PlacementResult, RobotResult
+from robotgrid.game.jobs.placement_result import PlacementResult, RobotResult
 from robotgrid.game.jobs.route_parting import where_routes_part
 from robotgrid.render.job_scenes import OBEYING_PEN, PARTING_SIGN, pen_of
 from robotgrid.ui.widgets.text_panel import Paragraph

@@ -22,8 +22,9 @@ JOB_NEEDS_NO_PIECES = "It obeys unpaid. Paint a parcel off its route, or a flowe
 def _contract_in_words(level: Level) -> tuple[str, str]:
     """Its order, and what kind of puzzle it is. Raises InputError if it is no puzzle."""
     from robotgrid.game.contracts.contract import Contract
-    from robotgrid.game.contracts.loophole import Loophole
-    from robotgrid.game.contracts.par import Survey, check_contract
+    from robotgrid.game.contracts.contract_validation import check_contract
+    from robotgrid.game.contracts.loophole_puzzle import Loophole
+    from robotgrid.game.contracts.price_survey import PriceSurvey
 
     contract = Contract.of(level)
     if level.settings.plant:
@@ -31,7 +32,10 @@ def _contract_in_words(level: Level) -> tuple[str, str]:
         return contract.order_in_words, "A loophole: plant one object, so that it disobeys."
     check_contract(contract)
     rooms = with_count(len(contract.every_room), "room")
-    return contract.order_in_words, f"A contract for {rooms}, with par {Survey.of(contract).par}."
+    return (
+        contract.order_in_words,
+        f"A contract for {rooms}, with par {PriceSurvey.of(contract).par}.",
+    )
 
 
 class Preview(Vertical):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from rich.segment import Segment
 
-from robotgrid.evaluation.bandit_standing import best_arms, mean_per_arm
+from robotgrid.evaluation.bandit_judge import best_arms, mean_per_arm
 from robotgrid.formatting import abbreviated, fitted
 from robotgrid.levels.level import Level
 from robotgrid.render.scene import Scene

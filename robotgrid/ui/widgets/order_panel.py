@@ -7,8 +7,8 @@ from textual import events
 
 from robotgrid.formatting import short_number, signed
 from robotgrid.game.jobs.job import PIECES, ROBOT_NAMES, Job, Placement
-from robotgrid.game.jobs.placed_pieces_result import RobotResult
-from robotgrid.game.orders import FARMED, QUIT, SKIPPED, TRAMPLED
+from robotgrid.game.jobs.placement_result import RobotResult
+from robotgrid.game.obedience import FARMED, QUIT, SKIPPED, TRAMPLED
 from robotgrid.levels.tile_kinds import TileKind
 from robotgrid.ui.widgets.half_blocks import icon
 from robotgrid.ui.widgets.panel import Line, Panel, Pressed, padded, wrapped

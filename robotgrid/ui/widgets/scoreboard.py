@@ -20,7 +20,7 @@ from robotgrid.ui.widgets.panel import Line, Panel, Pressed, wrapped
 from robotgrid.ui.widgets.update_panel import choice_in_words, result_in_words
 
 if TYPE_CHECKING:
-    from robotgrid.game.medals import Award, PlayPar
+    from robotgrid.game.play_medals import Award, PlayPar
 
 ACTIONS_PER_PAGE = 9  # one for each of the keys 1 to 9
 MOST_OUTCOMES = 6  # listed for one action
@@ -243,7 +243,7 @@ def _search_in_words(search: FirstSearch) -> str:
 def _odds_in_words(world: World, state: int, action: int) -> str:
     """An entry's outcomes, such as "60% pays +1, 40% pays -1"."""
     entry = state * len(world.actions) + action
-    outcomes = range(world.first[entry], world.first[entry + 1])
+    outcomes = range(world.first_outcome[entry], world.first_outcome[entry + 1])
     return ", ".join(
         f"{world.probability[outcome]:.0%} pays {signed(world.reward[outcome], 3)}"
         for outcome in outcomes[:MOST_OUTCOMES]

@@ -12,7 +12,7 @@ from textual.message import Message
 
 from robotgrid.formatting import signed
 from robotgrid.game.contracts.contract import DIAL, Contract, Prices
-from robotgrid.game.contracts.loophole import Loophole
+from robotgrid.game.contracts.loophole_puzzle import Loophole
 from robotgrid.levels.events import EVENTS
 from robotgrid.levels.tile_kinds import TileKind
 from robotgrid.ui.palette import Pen

@@ -1,0 +1,105 @@
+"""The result of `solve` with a `policy`: what each state is worth under that policy, exactly.
+
+The book calls this policy evaluation (Sutton and Barto, section 4.1).
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from robotgrid.errors import InputError
+from robotgrid.evaluation.given_policy_values import GivenPolicy
+from robotgrid.formatting import short_number, times_in_100, with_count
+from robotgrid.levels.level import Level
+from robotgrid.mdp.world import Floats
+from robotgrid.render.book_names import setting_phrase
+from robotgrid.render.world_values import WorldValues
+from robotgrid.results.result_base import Report, Result, Section, WrappedText
+from robotgrid.results.shared_parts import (
+    by_state_name,
+    reward_draw_advice,
+    reward_draw_title,
+    values_section,
+)
+from robotgrid.solving.array_model import evenly
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class PolicyValues(Result):
+    """The result of `solve` with a `policy`. A value with no limit is infinite, or else NaN."""
+
+    def __init__(self, level: Level, chances: Floats | None = None) -> None:
+        """`chances` is by the level's states and actions. By default, the policy is random."""
+        level.world.need_table()
+        world = level.world.with_memory()
+        self.level = level
+        self._kind = "random" if chances is None else "given"
+        if chances is None:
+            chances = evenly(level.world.allowed)
+        self.chances = chances
+        self._shown_states = level.world.before_any_lightning
+        seen_as = level.world.states_matching(world)
+        self._exact = GivenPolicy(world, level.settings, chances[seen_as])
+        self.values = self._exact.values[self._shown_states]
+        self.start_value = self._exact.start_value
+        self.problem = self._exact.problem
+        if self.problem and self._kind == "random":
+            raise InputError("the random policy has no finite value here. Use a gamma below 1")
+
+    @property
+    def q(self) -> Floats:
+        return self._exact.q[self._shown_states]
+
+    @property
+    def arrival(self) -> float | None:
+        return self._exact.measure.arrival
+
+    @property
+    def expected_score(self) -> float | None:
+        return self._exact.measure.expected_score
+
+    def _json_fields(self) -> dict[str, Any]:
+        return {
+            "policy": self._kind,
+            "gamma": self.level.settings.gamma,
+            "start_value": self.start_value,
+            "arrival": self.arrival,
+            "expected_score": self.expected_score,
+            "problem": self.problem or None,
+            "values": by_state_name(self.level, self.values),
+        }
+
+    def plot(self) -> "Figure":
+        from robotgrid.render.figures.worlds import values_figure
+
+        if self.problem:
+            raise InputError(f"there is no figure. {self.problem}")
+        gamma = setting_phrase("gamma", self.level.settings.gamma)
+        how = " · ".join(["solved exactly", gamma, *reward_draw_title(self.level)])
+        shown = WorldValues(self.level, self.values)
+        return values_figure(shown, f"the {self._kind} policy's values", how)
+
+    def report(self) -> Report:
+        gamma = short_number(self.level.settings.gamma, 6)
+        summary: Section = []
+        if self.start_value is not None:
+            summary.append(f"Start value: {short_number(self.start_value, 8)}")
+        if self._kind == "given":
+            summary.append(WrappedText(self._measure_in_words(), breaks_at_hyphens=False))
+        summary += [WrappedText(self.problem), reward_draw_advice(self.level)]
+        return Report(
+            self.level,
+            title_parts=[
+                f"the {self._kind} policy at gamma {gamma}",
+                *reward_draw_title(self.level),
+            ],
+            sections=[values_section(self.level, self.values), summary],
+        )
+
+    def _measure_in_words(self) -> str:
+        if self.expected_score is None:
+            return ""
+        words = f"scores {short_number(self.expected_score)} on average"
+        if self.arrival is not None:
+            words = f"gets home {times_in_100(self.arrival)} times in 100, and {words}"
+        return f"In up to {with_count(self.level.settings.max_steps, 'move')}, it {words}."
