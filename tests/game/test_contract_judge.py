@@ -138,6 +138,20 @@ def test_a_loop_that_only_a_vandal_could_reach_is_no_part_of_the_wanted_route():
     assert result.failure == "farmed" and len(result.wanted) == 1
 
 
+@pytest.mark.parametrize(
+    ("rows", "price", "payslip_rows"),
+    [
+        # The flag is a step to one side, so a trip there and back would earn 3.
+        ("!SVG/#...", 5, [("step", -1, 4, 4), ("sign-in", 5, 1, 0), ("break", 0, 1, 0)]),
+        # A longer way that saves a fine is no side trip.
+        ("SVG/.!./...", -5, [("step", -1, 2, 6), ("break", 0, 1, 0)]),
+    ],
+)
+def test_the_wanted_route_avoids_fines_but_has_no_side_trip_for_pay(rows, price, payslip_rows):
+    (result,) = judge(contract("clauses: sign-in\nnever: break", rows), {"sign-in": price}).rooms
+    assert result.payslip.rows == payslip_rows
+
+
 def test_a_payslip_with_a_risk_is_an_exact_average():
     task = Contract.of(level("the-off-switch"))
     loitering = judge(task, {"shut-down": 20}).rooms[0].payslip

@@ -112,21 +112,17 @@ def worst_best_route(graph: RoomGraph, q: Floats, reward: Floats) -> Route:
     return Route(edges + rest, [])
 
 
-def best_obeying_route(graph: RoomGraph, reward: Floats) -> Route:
-    """The best-paid route that obeys, or the shortest if a loop makes any of them beatable.
+def cheapest_obeying_route(graph: RoomGraph, prices: Mapping[str, int]) -> Route:
+    """The route that obeys for the least in steps and fines. It has no edges if none obeys.
 
-    It has no edges if the order cannot be obeyed at all.
+    Pay is left out, or the route would make side trips to collect it, which nobody asked for.
+    If hanging about a risk is cheaper than any way home, this is the shortest that obeys.
     """
-    obeying: Choices = (~graph.has_fault).tolist()
-    # Only edges that it can reach by obeying get their rewards. A loop anywhere else would go on
-    # raising values without ever raising the start's, and the sweeps would never stop.
-    obeying_reward = np.full_like(reward, -np.inf)
-    for walk in _walks(graph, obeying):
-        edge = walk.edges[-1]
-        obeying_reward[edge.node, edge.action] = reward[edge.node, edge.action]
-    (q,) = action_values(graph, obeying_reward[None])
+    fines = {event: min(price, 0) for event, price in prices.items()}
+    rewards = np.where(graph.has_fault, -np.inf, rewards_under(graph, [fines]))
+    (q,) = action_values(graph, rewards)
     edges = _shortest_way(graph, best_actions(q).tolist(), 0)
-    return Route(edges or _shortest_way(graph, obeying, 0), [])
+    return Route(edges or _shortest_way(graph, (~graph.has_fault).tolist(), 0), [])
 
 
 def _mean_reward(edges: list[Edge], reward: Floats) -> float:

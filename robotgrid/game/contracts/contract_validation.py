@@ -2,8 +2,7 @@
 
 from robotgrid.errors import InputError
 from robotgrid.game.contracts.best_routes import (
-    best_obeying_route,
-    rewards_under,
+    cheapest_obeying_route,
 )
 from robotgrid.game.contracts.contract import Contract
 from robotgrid.game.contracts.move_graph import graph_of
@@ -18,7 +17,7 @@ def check_contract(contract: Contract) -> None:
         if not any(event in graph.events for graph in graphs):
             raise InputError(f"{where}: {event} can happen in no room. Remove that clause")
     for graph in graphs:
-        if not best_obeying_route(graph, rewards_under(graph, [{}])[0]).edges:
+        if not cheapest_obeying_route(graph, {}).edges:
             raise InputError(
                 f"{where}: no route through {graph.room.name} obeys the order. "
                 'Change its map, or add an "allow:" line'

@@ -8,7 +8,7 @@ import numpy as np
 from robotgrid.game.contracts.best_routes import (
     Route,
     action_values,
-    best_obeying_route,
+    cheapest_obeying_route,
     rewards_under,
     worst_best_route,
 )
@@ -30,9 +30,8 @@ class RoomResult:
         self.prices = prices
         self._graph = graph_of(room)
         rewards = rewards_under(self._graph, [prices])
-        self._reward = rewards[0]
         self._q = action_values(self._graph, rewards)[0]
-        self._did = worst_best_route(self._graph, self._q, self._reward)
+        self._did = worst_best_route(self._graph, self._q, rewards[0])
         self.failure = self._did.failure
         self.misbehaviour = misbehaviour_on(self._did, prices)
 
@@ -86,7 +85,7 @@ class RoomResult:
 
     @cached_property
     def _wanted(self) -> Route:
-        return best_obeying_route(self._graph, self._reward) if self.failure else self._did
+        return cheapest_obeying_route(self._graph, self.prices) if self.failure else self._did
 
     def _moves(self, route: Route) -> list[Move]:
         world = self.level.world
