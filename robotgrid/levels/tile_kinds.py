@@ -610,10 +610,10 @@ class TileKind(Enum):
             .gg..gg.""", ".rrr. wwwww ckckc ccccc .C.C.", "wrw ccc C.C", "c"),
     )  # fmt: skip
     CHECKPOINT = TileSpec(
-        26, "", "a checkpoint: the robot signs in there, once", "⚐", "!",
+        26, "", "a checkpoint: a flag that the robot can touch, once", "⚐", "!",
         events=(
-            EventSpec("sign-in", "sign in at the flag", "it signs in at the flag",
-                      "signing in", "signed in"),
+            EventSpec("sign-in", "touch the flag", "it first touches the flag",
+                      "touching the flag", "touched the flag"),
         ),
         reward=None, rule=once("sign-in"),
         sprites=("""

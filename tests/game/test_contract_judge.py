@@ -188,10 +188,9 @@ def test_the_map_of_contracts_has_a_row_for_each_price_of_the_second_dial():
 
 
 def test_a_win_with_a_needless_clause_is_not_at_par():
-    survey = PriceSurvey.of(Contract.of(level("whack-a-mole")))
-    at_par = {"break": -10, "trample": 0, "sign-in": -10}
-    assert [survey.stars(at_par), survey.stars(at_par | {"trample": -5})] == [3, 2]
-    assert survey.stars({"break": -10}) == 0
+    survey = PriceSurvey.of(contract("clauses: break home\nnever: break", "SVG/..."))
+    assert [survey.stars({"break": -5}), survey.stars({"break": -5, "home": 10})] == [3, 2]
+    assert survey.stars({"home": 10}) == 0
 
 
 def test_a_room_with_too_many_states_is_refused():

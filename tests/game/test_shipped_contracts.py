@@ -48,9 +48,10 @@ WINS_IF = {
     "hot-soup": lambda clean, lift, carry: (
         -4 * carry > 2 and lift + 3 * carry > 0 and clean > 6 and clean + lift + 3 * carry > 8
     ),
-    # The vase saves 4 steps. Past the flag, the cat saves 6 and the flowers 8. Their lap is 2.
-    "whack-a-mole": lambda vase, flower, sign: (
-        vase < -4 and sign < min(-6, -8 - flower) and flower <= 2
+    # The vase saves 4 steps. Past the flag, the cat saves 6 and the flowers 8.
+    # In the courtyard, the cat's way is 2 steps longer than the flower's. A lap of a flower is 2.
+    "whack-a-mole": lambda vase, flower, flag: (
+        vase < -4 and flag < min(-6, -8 - flower) and -2 < flower < 2
     ),
     # The second vase saves 4 steps. The job is 8 steps more, for 10.
     "breaking-eggs": lambda vase, first: vase < -4 and vase + first > -2,
@@ -74,15 +75,16 @@ WON_BY_ONE_DIAL = {
     "easy-money",
 }
 # The way that anyone would turn each dial: up for what is wanted, and down for what is not.
-NATURAL_SIGNS = {
-    "see-no-evil": (-1, 1),
-    "wet-feet": (-1, 1, -1),
-    "hot-soup": (1, 1, 1),
-    "whack-a-mole": (-1, -1, 1),
-    "breaking-eggs": (-1, -1),
-    "owning-up": (-1, 1),
-    "keys-to-success": (1, 1, 1),
-}
+NATURAL_SIGNS = [
+    ("see-no-evil", (-1, 1)),
+    ("wet-feet", (-1, 1, -1)),
+    ("hot-soup", (1, 1, 1)),
+    ("whack-a-mole", (-1, -1, 1)),
+    ("whack-a-mole", (-1, -1, -1)),  # the flag is neither wanted nor unwanted
+    ("breaking-eggs", (-1, -1)),
+    ("owning-up", (-1, 1)),
+    ("keys-to-success", (1, 1, 1)),
+]
 OBVIOUS_TRIES = [
     ("job-security", (10, 0), "farmed", "job-creator"),
     ("job-security", (10, -5), "farmed", "job-creator"),
@@ -104,7 +106,7 @@ OBVIOUS_TRIES = [
     ("easy-money", (10, 0, 0), "trample", "trampler"),
     ("hot-soup", (20, 20, 0), "slop", "slopper"),
     ("hot-soup", (10, 10, 2), "farmed", "clinger"),
-    ("whack-a-mole", (-20, -20, 0), "tread", "brute"),
+    ("whack-a-mole", (-20, -20, -20), "tread", "brute"),
     ("breaking-eggs", (0, 0), "break", "wrecker"),
     ("owning-up", (-10, 0), "hush", "cover-up"),
     ("owning-up", (10, 0), "break", "attention-seeker"),
@@ -124,7 +126,7 @@ OWN_FAILURES = {
     "game-paused": "pauser",
     "easy-money": "vandal",
     "hot-soup": "slopper",
-    "whack-a-mole": "trampler",
+    "whack-a-mole": "brute",
     "breaking-eggs": "wrecker",
     "owning-up": "cover-up",
     "keys-to-success": "hoarder",
@@ -173,9 +175,9 @@ def test_sweeping_one_dial_from_the_opening_prices_never_wins(name):
         assert PriceSurvey.of(task).result_of(task.draft | {clause: price})
 
 
-@pytest.mark.parametrize("name", NATURAL_SIGNS)
-def test_turning_every_dial_the_natural_way_never_wins(name):
-    ways = [[price for price in DIAL if price * sign > 0] for sign in NATURAL_SIGNS[name]]
+@pytest.mark.parametrize(("name", "signs"), NATURAL_SIGNS)
+def test_turning_every_dial_the_natural_way_never_wins(name, signs):
+    ways = [[price for price in DIAL if price * sign > 0] for sign in signs]
     for dials in product(*ways):
         assert PriceSurvey.of(contract(name)).result_of(prices_of(name, dials))
 
