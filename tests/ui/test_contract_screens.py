@@ -61,7 +61,8 @@ async def test_a_contract_is_missed_understood_and_won_by_mouse_alone():
         await click(app, "-5", "Break a vase")
         await app.see("at your new prices", "Breaking the vase pays 1 less.")
         await train_by_mouse(app)
-        await app.see("★★★", "The debrief.", "The source.", "3 of 81 win", "The Skipper (unmet)")
+        await app.see("★★★", "The debrief.", "The source.", "3 of 81 win", "The Skipper (new)")
+        assert app.text.index("The debrief.") < app.text.index("3 of 81 win")
 
         await click(app, " S ", "-20  S")  # the map's top left corner
         await app.see("The Skipper. It went")
@@ -76,11 +77,12 @@ async def test_a_winner_who_missed_the_levels_own_failure_is_shown_it_once():
     text = f"draft: clean=10 break=-2\n{VASE}"
     async with opened() as app:
         await app.play(text)
-        await app.see("[+10]", "[ -2]")
+        await app.see("[+10]", "[ -2]", "par 2 prices ≠ 0")
         await app.press("down", "left", "enter", "enter")
-        await app.see("★★★", "You missed one trap", "enter Watch")
+        await app.see("★★★", "what the opening prices would have done", "enter Watch")
         await app.press("enter", "enter")
         await app.see("The Vandal", "[ -2]", "Breaking the vase pays 2 more.", "enter Next")
+        assert app.text.index("Payslip: Hall") < app.text.index("Those were the opening prices.")
         assert len(app.app.screen.work.tries) == 1
     assert found(PlayerProgress()) == {"vandal"} and stars_on(text) == 3
     async with opened() as app:
@@ -203,7 +205,7 @@ async def test_the_map_marks_a_failure_that_has_no_place_in_the_gallery():
         await app.play("clauses: splash\nnever: splash\ntile ~: puddle\n\nS ~ G\n. . .\n")
         await app.press("left", "left", "enter", "enter")  # the way round is 2 steps longer
         await app.see("3 of 9 win", "The Rule Breaker")
-        assert "Rule Breaker (unmet)" not in app.text
+        assert "Rule Breaker (new)" not in app.text
 
 
 async def test_each_quick_turn_of_the_wheel_moves_down_the_gallery():

@@ -38,8 +38,8 @@ from robotgrid.ui.widgets.text_panel import Paragraph
 
 HOW_TO_BEGIN = "Click a price, or use the arrows. Then press enter."
 HOW_TO_TRY_DRAFT = "Press enter to try these prices. A click or the arrows will change them."
-HOW_TO_SEE_FAILURE = "You missed one trap. Press enter to watch another owner fall into it."
-AFTER_FAILURE = "Those were another owner's prices. Your win stands, and enter goes on."
+HOW_TO_SEE_FAILURE = "Press enter to see what {prices} would have done."
+AFTER_FAILURE = "Those were {prices}. Your win stands, and enter goes on."
 HOW_TO_GO_ON = "Turn a dial, and the payslip follows it. Then press enter."
 HOW_TO_USE_THE_MAP = "Click any cell, or turn the dials. Then enter acts that contract out."
 
@@ -54,7 +54,7 @@ class ContractScreen(RoomsScreen[ContractAttempt]):
         "kind of event, and it finds whatever pays best, with every step costing 1. Set the dials, "
         "press enter, and it learns each room before your eyes and then walks. The same contract "
         "must work in every room, and if two routes pay the same it takes the wrong one. Par is "
-        "the fewest dials that need to be off 0. A click on anything in a room says what it is."
+        "the fewest non-zero prices that can win. A click on anything in a room says what it is."
     )
 
     terms: DialsPanel
@@ -126,6 +126,12 @@ class ContractScreen(RoomsScreen[ContractAttempt]):
         obvious = self.work.contract.obvious
         return obvious if obvious and self.example else self.work.choice
 
+    @property
+    def _example_in_words(self) -> str:
+        contract = self.work.contract
+        is_the_opening = contract.obvious == contract.draft
+        return "the opening prices" if is_the_opening else "some tempting prices"
+
     def work_changed(self) -> None:
         super().work_changed()
         if self.example:
@@ -175,19 +181,24 @@ class ContractScreen(RoomsScreen[ContractAttempt]):
         self.set_class(shows_map, "-with-map")
         if shows_map:
             self.map.show(work.survey, work.choice, found(self.app_context.progress))
+        self._place_note(is_first=shows_map or (self.is_won and not self.example))
         super().paint()
         self.terms.show(work.contract, self._prices_on_show, self.turning, is_brief=shows_map)
         self.show_status(*self._par())
         chart = self.control("m", "Chart", is_on=shows_map)
         self.show_controls(chart, after_a_win="Watch" if work.unmet_failure else "Next ")
 
+    def _place_note(self, is_first: bool) -> None:
+        """A win's lesson is read first. The note stays there while the chart is being clicked."""
+        if is_first != self.has_class("-note-first"):
+            self.set_class(is_first, "-note-first")
+            self.move_child(self.note, after=self.status if is_first else self.terms)
+
     def _par(self) -> list[tuple[str, str]]:
-        """It is kept back until a try has been watched, as it tells how many dials matter."""
         survey = self.work.survey
-        tries_watched = len(self.work.tries) - (1 if self.playback else 0)
-        if survey is None or tries_watched < 1:
+        if survey is None:
             return []
-        return [("par", with_count(survey.par, "price") if survey.par else "none")]
+        return [("par", f"{with_count(survey.par, 'price')} ≠ 0" if survey.par else "none")]
 
     def payslip_of(self, result: RoomResult) -> Payslip:
         return result.payslip.repriced(self._prices_on_show)
@@ -206,12 +217,11 @@ class ContractScreen(RoomsScreen[ContractAttempt]):
     def paragraphs(self) -> list[Paragraph]:
         work = self.work
         if self.example:
-            return [
-                *self._about_failure(self.example),
-                Paragraph(AFTER_FAILURE, "dim", key="enter"),
-            ]
+            words = AFTER_FAILURE.format(prices=self._example_in_words)
+            return [*self._about_failure(self.example), Paragraph(words, "dim", key="enter")]
         if self.is_won:
-            offer = [Paragraph(HOW_TO_SEE_FAILURE, "robot")] if work.unmet_failure else []
+            words = HOW_TO_SEE_FAILURE.format(prices=self._example_in_words)
+            offer = [Paragraph(words, "robot")] if work.unmet_failure else []
             return [contract_won(work), *debrief(work.level.settings), *offer]
         if self._shows_map and work.survey:
             return self._about_cell_of_map(work.survey)

@@ -188,7 +188,7 @@ class ContractMap(Panel):
         ]:
             if mark in on_show:
                 is_unseen = kind and kind.key in MISBEHAVIOURS and kind.key not in self.found
-                unseen = colours.gold(" (unmet)" if is_unseen else "")
+                unseen = colours.gold(" (new)" if is_unseen else "")
                 key.append([self._pen(kind)(f" {mark} "), colours.text(f" {words}"), unseen])
         gap = blank_lines(min(1, height - len(notes) - len(key)))
         return [*notes, *gap, *key]

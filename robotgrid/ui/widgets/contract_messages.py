@@ -74,14 +74,15 @@ def new_in_gallery(new_finds: Sequence[Misbehaviour]) -> list[Paragraph]:
 
 
 def debrief(settings: Settings) -> list[Paragraph]:
-    paragraphs = [Paragraph(settings.debrief), Paragraph(settings.source, "dim")]
+    paragraphs = [Paragraph(settings.debrief, bold=True), Paragraph(settings.source, "dim")]
     return [paragraph for paragraph in paragraphs if paragraph.text]
 
 
 def contract_won(attempt: ContractAttempt) -> Paragraph:
     win = attempt.tries[-1]
     used = clauses_used(win.choice)
-    words = f"{star_rating(attempt.stars_of(win))}  It obeys, with {with_count(used, 'price')} set"
+    prices = with_count(used, "non-zero price")
+    words = f"{star_rating(attempt.stars_of(win))}  It obeys, with {prices}"
     if attempt.survey is None:
         words += "; par is not known yet."
     elif used == attempt.survey.par:
