@@ -50,6 +50,8 @@ class Level:
     # Users choose a draw with the `problem` setting.
     reward_draw: int | None = None
     written_world: World | None = field(default=None, repr=False)
+    # For a table that was counted from an environment's steps: the LiveWorld that was stepped.
+    estimated_from: World | None = field(default=None, repr=False)
 
     @property
     def title(self) -> str:

@@ -229,7 +229,21 @@ class World:
     @cached_property
     def allowed(self) -> Flags:
         """Per state and action: can it be chosen?"""
-        return (np.diff(self.first_outcome) > 0).reshape(self.shape)
+        return self.outcome_counts() > 0
+
+    def outcome_counts(self) -> Ints:
+        """Per state and action: how many outcomes it has."""
+        return np.diff(self.first_outcome).reshape(self.shape)
+
+    def first_outcomes(self) -> Ints:
+        """Per state and action: the number of its first outcome. Ignore it where there is none."""
+        last_outcome = len(self.next_state) - 1
+        return self.first_outcome[:-1].reshape(self.shape).clip(max=last_outcome)
+
+    def outcomes_of(self, state: int, action: int) -> range:
+        """The numbers of the outcomes that can follow an action in a state."""
+        entry = state * len(self.actions) + action
+        return range(self.first_outcome.item(entry), self.first_outcome.item(entry + 1))
 
     @cached_property
     def can_act(self) -> Flags:
@@ -242,7 +256,7 @@ class World:
 
     @cached_property
     def is_random(self) -> bool:
-        return len(self.starts) > 1 or bool((np.diff(self.first_outcome) > 1).any())
+        return len(self.starts) > 1 or bool((self.outcome_counts() > 1).any())
 
     @property
     def has_luck(self) -> bool:
@@ -288,10 +302,14 @@ class World:
             np.arange(len(self.first_outcome) - 1, dtype=np.int32), np.diff(self.first_outcome)
         )
 
+    def from_states(self) -> Ints:
+        """Per outcome: the state in which its action is taken."""
+        return self.entries() // len(self.actions)
+
     def most_likely_world(self) -> "World":
         """The same world with the chance taken out: the likeliest thing always happens."""
         likeliest_first = np.lexsort((-self.probability, self.entries()))
-        kept = likeliest_first[self.first_outcome[:-1][self.allowed.ravel()]]
+        kept = likeliest_first[self.first_outcomes()[self.allowed]]
         return replace(
             self,
             first_outcome=offsets(self.allowed.ravel().astype(np.int32)),

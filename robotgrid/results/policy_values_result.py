@@ -15,6 +15,7 @@ from robotgrid.render.world_values import WorldValues
 from robotgrid.results.result_base import Report, Result, Section, WrappedText
 from robotgrid.results.shared_parts import (
     by_state_name,
+    how_solved,
     reward_draw_advice,
     reward_draw_title,
     values_section,
@@ -26,24 +27,28 @@ if TYPE_CHECKING:
 
 
 class PolicyValues(Result):
-    """The result of `solve` with a `policy`. A value with no limit is infinite, or else NaN."""
+    """The attributes mean what a SolveResult's do, but are of this policy and not of the best.
+
+    In `values`, a loop that gains or loses for ever gives an infinite value, and one whose total
+    never settles gives NaN. `problem` then says why.
+    """
 
     def __init__(self, level: Level, chances: Floats | None = None) -> None:
         """`chances` is by the level's states and actions. By default, the policy is random."""
         level.world.need_table()
-        world = level.world.with_memory()
+        world = level.world.with_memory()  # its states also say which lightning is gone
         self.level = level
-        self._kind = "random" if chances is None else "given"
+        self._policy_name = "random" if chances is None else "given"
         if chances is None:
             chances = evenly(level.world.allowed)
         self.chances = chances
         self._shown_states = level.world.before_any_lightning
-        seen_as = level.world.states_matching(world)
-        self._exact = GivenPolicy(world, level.settings, chances[seen_as])
+        own_state = level.world.states_matching(world)
+        self._exact = GivenPolicy(world, level.settings, chances[own_state])
         self.values = self._exact.values[self._shown_states]
         self.start_value = self._exact.start_value
         self.problem = self._exact.problem
-        if self.problem and self._kind == "random":
+        if self.problem and self._policy_name == "random":
             raise InputError("the random policy has no finite value here. Use a gamma below 1")
 
     @property
@@ -60,7 +65,7 @@ class PolicyValues(Result):
 
     def _json_fields(self) -> dict[str, Any]:
         return {
-            "policy": self._kind,
+            "policy": self._policy_name,
             "gamma": self.level.settings.gamma,
             "start_value": self.start_value,
             "arrival": self.arrival,
@@ -75,22 +80,22 @@ class PolicyValues(Result):
         if self.problem:
             raise InputError(f"there is no figure. {self.problem}")
         gamma = setting_phrase("gamma", self.level.settings.gamma)
-        how = " · ".join(["solved exactly", gamma, *reward_draw_title(self.level)])
+        how = " · ".join([how_solved(self.level), gamma, *reward_draw_title(self.level)])
         shown = WorldValues(self.level, self.values)
-        return values_figure(shown, f"the {self._kind} policy's values", how)
+        return values_figure(shown, f"the {self._policy_name} policy's values", how)
 
     def report(self) -> Report:
         gamma = short_number(self.level.settings.gamma, 6)
         summary: Section = []
         if self.start_value is not None:
             summary.append(f"Start value: {short_number(self.start_value, 8)}")
-        if self._kind == "given":
+        if self._policy_name == "given":
             summary.append(WrappedText(self._measure_in_words(), breaks_at_hyphens=False))
         summary += [WrappedText(self.problem), reward_draw_advice(self.level)]
         return Report(
             self.level,
             title_parts=[
-                f"the {self._kind} policy at gamma {gamma}",
+                f"the {self._policy_name} policy at gamma {gamma}",
                 *reward_draw_title(self.level),
             ],
             sections=[values_section(self.level, self.values), summary],

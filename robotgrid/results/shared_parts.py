@@ -1,7 +1,5 @@
 """Parts of a report, or of its JSON, that several kinds of result have."""
 
-from typing import TYPE_CHECKING
-
 from robotgrid.evaluation.policy_measure import finite_or_none
 from robotgrid.formatting import short_number
 from robotgrid.levels.level import Level
@@ -10,8 +8,10 @@ from robotgrid.render.plain_text import draw_values, list_states
 from robotgrid.results.result_base import Section, WrappedText
 from robotgrid.settings import OWN_PROBLEM
 
-if TYPE_CHECKING:
-    pass
+
+def how_solved(level: Level) -> str:
+    """For a figure's subtitle. Values are not exact if the table itself is an estimate."""
+    return "solved from an estimated table" if level.estimated_from else "solved exactly"
 
 
 def values_section(level: Level, values: Floats) -> Section:
@@ -22,12 +22,15 @@ def values_section(level: Level, values: Floats) -> Section:
 
 
 def reward_draw_title(level: Level) -> list[str]:
-    """For a title. With `reward-spread`, an answer holds for only one of the level's problems."""
+    """For a title. With `reward-spread`, an answer holds for only one draw of the rewards.
+
+    Users know a draw by the book's word for it, a problem (Sutton and Barto, section 2.3).
+    """
     return [f"problem {level.reward_draw}"] if level.settings.reward_spread else []
 
 
 def reward_draw_advice(level: Level) -> WrappedText:
-    """How to choose the problem, unless the user already has."""
+    """How to choose the draw, unless the user already has."""
     if not level.settings.reward_spread or level.settings.problem != OWN_PROBLEM:
         return WrappedText("")
     return WrappedText(
@@ -37,5 +40,8 @@ def reward_draw_advice(level: Level) -> WrappedText:
 
 
 def by_state_name(level: Level, values: Floats) -> dict[str, float | None]:
-    """`values` may lack the later states, in which lightning has been taken. Endless is None."""
+    """The values for JSON, with None for any that is not finite.
+
+    `values` may be shorter than the states, if it leaves out those in which lightning is gone.
+    """
     return dict(zip(level.world.states, map(finite_or_none, values.tolist()), strict=False))

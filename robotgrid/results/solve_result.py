@@ -16,7 +16,12 @@ from robotgrid.render.book_names import setting_phrase
 from robotgrid.render.plain_text import draw_policy, draw_values
 from robotgrid.render.world_values import WorldValues
 from robotgrid.results.result_base import INDENT, Report, Result, Section, WrappedText
-from robotgrid.results.shared_parts import by_state_name, reward_draw_advice, reward_draw_title
+from robotgrid.results.shared_parts import (
+    by_state_name,
+    how_solved,
+    reward_draw_advice,
+    reward_draw_title,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -25,7 +30,18 @@ LONGEST_WRITTEN_ROUTE = 60  # moves
 
 
 class SolveResult(Result):
-    """The optimal values and policy while no lightning has been taken, and the best route."""
+    """A level's solution. Its arrays cover the states in which no lightning has been taken.
+
+    Attributes:
+        values, q, policy: v*, q* and one optimal action for each state.
+        start_value: v* at the start, which is discounted and has no limit on steps.
+        expected_score: the best policy's mean sum of rewards, undiscounted, within max-steps.
+        arrival: the chance that the best policy reaches a goal within max-steps.
+        route: the names of its actions, if the world has no chance in it and the episode ends.
+        problem: why the solution is of no use, such as a value with no limit. Usually it is "".
+
+    A number is None where it is unknown or infinite, and `arrival` also if there is no goal.
+    """
 
     def __init__(self, level: Level) -> None:
         judge = Judge.of(level.world, level.settings)
@@ -77,7 +93,10 @@ class SolveResult(Result):
         return list(route.moves) if route else []
 
     def _json_fields(self) -> dict[str, Any]:
-        """An endless value is null, and so is an action that cannot be told from the others."""
+        """The attributes that the class describes, with states and actions given by name.
+
+        An infinite value is null, and so is an action that cannot be told from the others.
+        """
         world = self.level.world
         actions = self.policy.tolist()
         is_known = self._is_known.tolist()
@@ -102,7 +121,7 @@ class SolveResult(Result):
         best = self._solution.is_best[self._shown_states] & self._is_known[:, None]
         shown = WorldValues(self.level, self.values, self.q, best, self._route_moves)
         what = "optimal values and policy" if shown.has_policy else "true values"
-        how = f"solved exactly · {setting_phrase('gamma', self.level.settings.gamma)}"
+        how = f"{how_solved(self.level)} · {setting_phrase('gamma', self.level.settings.gamma)}"
         if self.level.schedule:
             how += " · before the map changes"
         return values_figure(shown, what, " · ".join([how, *reward_draw_title(self.level)]))

@@ -6,10 +6,12 @@ import matplotlib.style
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from PIL import Image
 
 import robotgrid
 from robotgrid.learning.algorithms import ALGORITHMS
+from robotgrid.levels.gym_import import sampled_table
 from robotgrid.render.book_names import ALGORITHM_NAMES, algorithm_name, variant_names
 from robotgrid.render.figures.charts import RunCurve, draw_run
 from robotgrid.render.figures.state_grid import state_grid
@@ -51,6 +53,23 @@ def test_gymnasiums_blackjack_is_set_out_by_hand_and_card():
     grid = state_grid(blackjack, values)
     assert (grid.rows, grid.columns) == (["hard 4", "hard 20", "soft 12"], ["A", "3"])
     assert grid.states.tolist() == [[-1, 94], [442, -1], [267, -1]]
+
+
+def test_solving_gymnasiums_blackjack_draws_only_the_hands_that_can_be_held(monkeypatch):
+    """Two twos are the lowest hard hand, and two aces the lowest soft one. Over 21 is bust."""
+    # The layout needs every hand to be met, but no accurate values.
+    for name, value in {"LEAST_TRIES": 2, "LEAST_STEPS": 0, "PLAYING_STEPS": 100}.items():
+        monkeypatch.setattr(sampled_table, name, value)
+    figure = robotgrid.solve("gym:Blackjack-v1").plot()
+    texts = [text.get_text() for text in figure.findobj(Text)]
+    assert any(text.startswith("solved from an estimated table") for text in texts)
+    policy = figure.axes[0]
+    hands = [f"hard {total}" for total in range(4, 22)]
+    hands += [f"soft {total}" for total in range(12, 22)]
+    assert (policy.get_ylabel(), policy.get_xlabel()) == ("player's hand", "dealer's card")
+    assert policy.get_ylim() == (len(hands) - 0.5, -0.5)
+    named = {int(label.get_position()[1]): label.get_text() for label in policy.get_yticklabels()}
+    assert len(named) > 5 and named.items() <= dict(enumerate(hands)).items()
 
 
 def test_a_numbered_state_is_drawn_at_its_number():

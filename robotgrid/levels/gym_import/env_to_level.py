@@ -185,14 +185,15 @@ def estimated(level: Level) -> Level:
         max_steps = _max_steps(stepper, sampler.time_limit(declared_limit(stepper.env)))
         if not sampler.gaps():
             sampler.play(level.settings.gamma, max_steps)
-    if problem := sampler.problem():
+    if reason := sampler.problem():
         raise InputError(
             f"this environment has no answer key, as {world.doubt}. Nor can one be estimated, as "
-            f"{problem}. Use train"
+            f"{reason}. Use train"
         )
     title = f"{level.title}, estimated from {sampler.tries.total():,} steps"
     if sampler.margin() > 1e-9 * abs(sampler.scores[0]):
         title += f" (score ± {sampler.margin():.2g})"
     header = {"max-steps": max_steps, "gamma": level.settings.gamma}
     text = table_text(stepper.env, header, sampler.table(), sampler.counted_starts(), world.is_goal)
-    return parse_level(text, level.name, level.flags | {"title": title})
+    counted = parse_level(text, level.name, level.flags | {"title": title})
+    return replace(counted, estimated_from=world)

@@ -26,10 +26,14 @@ class StateGrid(NamedTuple):
 
 def state_grid(level: Level, values: Floats) -> StateGrid | None:
     """None if nothing suggests a grid. `values` is NaN for a state that was never visited."""
-    world = level.world
-    if isinstance(world, LiveWorld) and len(world.stepper.numbering.sizes) > 1:
-        return _by_observation(world, values)
-    return _by_name(level)
+    live = level.estimated_from or level.world
+    if not isinstance(live, LiveWorld) or len(live.stepper.numbering.sizes) == 1:
+        return _by_name(level)
+    if level.estimated_from:
+        # Its table gives a value even to an observation that never occurs.
+        world = level.world
+        return _by_observation(live, np.unique(world.from_states()[world.can_happen()]))
+    return _by_observation(live, np.flatnonzero(~np.isnan(values)))
 
 
 def _by_name(level: Level) -> StateGrid | None:
@@ -50,12 +54,11 @@ def _without_joint(rows: list[str]) -> list[str]:
     return shorter if all(shorter) and len(set(shorter)) == len(rows) else rows
 
 
-def _by_observation(world: LiveWorld, values: Floats) -> StateGrid | None:
+def _by_observation(world: LiveWorld, visited: Ints) -> StateGrid | None:
     """For a Gymnasium Tuple: its second part runs across, and the others run down.
 
     Much of such a space may never occur, so only the rows and columns that were visited are kept.
     """
-    visited = np.flatnonzero(~np.isnan(values))
     if not visited.size:
         return None
     numbering = world.stepper.numbering
