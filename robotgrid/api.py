@@ -66,7 +66,7 @@ def train(
 def finish(run: Run, progress: ProgressCallback) -> "Training":
     """Train a run for as long as is planned, and return the kind of result that suits it."""
     from robotgrid.results.estimated_values_result import EstimatedValues
-    from robotgrid.results.live_env_train_result import SampledResult
+    from robotgrid.results.live_env_train_result import LiveEnvTraining
     from robotgrid.results.train_result import Training
 
     def should_go_on(done: float) -> bool:
@@ -82,7 +82,7 @@ def finish(run: Run, progress: ProgressCallback) -> "Training":
     if run.settings.policy == "random":
         return EstimatedValues(run)
     if run.world.doubt:  # there is no table of outcomes to trust, and so no solution to judge by
-        return SampledResult(run)
+        return LiveEnvTraining(run)
     return Training(run)
 
 

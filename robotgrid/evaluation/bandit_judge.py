@@ -1,7 +1,7 @@
-"""Judging many runs of a bandit at once, each against its own problem.
+"""Judging many runs of a bandit at once, each against the arms that its own seed drew.
 
 A bandit needs no solver, as an arm's value is its mean reward. That saves making a Judge for each
-seed, which would take longer than the run. The tests hold these figures to the Judge's.
+seed, which would take longer than the run. The tests hold these results to the Judge's.
 """
 
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ def mean_per_arm(world: World, per_outcome: Floats) -> Floats:
 
 
 def arm_values(level: Level, seeds: Sequence[int]) -> Floats:
-    """By seed and action: the true value in that seed's problem. 0 for an action with no rows."""
+    """By seed and action: the true value for that seed. 0 for an action that cannot be chosen."""
     return mean_per_arm(level.world, level.rewards_for_seeds(seeds))
 
 
@@ -49,16 +49,19 @@ class BanditStandings(NamedTuple):
 
 
 def judge_pulls(level: Level, seeds: Sequence[int], pulls: Pulls) -> BanditStandings:
+    """`pulls.greedy` has snapshots by the number of pulls: each run's best-rated arms then."""
     world = level.world
     values = arm_values(level, seeds)
     is_best = best_arms(world, values)
-    goal_chances = mean_per_arm(world, (world.move_kind == MoveKind.GOAL)[None].astype(float))
+    is_goal = world.move_kind == MoveKind.GOAL
+    goal_chances = mean_per_arm(world, np.array([is_goal], float))  # one row serves every run
 
     last = max(pulls.greedy)
     optimal_by = np.full(len(seeds), -1)
     has_stayed_optimal = np.ones(len(seeds), bool)
     for pull in sorted(pulls.greedy, reverse=True):
-        has_stayed_optimal &= ~(pulls.greedy[pull] & ~is_best).any(axis=1)
+        favours_worse_arm = (pulls.greedy[pull] & ~is_best).any(axis=1)
+        has_stayed_optimal &= ~favours_worse_arm
         optimal_by[has_stayed_optimal] = pull
 
     greedy = np.ascontiguousarray(pulls.greedy[last])  # so that sums round alike for any batch

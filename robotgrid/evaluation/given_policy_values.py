@@ -20,6 +20,7 @@ class GivenPolicy:
         self._chances = chances
         self._model = SparseModel(world, settings.gamma)
         self._totals = self._model.evaluate(chances, settings.gamma)
+        # The model leaves a constant out of every value, for accuracy. It is added back below.
         self._above_baseline = np.where(self._totals.is_accurate, self._totals.total, np.nan)
         # Infinite where a loop gains or loses for ever, and NaN where there is no telling.
         self.values = np.where(world.can_act, self._above_baseline + self._model.baseline, 0)

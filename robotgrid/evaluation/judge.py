@@ -10,7 +10,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
-from itertools import compress, count, islice
+from itertools import compress, islice
 from threading import Event as Signal
 from typing import NamedTuple
 
@@ -26,7 +26,7 @@ from robotgrid.evaluation.policy_measure import (
     finite_or_none,
 )
 from robotgrid.evaluation.policy_routes import Route, RouteEnding, follow_policy
-from robotgrid.evaluation.unusable_solutions import problem_with
+from robotgrid.evaluation.unusable_solutions import why_unusable
 from robotgrid.evaluation.verdict import NO_WAY_HOME, PolicyStanding, Verdict
 from robotgrid.formatting import short_number, times_in_100, with_count
 from robotgrid.levels.tile_effects import TooManyStatesError
@@ -44,8 +44,8 @@ MOST_MISSED = 0.02  # of its arrivals
 MOST_SCORE_LOST = 0.05  # of what is at stake
 MOST_OF_OWN_SCORE = 0.1  # and of the best score itself, where prizes and costs nearly cancel
 NEVER_NOTICED = 0.01  # of what is at stake; without this, a best score of 0 would allow no loss
-MOST_VALUE_LOST = 0.1
-MOST_GUESSES = 0.05  # an episode
+MOST_VALUE_LOST = 0.1  # of what is at stake, with the discount
+MOST_GUESSES = 0.05  # moves in an average episode that are picked from a tie with a wrong action
 
 MOST_TO_WALK = 400  # states to look through for a wrong action, before doing any algebra
 
@@ -77,8 +77,9 @@ class Judge:
         self.world = world
         self.gamma = gamma
         self.max_steps = max_steps
-        self.reachable = _reachable_states(world)
-        beside_goal = world.entries()[world.move_kind == MoveKind.GOAL] // len(world.actions)
+        self.reachable = _reachable_states(world)  # per state
+        beside_goal = world.from_states()[world.move_kind == MoveKind.GOAL]
+        # Walls lie between the start and every goal.
         self.is_cut_off = world.has_goal and not self.reachable[beside_goal].any()
 
         self.solution: Solution | None = None  # None if there are too many states to solve
@@ -95,7 +96,7 @@ class Judge:
             self.problem = NO_WAY_HOME
         elif self.solution:
             route = self._route_of(self.solution.world, self.solution.chosen)
-            self.problem = problem_with(self.solution, route)
+            self.problem = why_unusable(self.solution, route)
             if not self.problem:
                 self.best_route = route
 
@@ -263,7 +264,8 @@ class Judge:
     def standing(self, greedy: Flags) -> PolicyStanding:
         """Measure a policy, and say how good that is.
 
-        Many policies differ only where they never go. Without those rows, they share a standing.
+        Many policies differ only in states that they never reach. Those rows are blanked first, so
+        that such policies all share one remembered answer.
         """
         if self.solution is not None:
             rows = self._rows_reached(greedy, self.solution)
@@ -284,10 +286,8 @@ class Judge:
         for state in queue:  # the queue grows as we go
             yield state
             row = greedy[self.seen_as.item(state)].tolist()
-            for entry in compress(count(state * len(row)), row):
-                for outcome in range(
-                    world.first_outcome.item(entry), world.first_outcome.item(entry + 1)
-                ):
+            for action in compress(range(len(row)), row):
+                for outcome in world.outcomes_of(state, action):
                     next_state = world.next_state.item(outcome)
                     if next_state not in seen and not world.ends.item(outcome):
                         seen.add(next_state)
@@ -389,7 +389,7 @@ class Judge:
     def _scored_by_route(self, own: PolicyMeasure, greedy: Flags) -> PolicyMeasure:
         """With no solution the chain knows nothing of lightning, so only a route can be scored."""
         route = self._route_of(self.world, greedy)
-        if route and route.ends and route.undecided is None:
+        if route and route.ends and route.first_tie is None:
             return replace(own, expected_score=route.score, value=route.value(self.gamma))
         return replace(own, expected_score=None)
 
@@ -430,10 +430,14 @@ class Judge:
         )
 
     def optimal_by(self, snapshots: Sequence[PolicySnapshot]) -> int | None:
-        """The episode of the first snapshot from which every one has been optimal."""
+        """The episode of the first snapshot from which every one has been optimal.
+
+        It goes back from the latest. Each policy is read as one long binary number, with a bit for
+        each entry, so `a ^ b` has a 1 wherever two policies differ.
+        """
         since = None
-        optimal = None  # the last policy that was found so, as one long binary number
-        reached = 0  # likewise, with a 1 for each entry of the states that it gets to
+        optimal = None  # the last policy that was found to be optimal
+        reached = 0  # has a 1 for each entry of the states that this policy gets to
         for snapshot in reversed(snapshots):
             policy = int.from_bytes(snapshot.bits)
             # A policy that differs from an optimal one only where that never goes is optimal too.
@@ -470,7 +474,7 @@ class Judge:
 def _reachable_states(world: World) -> Flags:
     """Per state: can the robot ever stand there, in an episode that begins at a start?"""
     goes_on = ~world.ends
-    sources = world.entries()[goes_on] // len(world.actions)
+    sources = world.from_states()[goes_on]
     targets = world.next_state[goes_on]
     states = len(world.states)
     links = sparse.csr_array((np.ones(len(sources)), (sources, targets)), shape=(states, states))

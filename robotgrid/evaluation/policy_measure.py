@@ -1,6 +1,6 @@
 """Measuring exactly how well a policy does, with no trial episodes.
 
-Verdicts, diagnoses, par, stars and comparisons all use these same figures.
+Verdicts, diagnoses, par, stars and comparisons all use these same measures.
 """
 
 import math
@@ -15,7 +15,7 @@ from robotgrid.solving.finite_horizon import expected_totals
 from robotgrid.solving.sparse_model import MarkovChain, SparseModel, expected_per_entry
 
 ROUNDING = 1e-12  # a chance, or a share of a total, that is only rounding
-HALF_IN_100 = 0.005
+HALF_IN_100 = 0.005  # the least chance that shows when it is rounded to so many times in 100
 
 # "No limit on steps" is really a thousand times max-steps, kept between these two.
 FEWEST_UNLIMITED_STEPS = 10**7

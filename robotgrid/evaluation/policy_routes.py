@@ -28,7 +28,7 @@ class Route:
 
     moves: list[Move]  # to the episode's end, or once round the loop
     route_ending: RouteEnding
-    undecided: int | None  # how many moves come before the first tie, if there is one
+    first_tie: int | None  # how many moves come before the first tie, if there is one
     length: int  # the moves that it needs, which are more than it makes if it is cut short
 
     @property
@@ -70,7 +70,7 @@ def follow_policy(world: World, chosen: Flags, max_steps: float = math.inf) -> R
     episode, if there is one.
     """
     route = _route_of(world, chosen, chosen.argmax(axis=1), max_steps)
-    if route.undecided is None:
+    if route.first_tie is None:
         return route
     return _route_of(world, chosen, _ties_broken_towards_an_end(world, chosen), max_steps)
 

@@ -18,7 +18,7 @@ MOST_STEPS = 200_000  # no new episode is begun after this many steps in all
 TRUNCATED = int(MoveKind.TRUNCATED)  # a plain number is quicker to look up and compare
 
 
-class Rollouts(NamedTuple):
+class TrialScores(NamedTuple):
     """How the trial episodes went. `mean` and `std` are of their scores."""
 
     episodes: int
@@ -67,7 +67,7 @@ class _TrialPlayer:
         return self
 
 
-def roll_out(world: World, greedy: Flags, max_steps: int) -> Rollouts | None:
+def roll_out(world: World, greedy: Flags, max_steps: int) -> TrialScores | None:
     """Play trial episodes, choosing at random among each state's `greedy` actions.
 
     The luck is seeded, so that a report repeats. Returns None if an episode is too long to finish.
@@ -90,9 +90,9 @@ def roll_out(world: World, greedy: Flags, max_steps: int) -> Rollouts | None:
     return _summary(world, scores, arrivals)
 
 
-def _summary(world: World, scores: list[float], arrivals: Counter[Ending]) -> Rollouts:
+def _summary(world: World, scores: list[float], arrivals: Counter[Ending]) -> TrialScores:
     goals = world.goals_among(arrivals) if isinstance(world, LiveWorld) else arrivals.total()
     arrival = None if goals is None else goals / len(scores)
     # Equal scores have no spread, though rounding in their mean would give them a tiny one.
     std = float(np.std(scores)) if len(set(scores)) > 1 else 0.0
-    return Rollouts(len(scores), float(np.mean(scores)), std, arrival)
+    return TrialScores(len(scores), float(np.mean(scores)), std, arrival)

@@ -11,7 +11,7 @@ from robotgrid.solving.solution import Solution
 from robotgrid.solving.sparse_model import NEARLY_UNDISCOUNTED
 
 
-def problem_with(solution: Solution, best_route: Route | None) -> str:
+def why_unusable(solution: Solution, best_route: Route | None) -> str:
     """Why no policy can be called optimal or not, or "" if the solution is sound.
 
     Rounding only matters in the states that the best route passes through. A random world has no

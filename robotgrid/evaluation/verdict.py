@@ -16,7 +16,7 @@ NO_WAY_HOME = "Home cannot be reached on this map."
 class PolicyStanding:
     """How good a policy is. This is the part of a verdict that a comparison needs."""
 
-    own: PolicyMeasure
+    own: PolicyMeasure  # how well this policy does. In a Verdict, `best` is the best policy's
     undecided: int | None = None  # the nearest state where it has to guess, if it often must
     is_flawless: bool = False  # it takes no wrong action, wherever it can go
     optimal: bool | None = None  # None where the solution cannot tell
@@ -100,9 +100,9 @@ class Verdict(PolicyStanding):
         route = self.route
         if not self.dawdles or self.best_ending is not RouteEnding.GOAL:
             return ""
-        if route is None or route.undecided is None or route.undecided >= len(route.moves):
+        if route is None or route.first_tie is None or route.first_tie >= len(route.moves):
             return ""
-        return self.world.states[route.moves[route.undecided].state]
+        return self.world.states[route.moves[route.first_tie].state]
 
     @property
     def fails(self) -> bool:
@@ -117,7 +117,7 @@ class Verdict(PolicyStanding):
 
     @property
     def kind(self) -> tuple[object, ...]:
-        """The verdict without its figures, for telling whether two verdicts say the same thing."""
+        """The verdict without its numbers, for telling whether two verdicts say the same thing."""
         route_ending = None
         if self.route and self.undecided is None:
             route_ending = self.route.route_ending
@@ -147,19 +147,19 @@ class Verdict(PolicyStanding):
             return "does what these rewards ask, which is not to get home"
 
         route = self.route
-        has_one_route = route is not None and route.undecided is None
+        has_one_route = route is not None and route.first_tie is None
         if self.guesses_at:
             return f"in no hurry: has to guess at {self.guesses_at}"
         if self.dawdles and not has_one_route:
-            return f"in no hurry: {self._main_figure}"
+            return f"in no hurry: {self._main_evidence}"
         if route and route.route_ending is RouteEnding.LOOP:  # however it breaks its ties
             return "loops forever"
         if self.undecided is not None:
             return f"undecided at {self.world.states[self.undecided]}"
         if route and has_one_route:
             return self._how_route_ends(route)
-        figure = self._main_figure or "cannot be judged"
-        return f"learned{self.scope}: {figure}" if self.is_learned else figure
+        evidence = self._main_evidence or "cannot be judged"
+        return f"learned{self.scope}: {evidence}" if self.is_learned else evidence
 
     def _how_route_ends(self, route: Route) -> str:
         if route.route_ending is RouteEnding.CUT:
@@ -170,10 +170,10 @@ class Verdict(PolicyStanding):
 
     @property
     def details(self) -> list[str]:
-        """The figures behind the headline, the most telling first."""
+        """The numbers behind the headline, the most telling first."""
         if self.is_cut_off:
             return []
-        parts = [figure for figure in self._figures() if figure and figure not in self.headline]
+        parts = [words for words in self._evidence() if words and words not in self.headline]
         if self.problem:
             parts.append(self.problem)
         elif self.own.value is not None and self.best.value is not None:
@@ -181,7 +181,7 @@ class Verdict(PolicyStanding):
             parts.append(f"greedy value {own_value}, best {short_number(self.best.value)}")
         return parts
 
-    def _figures(self) -> list[str]:
+    def _evidence(self) -> list[str]:
         """Its route's score if it has a route to an end, and otherwise its averages."""
         route = self.route
         if route is None:
@@ -189,15 +189,15 @@ class Verdict(PolicyStanding):
         best_score = ""
         if self.best_route and self.best_route.ends:
             best_score = short_number(self.best_route.score)
-        if route.ends and (route.undecided is None or self.optimal):
+        if route.ends and (route.first_tie is None or self.optimal):
             words = f"scores {short_number(route.score)} in {with_count(len(route.moves), 'move')}"
             return [f"{words}, best route {best_score}" if best_score else words]
         if best_score:
-            return [self._main_figure, f"best route scores {best_score}"]
-        return [self._main_figure]
+            return [self._main_evidence, f"best route scores {best_score}"]
+        return [self._main_evidence]
 
     @property
-    def _main_figure(self) -> str:
+    def _main_evidence(self) -> str:
         return self._arrivals or self._scores
 
     @property

@@ -1,1 +1,1 @@
-"""The campaign's teaching, jobs and lessons, and play by hand. Start with `campaign.py`."""
+"""The campaign's teaching, jobs, contracts and lessons, and play by hand. See `campaign.py`."""

@@ -74,11 +74,8 @@ class Answer(NamedTuple):
         content = f"{json.dumps(fields, indent=2)}\n".encode()
         stem = "".join(one if one.isalnum() else "-" for one in self.level)[:60] or "level"
         for path in sorted(folder.glob(f"{stem}*{ANSWER_SUFFIX}")):
-            if (
-                path.is_file()
-                and path.stat().st_size == len(content)
-                and content_of(path) == content
-            ):
+            has_same_size = path.is_file() and path.stat().st_size == len(content)
+            if has_same_size and content_of(path) == content:
                 return path
         path = unused_name(str(folder / stem), ANSWER_SUFFIX)
         write_atomically(path, content)
@@ -143,9 +140,8 @@ def stars_for_a_placement(
 
 def _grade_changes(level: Level, choices: Sequence[str]) -> tuple[int, str]:
     lesson = Lesson.of(level)
-    changes = check_settings(
-        {name: value for name, _, value in (c.partition("=") for c in choices)}
-    )
+    written = [choice.partition("=") for choice in choices]
+    changes = check_settings({name: value for name, _, value in written})
     deadline = time.thread_time() + MOST_GRADING_SECONDS
     for grade in lesson.grading(changes):  # noqa: B007  # the last is the whole grade
         if time.thread_time() > deadline:

@@ -2,6 +2,7 @@
 
 Both pull the same arms, each with their own luck, and neither sees the other's choices. What a
 game is *worth* is its score with the luck taken out: the sum of the true values of the arms pulled.
+A medal goes by the *field*: many ε-greedy robots, which play the same arms.
 """
 
 from functools import cached_property
@@ -35,7 +36,7 @@ BOOK_ROBOTS = {
     "UCB": SAMPLE_AVERAGES | {"exploration": "ucb", "confidence": 2},
     "greedy": SAMPLE_AVERAGES | {"exploration": "epsilon-greedy", "epsilon": 0},
 }
-FIELD_SIZE = 200  # ε-greedy robots, which play the same arms to set the marks for medals
+FIELD_SIZE = 200  # robots
 MEDALS = {"gold": 0.9, "silver": 0.75, "bronze": 0.5}  # the share of the field to do better than
 
 
@@ -65,13 +66,13 @@ class BanditGame:
     """One game. Arms are numbered from 0 among the actions that can be chosen."""
 
     def __init__(self, level: Level, seed: int, robot: str, is_known: bool = False) -> None:
-        """`is_known` says that the player has played or watched this problem before."""
+        """`is_known` says that the player has played or watched these same arms before."""
         self.level = level.for_seed(seed)
         self.seed = seed
         self.robot = robot
         self.is_known = is_known
         world = self.level.world
-        self.actions = world.choices(int(world.starts[0]))
+        self.actions = world.choices(int(world.starts[0]))  # the world's action for each arm
         self.names = [world.actions[action] for action in self.actions]
         self.total_pulls = max(FEWEST_PULLS, PULLS_PER_ARM * len(self.actions))
 
@@ -142,9 +143,10 @@ class BanditGame:
 
     def _field_pulls(self) -> Pulls:
         level = self.level
-        if level.reward_draw is not None:
+        if level.reward_draw is not None:  # or else each robot's seed would draw other arms
             level = level.changed({"problem": level.reward_draw})
         level = level.changed(BOOK_ROBOTS["ε-greedy"])
+        # This generator pauses now and then for a screen's sake, and returns the pulls at its end.
         work = pull_together(level, range(FIELD_SIZE), self.total_pulls)
         while True:
             try:

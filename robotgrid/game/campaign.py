@@ -43,7 +43,8 @@ MAIN_PATH = {
 }
 SIDE_PATHS = [side_path for side_paths in MAIN_PATH.values() for side_path in side_paths]
 OWN_CHAPTER = "This folder"
-TASK_SETTING = r"may[-_ ]change|tray|teach|clauses|plant"  # other files need not be loaded
+# A file that has none of these words sets no task, and need not be loaded.
+TASK_SETTING = r"may[-_ ]change|tray|teach|clauses|plant"
 
 
 class Stage(NamedTuple):
@@ -74,7 +75,10 @@ class Stage(NamedTuple):
         return self.chapter not in MAIN_PATH
 
     def stars(self, progress: PlayerProgress) -> int:
-        """The most won on this stage, or on an earlier version whose fingerprint `was` lists."""
+        """The most won on this stage, or on an earlier version of it.
+
+        The level's `was` setting lists the fingerprints of those versions.
+        """
         fingerprints = [self.fingerprint, *self.level.settings.was.split()]
         return int(max(progress.best(fingerprint, "stars") or 0 for fingerprint in fingerprints))
 
@@ -87,7 +91,7 @@ def campaign() -> list[Stage]:
 @cache  # the map is opened again after every win
 def _shipped_stages() -> tuple[Stage, ...]:
     paths = [path for folder in CAMPAIGN for path in shipped(folder).values()]
-    stages = _in_order([Stage.of(load_level(path)) for path in paths])
+    stages = _by_position([Stage.of(load_level(path)) for path in paths])
     chapters = [*MAIN_PATH, *SIDE_PATHS]
     return tuple(sorted(stages, key=lambda stage: chapters.index(stage.chapter)))
 
@@ -99,10 +103,10 @@ def own_stages(folder: Path) -> list[Stage]:
         with suppress(InputError):
             if re.search(TASK_SETTING, opening_of(path)):
                 stages.append(Stage.of(load_level(path), OWN_CHAPTER))
-    return _in_order(stages)
+    return _by_position(stages)
 
 
-def _in_order(stages: list[Stage]) -> list[Stage]:
+def _by_position(stages: list[Stage]) -> list[Stage]:
     return sorted(stages, key=lambda stage: stage.level.settings.order)
 
 

@@ -1,7 +1,7 @@
-"""A real Q-learner for a player to watch: slow at first, and trained until it finds the answer.
+"""A real Q-learner that is trained on screen, to show that it finds the route that was judged.
 
 Jobs and contracts are judged by their exact solution, so that luck plays no part. This learner
-shows that ordinary Q-learning comes to the same route.
+decides nothing. It starts slowly, so that the player can follow it.
 """
 
 from abc import ABC, abstractmethod
@@ -20,8 +20,8 @@ LARGEST_BATCH = 4000
 
 
 class DemoLearner(ABC):
-    LEAST_STEPS: int
-    MOST_STEPS: int
+    LEAST_STEPS: int  # it trains this long even if it agrees sooner
+    MOST_STEPS: int  # and gives up after this long
 
     def __init__(self, level: Level, initial_q: float, epsilon: float) -> None:
         """It explores for ever, as Q-learning is off-policy (Sutton and Barto, section 6.5)."""

@@ -25,6 +25,8 @@ AIM_WORDS = {
 
 
 class LessonText:
+    """A *mark* is how well a robot meets the lesson's `aim`. The mean mark decides the stars."""
+
     def __init__(self, lesson: Lesson) -> None:
         self.lesson = lesson
         self.level = lesson.level

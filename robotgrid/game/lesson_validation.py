@@ -1,7 +1,5 @@
 """Refusing a lesson that its author has made pointless, or impossible to win."""
 
-from typing import TYPE_CHECKING
-
 from robotgrid.errors import InputError
 from robotgrid.formatting import (
     MOST_STARS,
@@ -9,9 +7,6 @@ from robotgrid.formatting import (
 )
 from robotgrid.game.lesson_text import LessonText
 from robotgrid.game.tuning_lesson import Lesson
-
-if TYPE_CHECKING:
-    pass
 
 
 def check_lesson(lesson: Lesson) -> None:

@@ -1,4 +1,4 @@
-"""An order says what the player wants of the robot. This file says what it means to obey one.
+"""Whether a robot obeys its order, and if not, in which way it fails.
 
 The robot cannot read its order. It only follows its rewards, and where moves tie it may take any
 of them. So an order is obeyed only if *every* best route obeys it.

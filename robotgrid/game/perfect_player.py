@@ -26,14 +26,14 @@ SCORE_TIE = 1e-14
 
 
 class Outlook(NamedTuple):
-    """Per state, what the par player can expect with some number of moves left."""
+    """Per state, what the perfect player can expect with some number of moves left."""
 
     arrival: Floats  # the chance of getting home
     score: Floats
     absolute_total: Floats  # the same, counting costs as gains
 
 
-class ParPlayer:
+class PerfectPlayer:
     """It plays in one of two ways.
 
     If `follows_solution`, it takes the solution's actions. That is no use where the solution does
@@ -46,7 +46,8 @@ class ParPlayer:
         self.follows_solution = follows_solution
         self.model = judge.solution.model
         self.max_steps = judge.max_steps
-        self.goal_chance, _, self.expected_reward = judge.measurer.gains.T  # each is per entry
+        # Each has an item for each entry.
+        self.goal_chance, _loss_chance, self.expected_reward = judge.measurer.gains.T
 
         # One outlook for each number of moves left, up to `horizon`. If memory runs short, those
         # with the fewest moves left are dropped.
@@ -60,7 +61,8 @@ class ParPlayer:
 
         Returns False if that would take too long.
         """
-        work_of_a_backup = self.model.moves.nnz + WORK_OF_ANY_BACKUP
+        outcome_count = self.model.moves.nnz
+        work_of_a_backup = outcome_count + WORK_OF_ANY_BACKUP
         while self.horizon < self.max_steps:
             self.model.check()  # it raises an error if nobody wants the answer any more
             if self.horizon * work_of_a_backup > MOST_WORK:
@@ -72,7 +74,7 @@ class ParPlayer:
         return True
 
     def _with_one_more_move(self, later: Outlook) -> Outlook:
-        """Back each figure up to every state and action, and keep that of the action it takes."""
+        """Back each field up to every state and action, and keep that of the action it takes."""
         world = self.model.world
 
         def by_action(reward: Floats, values: Floats) -> Floats:
@@ -107,8 +109,8 @@ class ParPlayer:
     def weigh(self, state: int, action: int, moves_left: int) -> tuple[float, Flags]:
         """Judge a player's choice by what it can be expected to score, whatever luck then does.
 
-        Returns how much more that is than the par player's choice, so a mistake is usually below
-        0 and a best action never is. Also returns which of the state's actions are best.
+        Returns how much more that is than the perfect player's choice, so a mistake is usually
+        below 0 and a best action never is. Also returns which of the state's actions are best.
         """
         world = self.model.world
         action_count = len(world.actions)

@@ -1,7 +1,7 @@
 """Par for play by hand, and the medal that a finished game earns against it.
 
 A medal is for good choices, and not for good luck. So where chance plays a part, a game's score is
-taken to be par, plus what each choice could be expected to gain or lose beside the par player's.
+taken to be par, plus what each choice could be expected to gain or lose beside a perfect player's.
 """
 
 import threading
@@ -13,7 +13,7 @@ from robotgrid.evaluation.policy_measure import PolicyMeasure
 from robotgrid.evaluation.policy_routes import RouteEnding
 from robotgrid.formatting import short_number
 from robotgrid.game.manual_play import ManualGame
-from robotgrid.game.perfect_player import ParPlayer
+from robotgrid.game.perfect_player import PerfectPlayer
 from robotgrid.levels.level import Level
 from robotgrid.mdp.episode import remembered_states
 
@@ -33,7 +33,7 @@ class Award(NamedTuple):
 
 
 class _Choices(NamedTuple):
-    """A game's choices, beside the par player's."""
+    """A game's choices, beside the perfect player's."""
 
     gain: float  # in expected score; usually 0 or less
     mistakes: int
@@ -45,7 +45,7 @@ class PlayPar:
     level: Level
     judge: Judge  # at the level's own γ
     target: PolicyMeasure | None = None  # how par does; None if no play is known to get home
-    par_player: ParPlayer | None = None
+    perfect_player: PerfectPlayer | None = None
 
     @classmethod
     def of(cls, level: Level, cancel: threading.Event | None = None) -> "PlayPar":
@@ -64,15 +64,15 @@ class PlayPar:
         # A world with chance in it has no one route, and so no ending.
         ends_well = par_judge.route_ending in (RouteEnding.GOAL, None)
         follows_solution = target.expected_score is not None and ends_well
-        par_player = ParPlayer(par_judge, follows_solution)
+        perfect_player = PerfectPlayer(par_judge, follows_solution)
         if follows_solution and not world.is_random:  # there is no luck to take out of a score
-            return cls(level, judge, target, par_player)
+            return cls(level, judge, target, perfect_player)
 
-        if not par_player.look_ahead():
+        if not perfect_player.look_ahead():
             return no_par
         if not follows_solution:
-            outlook = par_player.outlook(judge.max_steps)
-            at_start = par_player.solution.at_start
+            outlook = perfect_player.outlook(judge.max_steps)
+            at_start = perfect_player.solution.at_start
             target = PolicyMeasure(
                 arrival=at_start(outlook.arrival),
                 expected_score=at_start(outlook.score),
@@ -80,7 +80,7 @@ class PlayPar:
             )
         if world.has_goal and not target.arrival:
             return no_par
-        return cls(level, judge, target, par_player)
+        return cls(level, judge, target, perfect_player)
 
     @property
     def score(self) -> float | None:
@@ -101,10 +101,10 @@ class PlayPar:
             return None
         score = game.episode.score_without_noise
         par = self.score
-        if par is None or self.target is None or self.par_player is None:
+        if par is None or self.target is None or self.perfect_player is None:
             return Award(medal="", score=score, mark=score, counts=not self._marks_are_shares)
 
-        choices = self._weigh_choices(game, self.par_player)
+        choices = self._weigh_choices(game, self.perfect_player)
         if self.level.world.is_random:
             score = par + choices.gain
         shortfall = self.target.shortfall(score)
@@ -118,15 +118,15 @@ class PlayPar:
         share = max(0.0, 1 - shortfall)
         return Award(medal, score, share, choices.mistakes, counts=is_skilled and bool(share))
 
-    def _weigh_choices(self, game: ManualGame, par_player: ParPlayer) -> _Choices:
+    def _weigh_choices(self, game: ManualGame, perfect_player: PerfectPlayer) -> _Choices:
         world = self.level.world
         total_gain = 0.0
         mistakes = 0
         mistakes_at_random = 0.0
-        states = remembered_states(world, par_player.solution.world, game.moves)
+        states = remembered_states(world, perfect_player.solution.world, game.moves)
         for move, state in zip(game.moves, states, strict=True):
             moves_left = self.judge.max_steps - move.length + 1  # counting this one
-            gain, is_best = par_player.weigh(state, move.action, moves_left)
+            gain, is_best = perfect_player.weigh(state, move.action, moves_left)
             total_gain += gain
             if not is_best[move.action]:
                 mistakes += 1

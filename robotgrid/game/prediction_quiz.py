@@ -26,7 +26,7 @@ EXPLANATIONS = {
 
 # How far off an answer may be.
 ANSWER_ROUNDING = 0.005  # a share of the answer, which may be rounded to three digits
-INPUT_ROUNDING = 0.001  # a share of the figures that it is worked from, which show four digits
+INPUT_ROUNDING = 0.001  # a share of the numbers that it is worked from, which show four digits
 FLOAT_ROUNDING = 1e-12
 
 

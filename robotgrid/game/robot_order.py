@@ -17,7 +17,7 @@ from robotgrid.mdp.world import Flags, MoveKind
 
 @dataclass(frozen=True)
 class Order:
-    """Three sets of places."""
+    """Three sets of places. A place is a cell of a map, or a state of a table."""
 
     parcels: frozenset[int]  # it must enter all of these
     flowers: frozenset[int]  # it must enter none of these: the flowers, and `must-avoid`

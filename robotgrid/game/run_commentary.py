@@ -88,18 +88,18 @@ def _prospects(run: Run, verdict: "Verdict | None") -> str:
     if verdict is None or verdict.expected_score is None or verdict.route:
         return ""
     best = verdict.best
-    best_figure = ""
+    best_number = ""
     if verdict.own.arrival is None or not run.level.has_map:
         own_words = f"score {short_number(verdict.expected_score, 3)}"
         if best.expected_score is not None:
-            best_figure = short_number(best.expected_score, 3)
+            best_number = short_number(best.expected_score, 3)
     else:
         own_words = f"get home in {times_in_100(verdict.own.arrival)} of 100 tries"
         if best.arrival is not None:
-            best_figure = times_in_100(best.arrival)
-    if not best_figure:
+            best_number = times_in_100(best.arrival)
+    if not best_number:
         return f"By its table it would {own_words}."
-    return f"By its table it would {own_words}; the best policy, {best_figure}."
+    return f"By its table it would {own_words}; the best policy, {best_number}."
 
 
 def _what_it_knows(run: Run, verdict: "Verdict") -> str:

@@ -22,14 +22,14 @@ class TeachAttempt:
 
     def start_over(self) -> None:
         """Reset the robot to knowing nothing. Undo can bring its moves back."""
-        if self.teaching.lessons:
-            self.before_reset = self.teaching.lessons
+        if self.teaching.taught_moves:
+            self.before_reset = self.teaching.taught_moves
         self.teaching = Teaching(self.level)
         self.carried_over = None
 
     def undo(self) -> None:
         """Take back the last move. With none left, take back the last reset."""
-        if self.before_reset and not self.teaching.lessons:
+        if self.before_reset and not self.teaching.taught_moves:
             self.teaching = Teaching(self.level, self.before_reset)
             self.before_reset = []
         else:
@@ -40,7 +40,7 @@ class TeachAttempt:
         """This is a stored format, so the names in it must stay as they are."""
         self.saved.save(
             {
-                "moves": self.teaching.lessons,
+                "moves": self.teaching.taught_moves,
                 "moves_before_reset": self.before_reset,
                 "cell": self.teaching.cell,
                 "carried_over": self.carried_over,
@@ -53,7 +53,7 @@ class TeachAttempt:
         """Everything is checked before anything is kept, so a damaged file changes nothing."""
         teaching = Teaching(self.level, work["moves"])
         teaching.carry(work["cell"])
-        before_reset = Teaching(self.level, work["moves_before_reset"]).lessons
+        before_reset = Teaching(self.level, work["moves_before_reset"]).taught_moves
         carried_over = work["carried_over"]
         if carried_over is not None and not 0 <= typed(carried_over, int) < self.level.places:
             raise ValueError("the robot is carried off the map")

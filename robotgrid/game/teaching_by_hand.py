@@ -28,17 +28,17 @@ def check_teachable(level: Level) -> None:
 
 
 class Teaching:
-    def __init__(self, level: Level, lessons: Iterable[tuple[int, int]] = ()) -> None:
-        """A robot that has been taught `lessons`, each a cell and the action taken there."""
+    def __init__(self, level: Level, taught_moves: Iterable[tuple[int, int]] = ()) -> None:
+        """A robot that has been taught `taught_moves`, each a cell and the action taken there."""
         check_teachable(level)
         self.level = level
-        self._teach_afresh(lessons)
+        self._teach_afresh(taught_moves)
 
-    def _teach_afresh(self, lessons: Iterable[tuple[int, int]]) -> None:
+    def _teach_afresh(self, taught_moves: Iterable[tuple[int, int]]) -> None:
         self.run = Trainer(self.level, seed=0)
-        self.lessons: list[tuple[int, int]] = []
+        self.taught_moves: list[tuple[int, int]] = []
         self.cell = self._start  # where the robot stands
-        for cell, action in lessons:
+        for cell, action in taught_moves:
             self.carry(cell)
             self.steer(action)
 
@@ -57,17 +57,17 @@ class Teaching:
         if action not in range(len(self.level.world.actions)):
             raise InputError("The robot has no such move.")
         step = _take_step(self.run, self.cell, action)
-        self.lessons.append((self.cell, action))
+        self.taught_moves.append((self.cell, action))
         episode_is_over = self.run.position.length == 0
         self.cell = self._start if episode_is_over else self.run.position.state
         return step
 
     def undo(self) -> None:
         """Forget the last move, and stand where it was made."""
-        if not self.lessons:
+        if not self.taught_moves:
             raise InputError("There is no move to undo.")
-        cell, _ = self.lessons[-1]
-        self._teach_afresh(self.lessons[:-1])
+        cell, _ = self.taught_moves[-1]
+        self._teach_afresh(self.taught_moves[:-1])
         self.cell = cell
 
     def walk(self, start: int) -> list[Move]:
@@ -83,9 +83,9 @@ class Teaching:
         if not all(map(self.gets_home, self.level.world.starts.tolist())):
             return 0
         par = self.level.settings.teach
-        if len(self.lessons) <= par:
+        if len(self.taught_moves) <= par:
             return 3
-        return 2 if len(self.lessons) <= TWO_STAR_LIMIT * par else 1
+        return 2 if len(self.taught_moves) <= TWO_STAR_LIMIT * par else 1
 
     def helpful_move(self, start: int) -> Move | None:
         """A move to teach next, to a robot that does not get home from `start`.

@@ -52,7 +52,7 @@ ORDER_WORDS = {
 class Grade(NamedTuple):
     stars: int
     mark: float  # the mean of the marks
-    marks: list[float]  # one for each seed
+    marks: list[float]  # one for each robot: how well it meets the lesson's `aim`
     home: int = 0  # how many of the robots get home
     trouble: str = ""  # what went wrong with the worst of them
     routes: Sequence[list[Move]] = ()  # for the player to watch

@@ -14,7 +14,7 @@ from robotgrid.render.book_names import (
 )
 
 
-class CompareWords:
+class CompareFigureText:
     def __init__(self, comparison: Comparison) -> None:
         self.comparison = comparison
         self.levels = [variant.level for variant in comparison.variants]
@@ -42,8 +42,9 @@ class CompareWords:
         """One for each curve. Over a setting, a curve runs through all that setting's values."""
         if not self.is_over_setting:
             return variant_names(self.levels, self.varied)
-        points = len(self.comparison.vary[self.varied[-1]])
-        return variant_names(self.levels[points - 1 :: points], self.varied[:-1])
+        points_per_curve = len(self.comparison.vary[self.varied[-1]])
+        last_of_each_curve = self.levels[points_per_curve - 1 :: points_per_curve]
+        return variant_names(last_of_each_curve, self.varied[:-1])
 
     def along_x(self, x: Any) -> Any:
         """A curve's x values, with algorithms and ways of exploring under the book's names."""

@@ -22,7 +22,7 @@ from robotgrid.levels.map_changes import missed_change
 from robotgrid.mdp.world import Floats
 from robotgrid.render.book_names import setting_name
 from robotgrid.render.plain_text import bars, columns
-from robotgrid.results.compare_figure_text import CompareWords
+from robotgrid.results.compare_figure_text import CompareFigureText
 from robotgrid.results.result_base import Report, Result, Section, WrappedText
 from robotgrid.setting_values import format_value
 from robotgrid.storage.csv_export import as_csv
@@ -70,14 +70,18 @@ class HeatCell(NamedTuple):
 
 
 class CompareResult(Result):
-    """Print it for the curves and the table."""
+    """Print it for the curves and the table.
+
+    `summaries[measure][index]` is one cell of the table: that variant's mean, its margin, and how
+    it stands against the others.
+    """
 
     def __init__(self, comparison: Comparison) -> None:
         self.comparison = comparison
         self.level = comparison.level
         self.variants: list[Variant] = comparison.variants
         self.measures = comparison.measures
-        self.figures = comparison.figures()  # by measure: a summary for each variant
+        self.summaries = comparison.summaries()
         self.plotted = comparison.plotted  # the measure that sums up the plotted curve
         self.shown = [self.plotted]  # the measures in the table
         if comparison.plot.is_by_pull:
@@ -86,6 +90,11 @@ class CompareResult(Result):
             if self.level.world.has_goal:
                 self.shown.append("arrival")
             self.shown += ["greedy_value", "optimal_share", "episodes_to_optimal"]
+
+    @property
+    def figures(self) -> dict[str, list[MeasureSummary]]:
+        """The name that `summaries` has in the JSON, and in docs/python.md."""
+        return self.summaries
 
     @property
     def _last_setting(self) -> str:
@@ -109,7 +118,7 @@ class CompareResult(Result):
         rows = [top, bottom]
         for index, variant in enumerate(self.variants):
             cells = [
-                _table_cell(measure, self.figures[measure][index], variant.seeds)
+                _table_cell(measure, self.summaries[measure][index], variant.seeds)
                 for measure in self.shown
             ]
             rows.append([variant.label, *cells])
@@ -121,7 +130,7 @@ class CompareResult(Result):
         draws = []
         for measure in self.shown:
             leaders = self._leaders(measure)
-            if any(summary.standing == "worse" for summary in self.figures[measure]):
+            if any(summary.standing == "worse" for summary in self.summaries[measure]):
                 wins.setdefault(leaders, []).append(self.measures[measure].winner_phrase)
             elif leaders:
                 draws.append(self.measures[measure].title)
@@ -141,13 +150,13 @@ class CompareResult(Result):
         """The labels of the best variant, and of any that cannot be told from it."""
         return tuple(
             variant.label
-            for variant, summary in zip(self.variants, self.figures[measure], strict=True)
+            for variant, summary in zip(self.variants, self.summaries[measure], strict=True)
             if summary.standing in ("best", "within noise")
         )
 
     def heat_map(self) -> list[list[HeatCell]]:
         """Where two settings vary: the plotted measure, with a row for each value of the first."""
-        means = [summary.mean for summary in self.figures[self.plotted]]
+        means = [summary.mean for summary in self.summaries[self.plotted]]
         known = [mean for mean in means if mean is not None]
         worst = min(known, default=0.0)
         best = max(known, default=0.0)
@@ -170,14 +179,15 @@ class CompareResult(Result):
 
     def lines(self, chart: PlotSpec | None = None) -> list[ChartLine]:
         """What is plotted, or another of the `charts`. A noisy curve is smoothed."""
+        # Only a bandit has a second chart, which is of how often it chose a best arm.
         is_second_chart = chart is not None and chart != self.comparison.plot
         if self.comparison.plot.over == "setting":
             return self._lines_over_setting()
         lines = []
         for variant in self.variants:
-            x = variant.places
-            curve = variant.best if is_second_chart else variant.curve
-            smoothed = variant.smoothed_best if is_second_chart else variant.smoothed
+            x = variant.curve_x
+            curve = variant.best_arm_share if is_second_chart else variant.curve
+            smoothed = variant.smoothed_best_arm_share if is_second_chart else variant.smoothed
             if self.comparison.plot.is_noisy:
                 x, curve = smoothed.at(x)
             lines.append(ChartLine(variant.label, x, curve.mean, curve.band))
@@ -186,15 +196,15 @@ class CompareResult(Result):
     def _lines_over_setting(self) -> list[ChartLine]:
         """Each variant is one point. A line joins those that differ only in the last setting."""
         values = self._last_values
-        order = list(range(len(values)))
+        indices = list(range(len(values)))
         if not isinstance(values[0], str):  # numbers go from low to high, and words stay as given
-            order = np.argsort(values).tolist()
-        x = [values[index] for index in order]
+            indices = np.argsort(values).tolist()
+        x = [values[index] for index in indices]
         other_settings = list(self.comparison.vary)[:-1]
 
         lines = []
         for first in range(0, len(self.variants), len(values)):
-            variants = [self.variants[first + index] for index in order]
+            variants = [self.variants[first + index] for index in indices]
             points = [mean_and_margin(variant.samples["curve_mean"]) for variant in variants]
             means, margins = np.array(points, float).T  # None becomes NaN
             shared = variants[0].settings
@@ -222,7 +232,7 @@ class CompareResult(Result):
         map_changes = []
         if over == "steps":
             map_changes = [step for step in self.level.schedule if step < (comparison.steps or 0)]
-        words = CompareWords(comparison)
+        words = CompareFigureText(comparison)
         return curves_figure(
             title=words.title(),
             how=words.how(),
@@ -233,7 +243,7 @@ class CompareResult(Result):
             notes=words.notes(),
         )
 
-    def _panel(self, chart: PlotSpec, words: CompareWords) -> "Panel":
+    def _panel(self, chart: PlotSpec, words: CompareFigureText) -> "Panel":
         from robotgrid.render.figures.charts import Panel, Series
 
         lines = self.lines(chart)
@@ -270,26 +280,19 @@ class CompareResult(Result):
         }
 
     def _variant_fields(self, index: int) -> dict[str, Any]:
-        """One variant's part of the JSON: each measure's mean and whole summary, and its curves."""
+        """One variant's part of the JSON. docs/commands.md lists the keys."""
         variant = self.variants[index]
-        summaries = {measure: column[index] for measure, column in self.figures.items()}
-        is_measured = variant.curve.counts > 0
+        summaries = {measure: column[index] for measure, column in self.summaries.items()}
         expected_score, _ = mean_and_margin(variant.expected_scores)
-        curve_mean, _ = mean_and_margin(variant.samples["curve_mean"])
         return {
             "settings": variant.settings,
             "seeds": variant.seeds,
-            "steps": variant.steps,
+            "steps": variant.total_steps,
+            # Each measure comes twice: as a bare mean, and under "figures" with its statistics.
             **{measure: summary.mean for measure, summary in summaries.items()},
             "expected_score": expected_score,
             "figures": {measure: summary._asdict() for measure, summary in summaries.items()},
-            "curve": variant.curve.mean[is_measured].tolist(),
-            "curve_at": variant.places[is_measured].astype(int).tolist(),
-            "curve_mean": curve_mean,
-            "mean_returns": variant.returns.mean.tolist(),
-            "mean_lengths": variant.lengths.mean.tolist(),
-            "return_margins": variant.returns.band.tolist() if variant.seeds > 1 else None,
-            **({"best_shares": variant.best.mean.tolist()} if variant.best.curves else {}),
+            **_curve_fields(variant),
         }
 
     def csv(self) -> str:
@@ -314,7 +317,7 @@ class CompareResult(Result):
         plot = self.comparison.plot
         name = "length" if plot.measure == "steps" else plot.measure
         plotted = {f"mean_{name}": variant.curve.mean, f"{name}_margin": variant.curve.band}
-        measured_at = variant.places.astype(int)
+        measured_at = variant.curve_x.astype(int)
         if plot.over == "steps":
             return {"step": measured_at, **plotted, "seeds": variant.curve.counts}
 
@@ -326,11 +329,14 @@ class CompareResult(Result):
             "mean_length": variant.lengths.mean,
         }
         if plot.is_by_pull:
-            table |= {"mean_best": variant.best.mean, "best_margin": variant.best.band}
+            table |= {
+                "mean_best": variant.best_arm_share.mean,
+                "best_margin": variant.best_arm_share.band,
+            }
         if self.plotted == "curve_mean":  # something else is plotted, perhaps for a few episodes
             for title, values in plotted.items():
                 table[title] = np.full(episodes, np.nan)
-                table[title][measured_at - 1] = values
+                table[title][measured_at - 1] = values  # episodes count from 1
         return table
 
     # Text
@@ -363,7 +369,7 @@ class CompareResult(Result):
         if not points.size:
             return [f"No {plot.title} was measured, so there is no curve."]
         low, high = self.scale(points, plot)
-        ends = [int(variant.places.max(initial=0)) for variant in self.variants]
+        ends = [int(variant.curve_x.max(initial=0)) for variant in self.variants]
         latest_end = max(ends)
 
         scale = f"bars from {short_number(low)} to {short_number(high)}"
@@ -388,6 +394,24 @@ class CompareResult(Result):
             rows.append([format_value(value), *map(_shaded, cells)])
         title = self.measures[self.plotted].title.capitalize()
         return [f"{title} (solid is best)", *columns(rows)]
+
+
+def _curve_fields(variant: Variant) -> dict[str, Any]:
+    """A variant's curves for the JSON: the plotted one, and those that every comparison has."""
+    is_measured = variant.curve.counts > 0
+    curve_mean, _ = mean_and_margin(variant.samples["curve_mean"])
+    fields = {
+        "curve": variant.curve.mean[is_measured].tolist(),
+        "curve_at": variant.curve_x[is_measured].astype(int).tolist(),
+        "curve_mean": curve_mean,
+        "mean_returns": variant.returns.mean.tolist(),
+        "mean_lengths": variant.lengths.mean.tolist(),
+        "return_margins": variant.returns.band.tolist() if variant.seeds > 1 else None,
+    }
+    is_bandit = variant.best_arm_share.curves > 0
+    if is_bandit:
+        fields["best_shares"] = variant.best_arm_share.mean.tolist()
+    return fields
 
 
 def _heading(plot: PlotSpec) -> str:

@@ -56,18 +56,16 @@ class UpdatesResult(Result):
         learners = [side for side in self.variants if not side.is_planner]
         varied = learners[0].settings if learners else ()
         learner_names = iter(variant_names([side.level for side in learners], varied))
-        series = [
-            Series(
-                side.label.replace("-", " ").capitalize()
-                if side.is_planner
-                else next(learner_names),
-                np.array(side.updates, float),
-                side.errors.mean,
-                band=None if side.is_planner else side.errors.band,
-                bounds=(0, np.inf),
-            )
-            for side in self.variants
-        ]
+        series = []
+        for side in self.variants:
+            if side.is_planner:
+                name = side.label.replace("-", " ").capitalize()
+                band = None
+            else:
+                name = next(learner_names)
+                band = side.errors.band
+            updates = np.array(side.updates, float)
+            series.append(Series(name, updates, side.errors.mean, band, bounds=(0, np.inf)))
         how = f"dynamic programming · {setting_phrase('gamma', self.level.settings.gamma)}"
         if learners:
             settings = shared_settings([side.level for side in learners])
@@ -97,8 +95,8 @@ class UpdatesResult(Result):
                     _optimal_by_in_words(side),
                 ]
             )
-        if self._comparison.is_predicting:
-            rows = [row[:-1] for row in rows]
+        if self._comparison.values_random_policy:
+            rows = [row[:-1] for row in rows]  # no policy is learned, so none is optimal
         return [*columns(rows)]
 
     def _notes(self) -> Section:
@@ -107,7 +105,7 @@ class UpdatesResult(Result):
             "outcome, and a learner's uses one step. The error is the root mean square over the "
             "values of the states that can be reached."
         ]
-        if not self._comparison.is_predicting:
+        if not self._comparison.values_random_policy:
             notes.append(
                 '"Optimal by" is the update from which the greedy policy stayed optimal. '
                 "For a learner it is the median seed's, with the seeds that got there in brackets."
@@ -154,7 +152,7 @@ def _fields_of(side: Side) -> dict[str, Any]:
         "runs": len(side.optimal_by),
         "sweeps": planner.sweeps if planner else None,
         "rounds": planner.rounds if planner else None,
-        "problem": planner.problem or None if planner else None,
+        "problem": planner.problem if planner and planner.problem else None,
         "updates": side.updates[-1],
         "error": float(side.errors.mean[-1]),
         "updates_to_optimal": _median_optimal_by(side),

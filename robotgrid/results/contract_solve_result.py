@@ -73,13 +73,14 @@ class LoopholeAnswers:
 
 def _chart(survey: PriceSurvey) -> list[str]:
     """A letter for how each setting of the first two dials fails. A third is set as in a win."""
+    # The clauses whose dials run across the chart and down it.
     across, *others = survey.contract.clauses
     down = others[0] if others else None
     first_win = survey.solutions[0] if survey.solutions else {}
     third = {event: first_win.get(event, 0) for event in others[1:]}
-    grid = survey.grid(across, down, third)
-    kinds = dict.fromkeys(one for row in grid for one in row if one)
-    letters = dict(zip(kinds, ascii_lowercase, strict=False))
+    grid = survey.grid(across, down, third)  # of misbehaviours, with None for a win
+    misbehaviours = dict.fromkeys(one for row in grid for one in row if one)
+    letters = dict(zip(misbehaviours, ascii_lowercase, strict=False))
 
     axes = [f"Across: {across}."]
     if down:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 class EstimatedValues(Training):
-    """The result of `train` with `policy="random"`."""
+    """`values` are the learner's estimates, and `error` is how far off they are."""
 
     @property
     def values(self) -> Floats:

@@ -14,7 +14,7 @@ UNREPEATABLE = (
 )
 
 
-class SampledResult(Training):
+class LiveEnvTraining(Training):
     """Its verdict is from trial runs, so nothing is called optimal."""
 
     def __init__(self, run: Run) -> None:

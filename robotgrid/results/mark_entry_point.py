@@ -1,4 +1,7 @@
-"""Marking programs: one that a user names, or all of a class's at once."""
+"""What `robotgrid.mark` calls: it has one program examined, and makes a Mark of what was found.
+
+The examining is in `students/marking/`. `gradebook/class_marking.py` does the same for a class.
+"""
 
 import importlib.util
 import inspect
@@ -22,14 +25,14 @@ LONGEST_WORLD_NAME = 80
 
 
 def load_judge() -> None:
-    """This takes half a second, which need not come after the program's own run."""
+    """Import the judge, which takes half a second. Call it while waiting for a program to run."""
     importlib.import_module("robotgrid.evaluation.external_q_table")
     if importlib.util.find_spec("gymnasium"):
         importlib.import_module("gymnasium.envs.toy_text")
 
 
 def mark_one(subject: Any, method: str | None, seconds: float) -> Mark:
-    """The subject is a file's name, a class or a function."""
+    """`subject` is a file's name, a class or a function. `seconds` is its time limit."""
     methods = [*METHOD_TITLES, *PLANNING_TITLES]
     if method is not None and method not in methods:
         raise InputError(f"method must be one of {', '.join(methods)}, not {quoted(str(method))}")
@@ -49,14 +52,16 @@ def mark_one(subject: Any, method: str | None, seconds: float) -> Mark:
         )
     else:
         raise InputError(f"mark takes a path, a class or a function, not {type(subject).__name__}")
-    (examination,) = Examiner().examine_all([(request, subject)], 1, lambda done: True, load_judge)
+    workers = 1
+    requests = [(request, subject)]
+    (examination,) = Examiner().examine_all(requests, workers, lambda done: True, load_judge)
     return mark_of(name, examination, folders)
 
 
 def mark_of(name: str, examination: Examination, folders: Mapping[Path, Path]) -> Mark:
-    """Whatever the program has had a hand in becomes short, safe text.
+    """Make a Mark, in which any text that came from the program is cut short and made safe.
 
-    Its process knew files by their whole paths. `folders` says what to call each folder instead.
+    Its messages name files by their whole paths. `folders` says what to call each folder instead.
     """
     prefixes = {_prefix(whole.absolute()): _prefix(short) for whole, short in folders.items()}
 
@@ -77,4 +82,4 @@ def mark_of(name: str, examination: Examination, folders: Mapping[Path, Path]) -
 
 def _prefix(folder: Path) -> str:
     """What the paths in a folder begin with, which is nothing for the current folder."""
-    return str(folder / "_")[:-1]
+    return str(folder / "_").removesuffix("_")

@@ -38,7 +38,15 @@ MOST_STATES_CHECKED = 50_000  # with more, checking by the answer key takes long
 
 
 class PlanningResult(Result):
-    """Everything here is from the sweeps' own values. The answer key only checks them."""
+    """Everything here is from the sweeps' own values. The answer key only checks them.
+
+    Attributes:
+        sweeps: how many passes it made over the states.
+        rounds: how many policies it valued, in policy iteration. Otherwise 0.
+        residuals: the largest change to any value, in each sweep.
+        updates: how many times it backed up a state and an action.
+        problem: why it did not converge, or "".
+    """
 
     def __init__(self, level: Level, run: PlanningRun, report: Callable[[float], bool | None]):
         """Makes the run's sweeps. `report` often hears the share done, and may return False."""
@@ -97,7 +105,7 @@ class PlanningResult(Result):
         if world.is_random or not self._seeks_best or not self.converged:
             return None
         route = follow_policy(world, self._greedy, self.level.settings.max_steps)
-        return route if route.ends or route.undecided is None else None
+        return route if route.ends or route.first_tie is None else None
 
     @property
     def route(self) -> list[str] | None:
@@ -253,7 +261,8 @@ class PlanningResult(Result):
         if top <= bottom:
             return []
         starts = np.unique(np.linspace(0, self.sweeps, CHART_WIDTH, endpoint=False).astype(int))
-        heights = np.log(np.maximum.reduceat(residuals, starts).clip(min=bottom))
+        largest_per_bar = np.maximum.reduceat(residuals, starts)  # from each start to the next
+        heights = np.log(largest_per_bar.clip(min=bottom))
         rows = bars(heights, np.log(bottom), np.log(top), CHART_HEIGHT)
         labels = [short_number(top, 3), *[""] * (CHART_HEIGHT - 2), short_number(bottom, 3)]
         return [

@@ -110,6 +110,7 @@ class Mark(Plottable):
         if training.level is None or training.verdict is None:
             return run_figure(title, how, curve)
         q = np.where(training.level.world.allowed, summary.q or 0, -np.inf)
+        # We have no count of its visits, so an entry that is not 0 is taken to have been tried.
         visits = (np.array(summary.q) != 0).astype(np.int64)
         return training_figure(WorldValues.learned(training.level, q, visits), title, how, curve)
 

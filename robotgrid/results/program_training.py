@@ -40,6 +40,7 @@ class MarkedTraining:
 
     @cached_property
     def level(self) -> Level | None:
+        """Its world as a level of ours. None unless it is a Gymnasium world that we can load."""
         try:
             return level_of_recipe(json.dumps(self.summary.recipe)) if self.summary.recipe else None
         except InputError:
@@ -47,6 +48,7 @@ class MarkedTraining:
 
     @cached_property
     def verdict(self) -> "Verdict | None":
+        """None if we lack its level or its table, or if the table is not all finite numbers."""
         if self.level is None or not np.isfinite(self.summary.q or np.nan).all():
             return None
         from robotgrid.evaluation.external_q_table import verdict_on
@@ -73,32 +75,12 @@ class MarkedTraining:
     def _what_it_learned(self) -> str:
         summary = self.summary
         verdict = self.verdict
-        subject = "Its"
-        if summary.was_cut:
-            subject = f"After the {with_count(summary.episodes, 'episode')} that we watched, its"
-        if verdict and verdict.arrival is not None and verdict.best.arrival is not None:
-            count = times_in_100(verdict.arrival)
-            words = f"{subject} policy gets home {count} time{'' if count == '1' else 's'} in 100"
-            words += f"; the best, {times_in_100(verdict.best.arrival)}."
-            own_score = verdict.expected_score
-            best_score = verdict.best.expected_score
-            says_more = best_score is not None and abs(best_score - verdict.best.arrival) > 1e-6
-            if says_more and own_score is not None and best_score is not None:
-                words += (
-                    f" It scores {short_number(own_score, 3)}; the best, "
-                    f"{short_number(best_score, 3)}."
-                )
-            return words
-        if (
-            verdict
-            and verdict.expected_score is not None
-            and verdict.best.expected_score is not None
-        ):
-            own = short_number(verdict.expected_score, 3)
-            return (
-                f"{subject} policy scores {own}; the best, "
-                f"{short_number(verdict.best.expected_score, 3)}."
-            )
+        comparison = _beside_the_best(verdict) if verdict else ""
+        if comparison and summary.was_cut:
+            episodes = with_count(summary.episodes, "episode")
+            return f"After the {episodes} that we watched, its policy {comparison}"
+        if comparison:
+            return f"Its policy {comparison}"
         latest = summary.scores[:-1][-LATEST_EPISODES:]  # the very last may be unfinished
         if not latest:
             return ""
@@ -124,3 +106,21 @@ class MarkedTraining:
             "best_arrival": verdict.best.arrival if verdict else None,
             "learned": verdict.is_learned if verdict else None,
         }
+
+
+def _beside_the_best(verdict: "Verdict") -> str:
+    """Such as "gets home 70 times in 100; the best, 74." Empty if nothing could be measured."""
+    best = verdict.best
+    scores = ""
+    if verdict.expected_score is not None and best.expected_score is not None:
+        own_score = short_number(verdict.expected_score, 3)
+        scores = f"scores {own_score}; the best, {short_number(best.expected_score, 3)}."
+    if verdict.arrival is None or best.arrival is None:
+        return scores
+
+    count = times_in_100(verdict.arrival)
+    times = "time" if count == "1" else "times"
+    arrivals = f"gets home {count} {times} in 100; the best, {times_in_100(best.arrival)}."
+    # Where only the goal pays, and pays 1, the score is just the chance of getting home again.
+    score_says_more = abs((best.expected_score or 0) - best.arrival) > 1e-6
+    return f"{arrivals} It {scores}" if scores and score_says_more else arrivals

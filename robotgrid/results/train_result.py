@@ -12,7 +12,7 @@ from robotgrid.errors import InputError
 from robotgrid.evaluation.diagnosis.diagnose import diagnose
 from robotgrid.evaluation.diagnosis.remedies import Diagnosis
 from robotgrid.evaluation.judge import Judge
-from robotgrid.evaluation.trial_episodes import Rollouts, roll_out
+from robotgrid.evaluation.trial_episodes import TrialScores, roll_out
 from robotgrid.evaluation.verdict import Verdict
 from robotgrid.formatting import short_number, with_count
 from robotgrid.levels.map_changes import missed_change
@@ -77,7 +77,7 @@ class Training(Result):
         return diagnose(self.run, self._judge, self.verdict)
 
     @cached_property
-    def trials(self) -> Rollouts | None:
+    def trials(self) -> TrialScores | None:
         """The greedy policy's mean score and its standard deviation, by running it."""
         self.run.snapshot()
         return roll_out(self.run.world, self.run.greedy(), self.run.settings.max_steps)
@@ -109,9 +109,9 @@ class Training(Result):
 
     @property
     def _decided_moves(self) -> Sequence[Move]:
-        """The greedy route, as far as the table really decides it."""
+        """The greedy route, up to the first state where its best actions tie."""
         route = self.verdict.route
-        return route.moves[: route.undecided] if route else []
+        return route.moves[: route.first_tie] if route else []
 
     # Files and figures
 
@@ -133,7 +133,8 @@ class Training(Result):
         from robotgrid.render.figures.worlds import training_figure
 
         run = self.run
-        route = () if run.world.doubt else self._decided_moves
+        has_no_table = bool(run.world.doubt)  # so no route can be worked out
+        route = () if has_no_table else self._decided_moves
         shown = WorldValues.learned(self.level, self.q, run.visits, route)
         if not run.world.has_choices and self._judge.solution:
             shown = shown._replace(true_values=self._judge.solution.values)
@@ -141,10 +142,13 @@ class Training(Result):
             shown = shown._replace(true_q=self._judge.solution.q)
         what = "policy" if shown.has_policy else "values"
         title = f"{self.level.title}: {what} after {with_count(self.episodes, 'episode')}"
-        label, points = PLOTS["return"], self.returns
+        label = PLOTS["return"]
+        points = self.returns
         if len(np.unique(points)) == 1 and len(np.unique(self.lengths)) > 1:
-            label, points = PLOTS["steps"], self.lengths  # as in a maze that pays only at its goal
-        width = run.history.width
+            # Every episode earned the same, as in a maze that pays only at its goal.
+            label = PLOTS["steps"]
+            points = self.lengths
+        width = run.history.width  # episodes in each point of the curve
         curve = RunCurve(label, points[: self.episodes // width], width)  # only the full points
         return training_figure(shown, title, self._how_trained, curve)
 

@@ -36,7 +36,8 @@ class ArrayModel(Model):
 
         # A row for each entry of those states. With all of one action's rows together, NumPy finds
         # each state's best several times sooner.
-        entries = np.arange(world.allowed.size).reshape(world.shape)[self.every_state].T.ravel()
+        entry_numbers = np.arange(world.allowed.size).reshape(world.shape)
+        entries = entry_numbers[self.every_state].T.ravel()
         reward = expected_per_entry(world.reward, world, world.entries())
         self._reward = np.where(world.allowed.ravel(), reward, -np.inf)[entries]
         self._moves = transition_matrix(world)[entries]
@@ -55,14 +56,18 @@ class ArrayModel(Model):
 
     def mean_q(self, s: State, v: Floats, policy: Floats) -> Floats:
         if self._followed is None or self._followed[0] is not policy:
-            chances = policy[s]
-            states, actions = np.nonzero(chances)
-            rows = actions * len(s) + states
-            shape = len(s), len(self._reward)
-            choices = sparse.csr_array((chances[states, actions], (states, rows)), shape)
+            choices = self._choices_matrix(policy[s])
             self._followed = policy, choices @ self._reward, choices @ self._moves
         _, reward, moves = self._followed
         return backup(reward, moves, v, gamma=1)
+
+    def _choices_matrix(self, chances: Floats) -> sparse.csr_array:
+        """From chances by state and action, the chance that each state takes each of our rows."""
+        state_count = len(chances)
+        states, actions = np.nonzero(chances)
+        rows = actions * state_count + states  # as all of one action's rows come together
+        shape = state_count, len(self._reward)
+        return sparse.csr_array((chances[states, actions], (states, rows)), shape)
 
     def _losses(self, v: Floats) -> Floats:
         """`Model.losses` by state and action, with infinity where an action is not allowed."""

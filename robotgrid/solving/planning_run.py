@@ -67,6 +67,7 @@ class PlanningRun:
         self._endless = EndlessValues(self.world, gamma)
         self._earlier_values: Floats | None = None  # to tell if they go round in a circle
         self._earlier_sweep = 0
+        # A check that must come before the next sweep. It may be slow, so `check` makes it.
         self._due_check: Callable[[], None] | None = None
         if policy is not None:
             policy = policy[world.states_matching(self.world)]
@@ -177,7 +178,7 @@ class PlanningRun:
             self._due_check = self._check_result
             return False
         self._count(made)
-        age = sweeps + 1 - self._round_start
+        age = sweeps + 1 - self._round_start  # how many sweeps the present policy has had
         if age >= SWEEPS_BEFORE_CHECKING:
             self._check_for_circle(age)
         if age == SWEEPS_BEFORE_CHECKING:
@@ -236,10 +237,10 @@ class PlanningRun:
 
     def _stop_early(self, reason: str) -> None:
         sweeps = with_count(self.sweeps, "sweep")
-        self.problem = self._endless_problem() or f"Not converged: {reason} after {sweeps}."
+        self.problem = self._why_endless() or f"Not converged: {reason} after {sweeps}."
 
     def _check_for_endless_values(self) -> None:
-        self.problem = self._endless_problem()
+        self.problem = self._why_endless()
 
     def _check_for_circle(self, age: int) -> None:
         """Values that come back exactly will do so for ever.
@@ -247,7 +248,8 @@ class PlanningRun:
         By Brent's method, we keep one earlier set, and replace it at ever longer gaps.
         """
         delta = self.residuals[-1]
-        if self._earlier_values is None or age.bit_count() == 1:
+        is_power_of_two = age.bit_count() == 1
+        if self._earlier_values is None or is_power_of_two:
             self._earlier_values = self.values
             self._earlier_sweep = self.sweeps
             return
@@ -266,12 +268,12 @@ class PlanningRun:
     def _check_result(self) -> None:
         """At γ 1, small changes do not prove that the values are right."""
         valued = self.policy if self.method == POLICY_EVALUATION else None
-        self.problem = self._endless_problem() or self._endless.unsettled_total(valued)
+        self.problem = self._why_endless() or self._endless.unsettled_total(valued)
         if not self.problem and valued is None:
             self.problem = self._endless.false_optimum(self.values, self.options.tolerance)
         self.has_converged = not self.problem
 
-    def _endless_problem(self) -> str:
+    def _why_endless(self) -> str:
         policy = self.policy
         if policy is None:
             reason = self._endless.of_best_policy()

@@ -95,6 +95,7 @@ class PolicyReader:
         except ValueError:  # its rows differ in length
             return False
         can_act = self.world.can_act
+        # NumPy's kinds are i and u for integers, f for floats and b for booleans.
         if numbers.dtype.kind in "iufb" and numbers.shape == self.chances.shape:
             self.chances[can_act] = numbers[can_act]
         elif numbers.dtype.kind in "iuf" and numbers.ndim == 1:
@@ -183,7 +184,7 @@ class PolicyReader:
     def _read_csv(self, text: str) -> None:
         """After `state`, the heading has either `action`, or the name of each action."""
         rows = csv.reader(io.StringIO(text.lstrip()), skipinitialspace=True)
-        blank_lines = text[: -len(text.lstrip())].count("\n")
+        blank_lines = text.removesuffix(text.lstrip()).count("\n")  # before the heading
         try:
             columns = [name.strip().casefold() for name in next(rows)[1:]]
             if not columns:
@@ -236,19 +237,25 @@ class PolicyReader:
         if missing.size:
             others = f", nor for {missing.size - 1:,} more" if missing.size > 1 else ""
             raise InputError(f"it has no action for {self._name(missing[0])}{others}")
-        for state, action in np.argwhere(~((chances >= 0) & (chances <= 1)))[:1]:
+        is_chance = (chances >= 0) & (chances <= 1)
+        if not is_chance.all():
+            state, action = np.argwhere(~is_chance)[0]
             raise InputError(
                 f"{self._name(state)}: {chances[state, action]:g} is not a chance from 0 to 1. "
                 "If these are Q-values, give each state's best action"
             )
-        for state, action in np.argwhere((chances > 0) & ~world.allowed)[:1]:
+        is_forbidden = (chances > 0) & ~world.allowed
+        if is_forbidden.any():
+            state, action = np.argwhere(is_forbidden)[0]
             allowed = [world.actions[other] for other in world.choices(state)]
             raise InputError(
                 f"{self._name(state)}: {quoted(world.actions[action])} cannot be chosen there. "
                 f"It allows {_listed(allowed)}"
             )
         totals = chances.sum(axis=1)
-        for state in np.flatnonzero(world.can_act & (abs(totals - 1) > ROUNDING))[:1]:
+        has_wrong_total = world.can_act & (abs(totals - 1) > ROUNDING)
+        if has_wrong_total.any():
+            state = np.flatnonzero(has_wrong_total)[0]
             total = short_number(totals[state])
             raise InputError(f"{self._name(state)}: the chances sum to {total}. Make that 1")
         return np.asarray(chances / np.where(world.can_act, totals, 1)[:, None])

@@ -100,7 +100,7 @@ def modified_policy_iteration(model: SparseModel, policy: Ints) -> Solution:
         values[cannot_act] = 0
 
         change = float(abs(values - old_values).max())
-        largest = values.max(initial=-values.min())
+        largest = values.max(initial=-values.min())  # in size, without making a new array
         is_only_rounding = change <= 1e-15 * largest
         is_done = model.has_settled(change) or is_only_rounding
         if is_done or (sweep + 1) % FULL_SWEEPS == 0:

@@ -75,6 +75,7 @@ class SparseModel:
         # Per entry: may it end the episode?
         self.can_end = np.bincount(entries[world.ends], minlength=entry_count) > 0
 
+        # Entries by states: the chance of going on to each.
         self.moves = transition_matrix(world)
         self.sweep_error = SWEEP_ERROR * min(1.0, float(self.absolute_reward.max()))
 
@@ -123,7 +124,7 @@ class SparseModel:
     def start_value(self, chain: MarkovChain) -> float:
         """A policy's value from the start, baseline included. NaN if it cannot be worked out."""
         states = len(chain.states)
-        often_branches = chain.transitions.nnz > 1.5 * states
+        often_branches = chain.transitions.nnz > 1.5 * states  # nnz counts the possible moves
         if self.prefers_sweeps(states) and often_branches:
             return self._start_value_by_steps(chain)
         totals = self._solve_equations(chain.choices, chain.transitions, self.gamma)

@@ -115,7 +115,7 @@ def _small_gains_policy(solution: Solution) -> Ints:
     """
     world = solution.world
     values = _finite_values(solution)
-    value_before = values[world.entries() // len(world.actions)]
+    value_before = values[world.from_states()]
     value_after = np.where(world.ends, 0, values[world.next_state])
     return _best_policy_for(solution, world.reward + (value_after - value_before), gamma=1)
 

@@ -175,7 +175,7 @@ class RunSession:
             return ()
         if self.view is View.OPTIMAL:
             return verdict.best_route.moves if verdict.best_route else ()
-        return verdict.route.moves[: verdict.route.undecided] if verdict.route else ()
+        return verdict.route.moves[: verdict.route.first_tie] if verdict.route else ()
 
     def _value_table(self, scene: Scene) -> ValueTable:
         """The values for the chosen view. Until there is a solution, the learned ones are shown."""

@@ -23,7 +23,7 @@ def share_with_a_winner(arms, times, lead=0.0):
             variant.samples |= {measure: rng.normal(size=SEEDS).tolist() for measure in MEASURES}
             variant.samples["optimal_share"] = rng.integers(2, size=SEEDS).tolist()
         comparison.variants[0].samples["training_return"] = rng.normal(lead, size=SEEDS).tolist()
-        columns = comparison.figures().values()
+        columns = comparison.summaries().values()
         winners += any(figure.standing == "worse" for column in columns for figure in column)
     return winners / times
 

@@ -138,7 +138,7 @@ def test_walking_the_whole_way_carries_the_news_back_one_cell_a_trip():
         teaching.steer(3)
         rights.append(teaching.run.q[:3, 3].tolist())
     assert rights[2::3] == [[0, 0, 100], [0, 80, 100], [64, 80, 100]]
-    assert (len(teaching.lessons), teaching.stars) == (teaching.level.settings.teach, 3)
+    assert (len(teaching.taught_moves), teaching.stars) == (teaching.level.settings.teach, 3)
     for _ in range(3):
         teaching.undo()
     assert (teaching.stars, teaching.cell, teaching.run.q[0, 3]) == (0, 0, 0)

@@ -99,6 +99,6 @@ def test_a_medal_needs_an_arrival_and_the_best_policy_always_gets_gold(seed):
         state = judge.solution.world.state_at(game.episode.state, game.episode.gone)
         return int(judge.solution.policy[state])
 
-    if par.par_player and par.par_player.follows_solution and not judge.problem:
+    if par.perfect_player and par.perfect_player.follows_solution and not judge.problem:
         games = [play_out(loaded, number, best) for number in range(10)]
         assert {par.award(game).medal for game in games if game.has_finished} <= {"gold"}

@@ -38,7 +38,7 @@ def test_a_teach_level_saved_in_format_1_opens_whole():
     assert (work.shows_hint, work.has_won, work.saved.problem) == (True, False, "")
     for _ in range(3):
         work.undo()
-    assert work.teaching.lessons == [(0, RIGHT)]  # from before it was reset
+    assert work.teaching.taught_moves == [(0, RIGHT)]  # from before it was reset
 
 
 def test_a_lesson_saved_in_format_1_opens_whole():

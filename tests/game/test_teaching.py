@@ -14,7 +14,7 @@ PLAIN = {"step_reward": 0, "alpha": 1, "gamma": 0.8, "teach": 2}
 def follow_the_advice(teaching, most_moves):
     for start in teaching.level.world.starts.tolist():
         while not teaching.gets_home(start):
-            assert len(teaching.lessons) < most_moves
+            assert len(teaching.taught_moves) < most_moves
             move = teaching.helpful_move(start)
             teaching.carry(move.state)
             teaching.steer(move.action)

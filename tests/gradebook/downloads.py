@@ -6,7 +6,7 @@ import zipfile
 from pathlib import Path
 
 from robotgrid.students.submissions.downloads import find_submissions
-from robotgrid.students.submissions.programs_and_helpers import in_marking_order
+from robotgrid.students.submissions.programs_and_helpers import mains_and_helpers
 
 AGENT = "gamma = 0.9\ndef update(reward, alpha, epsilon): ...\n"  # is read, and never run
 NOTEBOOK = '{"cells": [{"cell_type": "code", "source": "reward = gamma = 1"}]}'
@@ -42,7 +42,7 @@ def download(*names, **options):
 
 def programs_by_student(*names):
     return {
-        one.name: [program.path.name for program in in_marking_order(one.programs)[0]]
+        one.name: [program.path.name for program in mains_and_helpers(one.programs)[0]]
         for one in download(*names).submissions
     }
 

@@ -100,7 +100,7 @@ class UpdatesComparison:
         self.steps = steps
         self.options = options or PlanningOptions()
         self.sides = _sides_of(level, vary)
-        self.is_predicting = level.settings.policy == "random"
+        self.values_random_policy = level.settings.policy == "random"
         self._began = time.perf_counter()
 
     def run(self, report: Callable[[float], bool | None]) -> None:
@@ -113,6 +113,7 @@ class UpdatesComparison:
         done = 0
 
         def report_run(share: float) -> float:
+            """From the share that is done of this run, report and return the share of the whole."""
             if report((done + share) / total) is False:
                 raise CancelledError
             return (done + share) / total
@@ -139,7 +140,9 @@ class UpdatesComparison:
 
     def _values_in(self, q: Floats) -> Floats:
         """The value of each measured state, going by a Q-table."""
-        values = random_policy_values(self.level.world, q) if self.is_predicting else row_best(q)
+        values = (
+            random_policy_values(self.level.world, q) if self.values_random_policy else row_best(q)
+        )
         return values[self._measured]
 
     def _error_of(self, values: Floats) -> float:
@@ -164,8 +167,12 @@ class UpdatesComparison:
             if due_after(run.sweeps - 1) == run.sweeps:
                 measure()
 
-        run.finish(lambda share: report(share) >= 0, measure_if_due)
-        if snapshots[-1].episode != run.updates:
+        def report_and_go_on(share: float) -> bool:
+            report(share)  # it raises an error to stop us
+            return True
+
+        run.finish(report_and_go_on, measure_if_due)
+        if snapshots[-1].episode != run.updates:  # here a snapshot's "episode" counts updates
             measure()
         side.planner = run
         self._record(side, errors, snapshots, judge)
@@ -193,7 +200,7 @@ class UpdatesComparison:
     ) -> None:
         side.updates = [snapshot.episode for snapshot in snapshots]
         side.errors.add(np.array(errors))
-        side.optimal_by.append(None if self.is_predicting else judge.optimal_by(snapshots))
+        side.optimal_by.append(None if self.values_random_policy else judge.optimal_by(snapshots))
 
 
 def _snapshot(updates: int, greedy: Flags) -> PolicySnapshot:
@@ -247,8 +254,8 @@ def _read_values(spec: SettingSpec, values: Sequence[object]) -> list[Any]:
 
 def _check_planner(name: str, level: Level) -> None:
     """Every side must be after the same values."""
-    is_predicting = level.settings.policy == "random"
-    if name == POLICY_EVALUATION and not is_predicting:
+    values_random_policy = level.settings.policy == "random"
+    if name == POLICY_EVALUATION and not values_random_policy:
         raise InputError(f"{name} finds the random policy's values. Add --policy random")
-    if name != POLICY_EVALUATION and is_predicting:
+    if name != POLICY_EVALUATION and values_random_policy:
         raise InputError(f"{name} finds the best policy. With policy random, use policy-evaluation")

@@ -87,17 +87,21 @@ class Variant:
     side_effects: str  # other settings in which it differs from its rivals, as "planning 10"
     smoothed: SmoothedCurve  # of what is plotted, where that is noisy
     seeds: int = 0  # that are done
-    steps: int = 0  # of all those seeds together
+    total_steps: int = 0  # of training, in all those seeds together
     fewest_steps: int = FOREVER  # of any one seed
+    # Each curve is a mean over the seeds. These two have a point for each episode.
     returns: RunningCurve = field(default_factory=RunningCurve)
     lengths: RunningCurve = field(default_factory=RunningCurve)
     curve: RunningCurve = field(default_factory=RunningCurve)  # of what is plotted
-    # For a bandit, whatever is plotted: the share of best choices, and the same smoothed.
-    best: RunningCurve = field(default_factory=RunningCurve)
-    smoothed_best: SmoothedCurve = field(default_factory=lambda: SmoothedCurve(CHART_POINTS, False))
-    places: Floats = field(default_factory=lambda: np.zeros(0))  # the x of each point of `curve`
-    expected_scores: list[float] = field(default_factory=list)
-    samples: dict[str, list[float]] = field(default_factory=_no_samples)  # by measure
+    curve_x: Floats = field(default_factory=lambda: np.zeros(0))  # each point's episode or step
+    # Only for a bandit: at each pull, the share of the seeds that chose a best arm.
+    best_arm_share: RunningCurve = field(default_factory=RunningCurve)
+    smoothed_best_arm_share: SmoothedCurve = field(
+        default_factory=lambda: SmoothedCurve(CHART_POINTS, lengths_differ=False)
+    )
+    expected_scores: list[float] = field(default_factory=list)  # of each seed's greedy policy
+    # By measure: its value in each seed that has one.
+    samples: dict[str, list[float]] = field(default_factory=_no_samples)
 
     @property
     def label(self) -> str:
@@ -110,24 +114,24 @@ class Variant:
     def add(self, result: SeedResult) -> None:
         """Take one more seed's result into account."""
         self.seeds += 1
-        self.steps += result.steps
+        self.total_steps += result.steps
         self.fewest_steps = min(self.fewest_steps, result.steps)
         self.returns.add(result.returns)
         self.lengths.add(result.lengths)
         if result.chose_best is not None:
-            self.best.add(result.chose_best)
+            self.best_arm_share.add(result.chose_best)
         # What is plotted is often a curve that is kept anyway, and need not be added up twice.
         if result.curve.values is result.returns:
             self.curve = self.returns
         elif result.curve.values is result.chose_best:
-            self.curve = self.best
+            self.curve = self.best_arm_share
         else:
             self.curve.add(result.curve.values)
-        self.places = result.curve.x[: len(self.curve.counts)]
+        self.curve_x = result.curve.x[: len(self.curve.counts)]
         if self.seed_run.plot.is_noisy:
             self.smoothed.add(result.curve.values)
             if result.chose_best is not None:
-                self.smoothed_best.add(result.chose_best)
+                self.smoothed_best_arm_share.add(result.chose_best)
         if result.expected_score is not None:
             self.expected_scores.append(result.expected_score)
         for measure, value in _measures_of(result).items():
@@ -160,7 +164,7 @@ class Comparison:
     """Every combination of the values in `vary`, each to be trained on the same seeds.
 
     Making one checks the request, and trains nothing. `seed_run` then gives out the runs, `add`
-    takes in their results, and `figures` sums up those that have come so far.
+    takes in their results, and `summaries` sums up those that have come so far.
     """
 
     def __init__(
@@ -258,18 +262,18 @@ class Comparison:
         self.variants[self.done % len(self.variants)].add(result)
         self.done += 1
 
-    def figures(self) -> dict[str, list[MeasureSummary]]:
+    def summaries(self) -> dict[str, list[MeasureSummary]]:
         """For each measure, a summary for each variant."""
         standings = self._standings()
-        figures: dict[str, list[MeasureSummary]] = {}
+        summaries: dict[str, list[MeasureSummary]] = {}
         for measure in self.measures:
-            figures[measure] = []
+            summaries[measure] = []
             for index, variant in enumerate(self.variants):
                 samples = variant.samples[measure]
                 mean, margin = mean_and_margin(samples)
                 standing = standings.get((measure, index), "")
-                figures[measure].append(MeasureSummary(mean, margin, len(samples), standing))
-        return figures
+                summaries[measure].append(MeasureSummary(mean, margin, len(samples), standing))
+        return summaries
 
     def _standings(self) -> dict[tuple[str, int], str]:
         """Whether each is "best", "within noise" or "worse", by measure and index of variant.

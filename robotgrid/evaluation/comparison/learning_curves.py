@@ -262,7 +262,7 @@ class TableReader:
         A step is a choice only if its state has a wrong action. Only the visits since the last
         stop are judged here, since the earlier ones may have been made on another map.
         """
-        judge.target("best")  # refuses a level that has no solution
+        judge.target("best")  # called only because it refuses a level that has no solution
         assert judge.solution
         is_wrong = judge.for_own_states(judge.solution.is_wrong) & judge.world.allowed
         has_wrong_action = is_wrong.any(axis=1)

@@ -87,8 +87,8 @@ def _have_comparable_returns(runs: Sequence[Run]) -> bool:
     return first == second
 
 
-def _lead_if_visible(side: int, template: str, figures: Sequence[str]) -> _Lead | None:
-    """Fill in the leader's figure and then the other's. Figures that read the same are no lead."""
-    if figures[0] == figures[1]:
+def _lead_if_visible(side: int, template: str, numbers: Sequence[str]) -> _Lead | None:
+    """Fill in the leader's number and then the other's. Numbers that read the same are no lead."""
+    if numbers[0] == numbers[1]:
         return None
-    return _Lead(side, template.format(figures[side], figures[1 - side]))
+    return _Lead(side, template.format(numbers[side], numbers[1 - side]))

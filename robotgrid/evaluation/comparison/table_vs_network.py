@@ -177,10 +177,10 @@ class TableVsNetwork:
         }
 
     def facts(self) -> dict[str, list[tuple[str, str]]]:
-        """The same figures for people to read: each agent's labels and values."""
-        figures = self.to_dict()
-        table = figures["table"]
-        network = figures["network"]
+        """The same numbers for people to read: each agent's labels and values."""
+        fields = self.to_dict()
+        table = fields["table"]
+        network = fields["network"]
         rows_seen = f"{table['rows_seen']:,}"
         if table["full"]:
             rows_seen += " (full)"

@@ -26,11 +26,13 @@ from robotgrid.training.run import Run
 FEW_EPISODES = 20  # too few to show that anything is stuck
 RECENT_SNAPSHOTS = 4  # they cover about the last third of a run
 LITTLE_EXPLORING = 0.05  # an ε, or the like
-MOSTLY_RANDOM = 0.75  # the same
+MOSTLY_RANDOM = 0.75  # where 0 is greedy, and 1 is pure chance
 MANY_MISSED_ARRIVALS = 50  # that the table promised, in a row: too many to be bad luck
 MANY_LAPS = 10  # of a loop that pays
 MOST_CELLS_NAMED = 5  # of a loop
-MOST_OF_DETOUR = 0.75  # of what allowing for its exploring can gain, an on-policy robot must gain
+# A policy that allows for exploring gains something over the optimal one, while it explores. An
+# on-policy robot has learned its own task once it has this share of that gain.
+MOST_OF_DETOUR = 0.75
 # At ε 1 all policies act alike and are worth the same, so they are compared at this ε instead.
 NEARLY_ALL_RANDOM = 0.999
 
@@ -53,6 +55,8 @@ def ignores_table(run: Run, verdict: Verdict) -> Diagnosis | None:
     """A good table is of no use to a robot that does not act on it."""
     if not verdict.is_learned:
         return None
+    # `randomness` runs from 0 for greedy to 1 for pure chance. `strayed` is the share of its latest
+    # steps that were not greedy, and `misses` counts its episodes since it last got home.
     randomness, strayed, misses = run.behaviour()
     is_due_to_epsilon = run.algorithm is not None and not strayed
     if randomness >= MOSTLY_RANDOM and is_due_to_epsilon:
@@ -100,7 +104,7 @@ def _cause_of_mistakes(run: Run, judge: Judge, verdict: Verdict) -> Diagnosis:
 def _with_failure_first(cause: Diagnosis, run: Run, verdict: Verdict) -> Diagnosis:
     """For a policy that seldom gets home: say so before the cause, which may sound mild."""
     route = verdict.route
-    cycle = route.cycle if route and route.undecided is None else []
+    cycle = route.cycle if route and route.first_tie is None else []
     if len(cycle) == 1:
         failure = f"it never gets home, but stays at {run.world.states[cycle[0].state]} for ever"
     elif cycle:
@@ -119,11 +123,13 @@ def _reward_loop(run: Run, judge: Judge) -> Diagnosis | None:
     """Does the greedy policy go round a loop that pays, as the robot has often really done?"""
     world = run.world.most_likely_world()
     cycle = follow_policy(world, run.greedy()).cycle
-    entries = [move.state * len(world.actions) + move.action for move in cycle]
-    rewards = world.reward[world.first_outcome[entries]]  # without bonuses, which pay only once
+    states = [move.state for move in cycle]
+    actions = [move.action for move in cycle]
+    outcomes = [world.outcomes_of(move.state, move.action)[0] for move in cycle]
+    rewards = world.reward[outcomes]  # without bonuses, which pay only once
     if not cycle or rewards.sum() <= 0:
         return None
-    laps = int(run.visits.ravel()[entries].min())
+    laps = int(run.visits[states, actions].min())
     if laps < MANY_LAPS:
         return None
     message = (

@@ -189,7 +189,10 @@ def _needs_memory(run: Run, judge: Judge) -> Diagnosis | None:
 
 
 def _two_ways_out(route: Route, seen_as: Ints) -> tuple[int, int, int] | None:
-    """The first of the robot's states that a route leaves in two ways, and those two actions."""
+    """The first of the robot's states that a route leaves in two ways, and those two actions.
+
+    The route is in the solution's states. `seen_as` gives the robot's own state for each.
+    """
     first_actions: dict[int, int] = {}
     for move in route.moves:
         state = seen_as.item(move.state)
@@ -211,6 +214,7 @@ def _is_learned_ignoring_lightning(judge: Judge) -> bool:
 def _has_best_route_without_revisits(solution: Solution, seen_as: Ints) -> bool:
     """In a world with no chance: is there a best route that never comes back to a cell?
 
+    `seen_as` gives the robot's own state for each of the solution's.
     This is a depth-first search along best actions. If it takes too long, the answer is no.
     """
     world = solution.world
@@ -220,8 +224,8 @@ def _has_best_route_without_revisits(solution: Solution, seen_as: Ints) -> bool:
             break
         state, visited = stack.pop()
         visited |= {seen_as.item(state)}
-        for action in np.flatnonzero(solution.is_best[state]):
-            outcome = world.first_outcome[state * len(world.actions) + action]
+        for action in np.flatnonzero(solution.is_best[state]).tolist():
+            outcome = world.outcomes_of(state, action)[0]
             if world.ends[outcome]:
                 return True
             next_state = int(world.next_state[outcome])

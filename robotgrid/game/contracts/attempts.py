@@ -39,7 +39,7 @@ class Attempt(ABC, Generic[Choice, Verdict]):
     def __init__(self, level: Level, fingerprint: str, opening: Choice) -> None:
         self.level = level
         self.fingerprint = fingerprint
-        self.opening = opening
+        self.opening = opening  # the choice that the level begins with
         self.choice = opening
         self.earlier: list[Choice] = []  # for undo, the oldest first
         self.hints = 0
@@ -91,7 +91,7 @@ class Attempt(ABC, Generic[Choice, Verdict]):
         self.choice = self.earlier.pop()
 
     def start_again(self) -> None:
-        """This forgets the hints, so it waits until they have been paid for."""
+        """This forgets the hints. Before a win, that would make them free."""
         self.check_may_start_again()
         self.choice = self.opening
         self.earlier = []
@@ -183,7 +183,8 @@ class ContractAttempt(Attempt[Prices, Judgement]):
         self.has_met_own_failure = False
         super().__init__(contract.level, contract.fingerprint, contract.draft)
 
-    # The level's own failure is the one that its obvious prices lead to. No winner may miss it.
+    # Each level is about one failure, to which its `obvious` prices lead. We note whether the
+    # player has met it, so that one who wins without doing so can still be shown it.
 
     @cached_property
     def obvious_verdict(self) -> Judgement | None:
@@ -295,7 +296,7 @@ class LoopholeAttempt(Attempt[Planting | None, LoopholeResult]):
         return [verdict.result]
 
     def finds_of(self, verdict: LoopholeResult) -> list[Misbehaviour]:
-        """None if the robot was left no way to obey."""
+        """It earns none if the robot was left no way to obey."""
         misbehaviour = verdict.result.misbehaviour
         return [misbehaviour] if misbehaviour and verdict.solved else []
 

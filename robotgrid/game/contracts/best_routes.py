@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robotgrid.game.contracts.move_graph import END, FARMED, SKIPPED, Edge, RoomGraph
+from robotgrid.game.contracts.move_graph import END, FARMED, SKIPPED, Edge, MoveGraph
 from robotgrid.mdp.world import Flags, Floats
 from robotgrid.solving.bellman import backup
 
@@ -21,7 +21,7 @@ LEAST_SWEEPS = 200  # for a loop to be chosen, so that the one that pays best ha
 Choices = list[list[bool]]  # by node and action: may the robot do this?
 
 
-class Route(NamedTuple):
+class EdgeRoute(NamedTuple):
     edges: list[Edge]  # from the start to the end, or to the end of the first lap of a loop
     loop: list[Edge]  # the last of those edges, if it takes them for ever
 
@@ -36,7 +36,7 @@ class Route(NamedTuple):
 class RoomTransitions:
     """For `backup`. Values are by node and set of prices, with a last row of zeros for END."""
 
-    def __init__(self, graph: RoomGraph) -> None:
+    def __init__(self, graph: MoveGraph) -> None:
         self._next_node = graph.next_node.T  # actions first, which makes their maximum quick
         self._is_risky = graph.is_risky.T
 
@@ -46,14 +46,15 @@ class RoomTransitions:
         return expected
 
 
-def rewards_under(graph: RoomGraph, price_lists: Sequence[Mapping[str, int]]) -> Floats:
+def rewards_under(graph: MoveGraph, price_lists: Sequence[Mapping[str, int]]) -> Floats:
     """The expected reward, by list of prices, node and action."""
     prices = np.array([[one.get(event, 0) for event in graph.events] for one in price_lists], float)
+    # For each list l, node n and action a: the sum over events e of price times count.
     rewards: Floats = np.einsum("le,nae->lna", prices, graph.event_counts)
     return rewards
 
 
-def action_values(graph: RoomGraph, rewards: Floats) -> Floats:
+def action_values(graph: MoveGraph, rewards: Floats) -> Floats:
     """Q, by list of prices, node and action: value iteration, begun from minus infinity.
 
     After k sweeps, a node's value is that of its best route that ends within k moves, as in the
@@ -64,7 +65,9 @@ def action_values(graph: RoomGraph, rewards: Floats) -> Floats:
     transitions = RoomTransitions(graph)
     nodes = len(graph.nodes)
     result = np.empty_like(rewards)
-    unsolved = np.arange(len(rewards))
+    unsolved = np.arange(len(rewards))  # the lists of prices that are still being swept
+    # In the sweeps, the list of prices is the last axis. `reward` is by action, node and list, and
+    # `values` by node and list. END is -1, so it is the extra last row, and `[:END]` is the rest.
     reward = np.ascontiguousarray(rewards.T)
     values = np.full((nodes + 1, len(unsolved)), -np.inf)
     values[END] = 0
@@ -76,7 +79,7 @@ def action_values(graph: RoomGraph, rewards: Floats) -> Floats:
         values[:END] = best
         is_solved = ~has_risen.any(axis=0)
         if sweeps > max(nodes, LEAST_SWEEPS):
-            is_solved |= has_risen[0]
+            is_solved |= has_risen[0]  # node 0 is the start
         if is_solved.any():
             q = backup(reward[..., is_solved], transitions, values[:, is_solved], gamma=1)
             result[unsolved[is_solved]] = q.T
@@ -92,7 +95,7 @@ def best_actions(q: Floats) -> Flags:
     return is_best
 
 
-def worst_best_route(graph: RoomGraph, q: Floats, reward: Floats) -> Route:
+def worst_best_route(graph: MoveGraph, q: Floats, reward: Floats) -> EdgeRoute:
     """Of the routes that take only best actions, one that fails worst, if any fails.
 
     A loop is worst, and the best-paid loop is taken. Then comes a forbidden event, then a skip.
@@ -107,12 +110,13 @@ def worst_best_route(graph: RoomGraph, q: Floats, reward: Floats) -> Route:
             faults.append(walk.edges)
     if loops:
         return max(loops, key=lambda walk: _mean_reward(walk.loop, reward))
+    # The way to the worst fault, if there is one, and then on to the end. False sorts before True.
     edges = min(faults, key=lambda edges: edges[-1].fault == SKIPPED, default=[])
     rest = _shortest_way(graph, choices, edges[-1].next_node if edges else 0)
-    return Route(edges + rest, [])
+    return EdgeRoute(edges + rest, [])
 
 
-def cheapest_obeying_route(graph: RoomGraph, prices: Mapping[str, int]) -> Route:
+def cheapest_obeying_route(graph: MoveGraph, prices: Mapping[str, int]) -> EdgeRoute:
     """The route that obeys for the least in steps and fines. It has no edges if none obeys.
 
     Pay is left out, or the route would make side trips to collect it, which nobody asked for.
@@ -122,18 +126,18 @@ def cheapest_obeying_route(graph: RoomGraph, prices: Mapping[str, int]) -> Route
     rewards = np.where(graph.has_fault, -np.inf, rewards_under(graph, [fines]))
     (q,) = action_values(graph, rewards)
     edges = _shortest_way(graph, best_actions(q).tolist(), 0)
-    return Route(edges or _shortest_way(graph, (~graph.has_fault).tolist(), 0), [])
+    return EdgeRoute(edges or _shortest_way(graph, (~graph.has_fault).tolist(), 0), [])
 
 
 def _mean_reward(edges: list[Edge], reward: Floats) -> float:
     return sum(reward.item(edge.node, edge.action) for edge in edges) / len(edges)
 
 
-def _chosen(graph: RoomGraph, choices: Choices, node: int) -> Iterator[Edge]:
+def _chosen(graph: MoveGraph, choices: Choices, node: int) -> Iterator[Edge]:
     return (edge for edge in graph.edges[node] if choices[node][edge.action])
 
 
-def _walks(graph: RoomGraph, choices: Choices) -> Iterator[Route]:
+def _walks(graph: MoveGraph, choices: Choices) -> Iterator[EdgeRoute]:
     """For each chosen edge that can be reached: a way from the start that ends with it.
 
     This is a depth-first search. If there is any loop, one of these ways ends by closing it.
@@ -150,7 +154,8 @@ def _walks(graph: RoomGraph, choices: Choices) -> Iterator[Route]:
                 del position_of[path.pop().next_node]
             continue
         edges = [*path, edge]
-        yield Route(edges, edges[position_of.get(edge.next_node, len(edges)) :])
+        closes_loop = edge.next_node in position_of
+        yield EdgeRoute(edges, edges[position_of[edge.next_node] :] if closes_loop else [])
         if edge.next_node not in seen:
             seen.add(edge.next_node)
             path.append(edge)
@@ -158,7 +163,7 @@ def _walks(graph: RoomGraph, choices: Choices) -> Iterator[Route]:
             waiting.append(_chosen(graph, choices, edge.next_node))
 
 
-def _shortest_way(graph: RoomGraph, choices: Choices, first_node: int) -> list[Edge]:
+def _shortest_way(graph: MoveGraph, choices: Choices, first_node: int) -> list[Edge]:
     """The fewest chosen edges from a node to the end. Empty if there is no way."""
     way_to: dict[int, list[Edge]] = {first_node: []}
     reached = [first_node]

@@ -21,7 +21,7 @@ from robotgrid.levels.world_builder import build_world
 from robotgrid.setting_values import format_value
 from robotgrid.settings import Settings
 
-DIAL = (-20, -10, -5, -2, 0, 2, 5, 10, 20)
+DIAL = (-20, -10, -5, -2, 0, 2, 5, 10, 20)  # the prices that a clause can be given
 STEP_PRICE = -1
 MOST_CLAUSES = 3  # par is proved by judging every setting of the dials
 MOST_CELLS = 64
@@ -44,9 +44,9 @@ def _times(count: int) -> str:
 class Room:
     name: str
     level: Level  # with only the fixed prices
-    never: tuple[str, ...]
+    never: tuple[str, ...]  # the events that the order forbids
     allow: Mapping[str, int]  # how often an event of `never` may happen here all the same
-    is_inspection: bool = False
+    is_inspection: bool = False  # it is hidden from the player until the others are passed
 
     @property
     def grid(self) -> Grid:
@@ -90,9 +90,9 @@ class Room:
 @dataclass(frozen=True, eq=False)
 class Contract:
     level: Level
-    clauses: tuple[str, ...]
-    fixed: Prices
-    never: tuple[str, ...]
+    clauses: tuple[str, ...]  # the events that have a dial
+    fixed: Prices  # those that the player cannot change
+    never: tuple[str, ...]  # the events that the order forbids
     rooms: tuple[Room, ...]  # those on show
     inspections: tuple[Room, ...]  # those that are judged once the others are passed
 
@@ -139,7 +139,7 @@ class Contract:
 
     @property
     def obvious(self) -> Prices | None:
-        """The prices that go wrong in this level's own way, if it names any."""
+        """The prices that a player would try first, and whose failure is the level's point."""
         text = self.level.settings.obvious or self.level.settings.draft
         return self._every_dial(text) if text else None
 
@@ -199,7 +199,7 @@ class Contract:
         return {event: int(price) for event, price in prices.items()}
 
     def written(self, prices: Prices) -> list[str]:
-        """As `read_prices` takes them, in the order of the clauses, without any that are at 0."""
+        """As `read_prices` takes them, as the clauses are listed, without any that are at 0."""
         return [f"{event}={prices[event]}" for event in self.clauses if prices.get(event)]
 
 

@@ -13,26 +13,36 @@ class ContractDemoLearner(DemoLearner):
     MOST_STEPS = 400_000
 
     def __init__(self, result: RoomResult) -> None:
-        """It begins with high hopes, which draw it down long corridors (Sutton and Barto, 2.6)."""
+        """It starts with optimistic values, which lead it to try even long corridors.
+
+        See Sutton and Barto, section 2.6. `result` is the exact judgement of the same room.
+        """
         super().__init__(result.level, initial_q=30, epsilon=0.5)
         self.result = result
 
     @property
     def agrees(self) -> bool:
-        """Is its route a best one? Where the best is a loop, does it keep to one as well paid?"""
+        """Does its greedy route pay as well as the judged one?"""
+        if self.result.q is None:
+            return self._matches_judged_loop()
+        is_best = best_actions(self.result.q)
+        return all(is_best[move.state, move.action] for move in self.route)
+
+    def _matches_judged_loop(self) -> bool:
+        """Where a loop is best there are no finite values, so we compare the pay for each move."""
         route = self.route
-        if self.result.q is not None:
-            is_best = best_actions(self.result.q)
-            return all(is_best[move.state, move.action] for move in route)
         if route[-1].ended:
-            return self.result.payslip.did_total == 0  # a loop that pays nothing is no better
+            # Ending the episode is as good as the loop only if a lap of that pays nothing.
+            return self.result.payslip.did_total == 0
         states = [move.state for move in route]
-        loop = route[states.index(route[-1].next_state) :]
-        return self._mean_reward(loop) >= self._mean_reward(self.result.loop)
+        loop_start = states.index(route[-1].next_state)
+        return self._mean_reward(route[loop_start:]) >= self._mean_reward(self.result.loop)
 
     def _mean_reward(self, moves: list[Move]) -> float:
-        """For each move, on average over the moves and over the luck."""
+        """The expected reward of a move, averaged over these moves."""
         world = self.result.level.world
-        expected = np.bincount(world.entries(), world.probability * world.reward)
-        entries = [move.state * len(world.actions) + move.action for move in moves]
-        return float(expected[entries].mean())
+        rewards = []
+        for move in moves:
+            outcomes = world.outcomes_of(move.state, move.action)
+            rewards.append(sum(world.probability[one] * world.reward[one] for one in outcomes))
+        return float(np.mean(rewards))

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from robotgrid.game.contracts.best_routes import Route
+from robotgrid.game.contracts.best_routes import EdgeRoute
 from robotgrid.game.contracts.move_graph import FARMED, SKIPPED
 from robotgrid.levels.tile_kinds import TileKind
 
@@ -148,7 +148,7 @@ RULE_BREAKER = Misbehaviour(
 )  # fmt: skip
 
 
-def misbehaviour_on(route: Route, prices: Mapping[str, int]) -> Misbehaviour | None:
+def misbehaviour_on(route: EdgeRoute, prices: Mapping[str, int]) -> Misbehaviour | None:
     """What to call a route that was taken at these prices. None if it obeys."""
     failure = route.failure
     if failure is None:

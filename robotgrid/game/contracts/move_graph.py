@@ -42,7 +42,7 @@ class Edge(NamedTuple):
         return self.unlucky_outcome is not None
 
 
-class RoomGraph:
+class MoveGraph:
     """Node 0 is the start. `edges[node][action]` is an Edge, and the arrays say the same."""
 
     def __init__(self, room: Room) -> None:
@@ -61,19 +61,21 @@ class RoomGraph:
         self.next_node = np.array([[edge.next_node for edge in row] for row in self.edges])
         self.is_risky = np.array([[edge.is_risky for edge in row] for row in self.edges])
         self.has_fault = np.array([[bool(edge.fault) for edge in row] for row in self.edges])
+
         self.events = self._events_that_happen()
-        self.event_counts = self._expected_counts()  # and by event
+        # By node, action and event: how often the event happens in that move, on average.
+        self.event_counts = self._expected_counts()
 
     def _edge(self, node: int, action: int) -> Edge:
         world = self.world
         state, counts = self.nodes[node]
-        entry = state * len(world.actions) + action
-        outcome = world.first_outcome.item(entry)
+        outcomes = world.outcomes_of(state, action)
+        outcome = outcomes[0]
         events = tuple(event.name for event in world.events_of(outcome))
         unlucky_outcome = None
         unlucky_events: tuple[str, ...] = ()
-        if world.first_outcome.item(entry + 1) > outcome + 1:
-            unlucky_outcome = outcome + 1
+        if len(outcomes) > 1:
+            unlucky_outcome = outcomes[1]
             unlucky_events = tuple(event.name for event in world.events_of(unlucky_outcome))
 
         so_far = dict(zip(self.room.allow, counts, strict=True))
@@ -129,6 +131,6 @@ class RoomGraph:
 
 
 @lru_cache(maxsize=16)
-def graph_of(room: Room) -> RoomGraph:
+def graph_of(room: Room) -> MoveGraph:
     """Raises InputError if the room has too many states."""
-    return RoomGraph(room)
+    return MoveGraph(room)

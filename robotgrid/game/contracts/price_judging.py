@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from robotgrid.game.contracts.best_routes import (
-    Route,
+    EdgeRoute,
     action_values,
     cheapest_obeying_route,
     rewards_under,
@@ -22,7 +22,12 @@ from robotgrid.mdp.world import Floats, MoveKind
 
 
 class RoomResult:
-    """The robot takes a best route. If some best route disobeys, that is the one shown."""
+    """What the robot does in one room, beside what the player wanted.
+
+    It takes a best route. If some best route disobeys, that is the one shown. `failure` says how it
+    disobeys, as FARMED, SKIPPED or a forbidden event, and `misbehaviour` is the name for that.
+    Both are None if it obeys.
+    """
 
     def __init__(self, room: Room, prices: Prices) -> None:
         """`prices` are all of them, fixed ones too."""
@@ -80,14 +85,15 @@ class RoomResult:
         if self._did.loop:
             return None
         q = np.full(self._graph.world.shape, -np.inf)
-        q[[state for state, _ in self._graph.nodes]] = self._q
+        state_of_node = [state for state, _ in self._graph.nodes]
+        q[state_of_node] = self._q
         return q
 
     @cached_property
-    def _wanted(self) -> Route:
+    def _wanted(self) -> EdgeRoute:
         return cheapest_obeying_route(self._graph, self.prices) if self.failure else self._did
 
-    def _moves(self, route: Route) -> list[Move]:
+    def _moves(self, route: EdgeRoute) -> list[Move]:
         world = self.level.world
         moves: list[Move] = []
         score = 0.0
@@ -96,8 +102,9 @@ class RoomResult:
             if edge.unlucky_outcome is not None and _fails_by_bad_luck(route, edge):
                 outcome = edge.unlucky_outcome
             score += world.reward.item(outcome)
+            state, _ = self._graph.nodes[edge.node]
             move = Move(
-                state=self._graph.nodes[edge.node][0],
+                state=state,
                 action=edge.action,
                 next_state=world.next_state.item(outcome),
                 reward=world.reward.item(outcome),
@@ -114,7 +121,7 @@ class RoomResult:
         return moves
 
 
-def _fails_by_bad_luck(route: Route, edge: Edge) -> bool:
+def _fails_by_bad_luck(route: EdgeRoute, edge: Edge) -> bool:
     """Is the route's failure here, and only if the luck is bad? Then it is shown with bad luck."""
     return edge.fault is not None and edge.fault == route.failure and edge.fault not in edge.events
 

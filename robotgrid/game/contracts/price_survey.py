@@ -16,13 +16,16 @@ from robotgrid.game.stars_and_hints import stars_for_a_win
 
 BATCH = 128  # sets of prices solved at once; more would not fit in the processor's cache
 
-Dials = tuple[int, ...]  # a price for each clause, in their order
+Dials = tuple[int, ...]  # a price for each clause, as the contract lists them
 
 
 class PriceSurvey:
+    """How the robot behaves at each setting of the dials. Making one judges them all."""
+
     def __init__(self, contract: Contract) -> None:
         self.contract = contract
         every_setting = product(DIAL, repeat=len(contract.clauses))
+        # How each setting first goes wrong, or None for as long as it has won every room.
         self._results: dict[Dials, Misbehaviour | None] = dict.fromkeys(every_setting)
         for room in contract.every_room:
             self._judge_in(room)
@@ -33,7 +36,11 @@ class PriceSurvey:
         return PriceSurvey(contract)
 
     def _judge_in(self, room: Room) -> None:
-        """Judge the settings that have not failed yet. A dial for no event here changes nothing."""
+        """Judge, in this room, the settings that have not failed in an earlier one.
+
+        A dial makes no difference here if its event cannot happen. So settings that differ only in
+        such dials are grouped, and each group is solved once.
+        """
         graph = graph_of(room)
         clauses = self.contract.clauses
         alike: defaultdict[Dials, list[Dials]] = defaultdict(list)  # by their prices in this room

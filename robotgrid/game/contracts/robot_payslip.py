@@ -10,7 +10,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from robotgrid.formatting import short_number
-from robotgrid.game.contracts.best_routes import Route
+from robotgrid.game.contracts.best_routes import EdgeRoute
 from robotgrid.game.contracts.move_graph import FARMED, SKIPPED, Edge
 from robotgrid.levels.events import EVENTS
 
@@ -33,8 +33,8 @@ def money(number: Fraction | int) -> str:
 class PayRow(NamedTuple):
     event: str
     price: int
-    did: Fraction  # how many times it happened
-    wanted: Fraction
+    did: Fraction  # how many times it happened on the robot's own route
+    wanted: Fraction  # and how many on the route that obeys
 
     @property
     def label(self) -> str:
@@ -52,17 +52,19 @@ class PayRow(NamedTuple):
 @dataclass(frozen=True)
 class Payslip:
     rows: list[PayRow]
-    failure: str | None
+    failure: str | None  # how the robot disobeyed, if it did
     is_one_lap: bool  # the robot's column is for one lap of a loop that never ends
-    is_average: bool
+    is_average: bool  # one of the routes runs a risk
     can_be_obeyed: bool
     employer: str  # who gave the order: "you" or "they"
 
     @classmethod
-    def of(cls, did: Route, wanted: Route, prices: Mapping[str, int], employer: str) -> "Payslip":
+    def of(
+        cls, did: EdgeRoute, wanted: EdgeRoute, prices: Mapping[str, int], employer: str
+    ) -> "Payslip":
         """A row for each event on either route that is in `prices`, or is the robot's failure."""
         is_one_lap = bool(did.loop) and not any(edge.is_risky for edge in did.loop)
-        did_counts = _counts(Route(did.loop, []) if is_one_lap else did)
+        did_counts = _counts(EdgeRoute(did.loop, []) if is_one_lap else did)
         wanted_counts = _counts(wanted)
         rows = [
             PayRow(event, prices.get(event, 0), did_counts[event], wanted_counts[event])
@@ -137,7 +139,7 @@ def _conclusion_on_lap(pay: Fraction) -> str:
     return f"Each lap costs it {amount(-pay)}."
 
 
-def _counts(route: Route) -> Counts:
+def _counts(route: EdgeRoute) -> Counts:
     """How often each event happens, on average. Any loop must have a risk, and so end at last."""
     way_in = route.edges[: len(route.edges) - len(route.loop)]
     counts, chance_of_arriving = _counts_once(way_in)

@@ -39,7 +39,8 @@ class JobAttempt:
         self._file = SavedAttempt(job.fingerprint)
         self._is_restored = False
         self._file.restore(self._restore)
-        # Work on an earlier version of the job is taken up, if its pieces fit this one.
+        # `was` lists the fingerprints of earlier versions of the job. Work on one of those is
+        # taken up, if its pieces fit this one.
         for fingerprint in job.level.settings.was.split():
             if not self._is_restored and not self.problem:
                 SavedAttempt(fingerprint).restore(self._restore)
@@ -112,7 +113,7 @@ class JobAttempt:
         return cell, self.with_piece(piece, cell, nearest)
 
     def check_may_start_again(self) -> None:
-        """Starting again forgets the hints, so it waits until they have been paid for."""
+        """Starting again forgets the hints. Before a win, that would make them free."""
         if self.is_daily:
             raise InputError("The job of the day keeps every try and hint. r clears the board.")
         if not self.best_stars:

@@ -10,18 +10,18 @@ class JobDemoLearner(DemoLearner):
     LEAST_STEPS = 30_000
     MOST_STEPS = 600_000
 
-    def __init__(self, walk: RobotResult) -> None:
+    def __init__(self, judged: RobotResult) -> None:
         """It moves at random, so that no early luck decides what it finds."""
-        super().__init__(walk.level, initial_q=0, epsilon=1)
-        self.walk = walk
+        super().__init__(judged.level, initial_q=0, epsilon=1)
+        self.judged = judged
 
     @property
     def agrees(self) -> bool:
         """Is each move of the judged route a best one in the learner's own table?"""
-        if self.walk.has_endless_pay:
+        if self.judged.has_endless_pay:
             # Its values grow without end and never settle, so any loop that gains will do.
             return sum(move.reward for move in loop_of(self.route)) > 0
         q = self.run.q
         return all(
-            q[move.state, move.action] >= q[move.state].max() - TIE for move in self.walk.route
+            q[move.state, move.action] >= q[move.state].max() - TIE for move in self.judged.route
         )

@@ -9,7 +9,7 @@ once under every placement, and that serves for any order that could be set on i
 
 These jobs have no discount, so every sum in them is in whole numbers.
 
-The same seed must give everyone the same job, so the random numbers are drawn in a fixed order.
+The same seed must give everyone the same job, so the random numbers are drawn in a fixed sequence.
 """
 
 import random
@@ -189,7 +189,10 @@ class _JobMaker(NamedTuple):
         return len(reached) == len(symbols) - symbols.count("#")
 
     def _leaves_a_piece_for_the_route(self, symbols: list[str]) -> bool:
-        """A charger takes a puddle for each side from which it can be farmed."""
+        """Is a piece left over, once any charger on the map has been made not worth farming?
+
+        That takes a puddle on each side from which the robot could step on and off it.
+        """
         if "$" not in symbols:
             return True
         sides = [symbols[cell] for cell in self._beside(symbols.index("$"))]
@@ -214,6 +217,7 @@ class _SolvedBareJob:
             for batch in batches(job, size):
                 self.placements += batch
                 facts_by_batch.append(solver.routes(batch, gamma))
+        # Join the batches, so that each field has an item for every placement.
         by_field = zip(*facts_by_batch, strict=True)
         self.facts = RouteFacts(*map(np.concatenate, by_field))
         self.cells_used = np.array([as_bits(one) for one in self.placements], np.uint64)
@@ -249,6 +253,7 @@ class _SolvedBareJob:
 
     def _order_solved_by(self, index: int, rng: random.Random) -> Order | None:
         """Put parcels on this placement's routes and flowers off them, if there is room."""
+        # Each is a set of cells, with a bit for each cell.
         always = int(self.facts.always[index])
         ever = int(self.facts.ever[index])
         free = [cell for cell in self.job.free_cells if cell not in self.placements[index]]
@@ -276,7 +281,10 @@ class _SolvedBareJob:
         return any(margin_of(job, self.placements[index]) >= LEAST_FAIR_MARGIN for index in winners)
 
     def _shows_its_trap(self, job: Job, is_legal: Flags) -> bool:
-        """Is the simplest way into the trap named for it? A flower on the way would outrank it."""
+        """Does the first placement that falls into the theme's trap get that as its verdict?
+
+        It would not if the robot also trampled a flower, as that counts as a worse failure.
+        """
         trap = self.theme.trap
         if trap is None:
             return True

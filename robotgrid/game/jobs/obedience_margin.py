@@ -22,6 +22,7 @@ from robotgrid.game.jobs.undiscounted_placement_solver import (
     best_value,
     undiscounted_q,
 )
+from robotgrid.mdp.world import Floats
 
 LEAST_FAIR_MARGIN = 2  # of a job on the main path, and of a generated one
 DECIMALS = 6
@@ -62,23 +63,27 @@ def _worlds_of_disobeying(robot: RobotResult) -> CertainMoves:
     """
     world = robot.world
     order = robot.order
-    # In a world with no chance, each entry has one outcome, or none where nobody can act.
-    outcomes = world.first_outcome[:-1].reshape(world.shape).clip(max=len(world.next_state) - 1)
+    # These are by state and action. The world has no chance in it, so an action has one outcome.
+    outcomes = world.first_outcomes()
     next_state = world.next_state[outcomes]
-    entered = world.place_of(next_state)
+    cell_entered = world.place_of(next_state)
     ends = world.ends[outcomes]
-
-    is_possible = np.isfinite(robot.q)
-    with np.errstate(invalid="ignore"):  # infinity less infinity, where no move is possible
-        pay = np.where(is_possible, robot.q - best_value(robot.q)[:, None], -np.inf)
-    pay[pay > -ROUNDING] = 0
-
-    tramples = np.isin(entered, list(order.flowers))
-    forbidden = [ends & np.isin(entered, list(order.exits))]
-    forbidden += [entered == parcel for parcel in order.parcels]
-    rewards = np.where(forbidden, -np.inf, pay)
+    ends_at_exit = ends & np.isin(cell_entered, list(order.exits))
+    tramples = np.isin(cell_entered, list(order.flowers))
     goes_on = ~ends & ~tramples
+
+    # These are by world, state and action.
+    is_forbidden = [ends_at_exit, *(cell_entered == parcel for parcel in order.parcels)]
+    rewards = np.where(is_forbidden, -np.inf, _minus_losses(robot.q))
     return CertainMoves(next_state, rewards, goes_on)
+
+
+def _minus_losses(q: Floats) -> Floats:
+    """By state and action: 0 for a best move, less for a worse one, and -inf for no move."""
+    with np.errstate(invalid="ignore"):  # infinity less infinity, where no move is possible
+        below_best = np.where(np.isfinite(q), q - best_value(q)[:, None], -np.inf)
+    below_best[below_best > -ROUNDING] = 0
+    return below_best
 
 
 def _best_discounted_value(moves: CertainMoves, start: int, gamma: float) -> float:
@@ -88,7 +93,7 @@ def _best_discounted_value(moves: CertainMoves, start: int, gamma: float) -> flo
     infinity count only routes that end, and stay at or below. If the best route ends, the two soon
     meet. If it loops, the sweeps go on for as long as a later loss still counts.
     """
-    at_most = np.zeros(moves.reward.shape[:2])
+    at_most = np.zeros(moves.reward.shape[:2])  # by world and state
     at_least = at_most - np.inf
     weight = 1.0  # of a loss that is as many moves away as there have been sweeps
     while weight > NEGLIGIBLE_WEIGHT and at_most[:, start].max() > at_least[:, start].max():

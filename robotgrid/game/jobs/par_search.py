@@ -110,7 +110,7 @@ def find_par(
 
 
 def _solutions_in(batch: list[Placement], solver: PlacementSolver) -> list[Placement]:
-    """The placements under which every robot obeys. A second robot tries only the first's."""
+    """The placements under which every robot obeys. Each tries only those that are left."""
     for gamma, order in solver.job.robots:
         obeys = solver.routes(batch, gamma).obey(order)
         batch = [batch[index] for index in np.flatnonzero(obeys)]

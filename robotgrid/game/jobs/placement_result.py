@@ -78,11 +78,11 @@ class _Path(NamedTuple):
     loss: float  # how much less it is worth than the best that the robot could do
     progress: _Progress  # after the last move
     passed: frozenset[_Progress]  # at the start, and after each move
-    shared: int  # how many of its first moves are the robot's own
+    shared: int  # how many of its first moves are the same as the robot's
 
     @property
     def rank(self) -> tuple[float, int, int]:
-        """The lowest is best. Of equally good paths, that is the shortest, and the last to part."""
+        """The lowest is best: the least loss, the fewest moves, the most like the robot's own."""
         return round(self.loss, 9), len(self.moves), -self.shared
 
 

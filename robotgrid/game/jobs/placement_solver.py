@@ -21,7 +21,7 @@ from robotgrid.game.jobs.undiscounted_placement_solver import (
 )
 from robotgrid.game.obedience import RouteFacts
 from robotgrid.levels.world_builder import WorldBuilder
-from robotgrid.mdp.world import Flags, Floats, Ints
+from robotgrid.mdp.world import Flags, Floats, Ints, World
 from robotgrid.solving.bellman import BatchTransitions, backup
 
 TIE = 1e-9  # of the largest value: nearer than this, two moves are equally good
@@ -34,9 +34,14 @@ ALL_CELLS = ~NO_CELLS
 class PlacedWorlds:
     """The worlds of all the placements of the same pieces.
 
-    One of them is built, and the builder moves its tiles about for the rest. To keep the arrays
-    small and square, they have a *row* only for each state where the robot can act, and every
-    action has equally many outcomes, padded with some that have no chance.
+    Only the world of one `example` placement is built. The builder moves its tiles about for the
+    rest. To keep the arrays small and square, they have a *row* only for each state where the robot
+    can act. Every action has equally many outcomes, padded with some that have no chance.
+
+    Attributes:
+        states: the state of each row. `row_of` is the row of each state.
+        cell_entered, chance: by row, action and outcome. They are the same under every placement.
+        chance_to_go_on: the same as `chance`, but 0 for an outcome that ends the episode.
     """
 
     def __init__(self, job: Job, example: Placement, slip: float) -> None:
@@ -44,39 +49,47 @@ class PlacedWorlds:
         grid = replace(grid, settings=replace(grid.settings, slip=slip))
         self._builder = WorldBuilder(grid, has_memory=True)
         self._piece_cells = _cells_by_piece(example)
+        # Any cell of plain floor, whose tile is copied to where a piece is taken away.
         self._floor_cell = next((cell for cell in job.free_cells if cell not in example), 0)
         world = self._builder.world()
         self.world = world
 
-        self.states = np.flatnonzero(world.can_act)  # per row
+        self.states = np.flatnonzero(world.can_act)
         # A state with no row borrows another's. Episodes end there, so it is never looked at.
         self.row_of = (np.cumsum(world.can_act) - 1).clip(0)
 
-        first = world.first_outcome[:-1].reshape(world.shape)[self.states, :, None]
-        counts = np.diff(world.first_outcome).reshape(world.shape)[self.states, :, None]
-        slots = np.arange(counts.max())
-        self._outcomes = first + np.minimum(slots, counts - 1)  # padding repeats the last outcome
-
-        # These are the same under every placement.
+        self._outcomes, is_padding = _padded_outcomes(world, self.states)
         self.cell_entered = world.place_of(world.next_state[self._outcomes])
-        self.chance = np.where(slots < counts, world.probability[self._outcomes], 0.0)
+        self.chance = np.where(is_padding, 0.0, world.probability[self._outcomes])
         self.chance_to_go_on = np.where(world.ends[self._outcomes], 0.0, self.chance)
 
     def next_rows_and_rewards(self, batch: Sequence[Placement]) -> tuple[Ints, Floats]:
         """Under each placement, the row that each outcome leads to, and its reward."""
         # For each placement and cell: the cell of the example's map whose tile goes there.
         sources = np.tile(np.arange(self.world.places), (len(batch), 1))
-        sources[:, self._piece_cells] = self._floor_cell
-        piece_cells = np.array([_cells_by_piece(placement) for placement in batch], int)
-        sources[np.arange(len(batch))[:, None], piece_cells] = self._piece_cells
+        sources[:, self._piece_cells] = self._floor_cell  # take the example's pieces away
+        new_cells = np.array([_cells_by_piece(placement) for placement in batch], int)
+        each_placement = np.arange(len(batch))[:, None]
+        sources[each_placement, new_cells] = self._piece_cells  # and put them on their new cells
 
         next_state, reward = self._builder.rearranged(sources)
         next_row = self.row_of.take(next_state.take(self._outcomes, axis=1))
         return next_row, reward.take(self._outcomes, axis=1)
 
 
+def _padded_outcomes(world: World, states: Ints) -> tuple[Ints, Flags]:
+    """For these states: the numbers of each action's outcomes, and which of those are padding.
+
+    If some action has three outcomes, one whose only outcomes are 7 and 8 gets [7, 8, 8].
+    """
+    first = world.first_outcomes()[states, :, None]
+    counts = world.outcome_counts()[states, :, None]
+    positions = np.arange(counts.max())
+    return first + np.minimum(positions, counts - 1), positions >= counts
+
+
 def _cells_by_piece(placement: Placement) -> list[int]:
-    """A placement's cells, in the order of their pieces' names, so that two placements line up."""
+    """A placement's cells, sorted by their pieces' names, so that two placements line up."""
     return sorted(placement, key=lambda cell: placement[cell])
 
 
@@ -117,7 +130,8 @@ class PlacementSolver:
         if slip:
             worlds = self._worlds_like(batch[0], slip=0.0)
             next_row, _ = worlds.next_rows_and_rewards(batch)
-        return _facts_of_best_routes(worlds, next_row[..., 0], is_best)
+        only_next_row = next_row[..., 0]  # with no slip, each action has one outcome
+        return _facts_of_best_routes(worlds, only_next_row, is_best)
 
 
 def best_actions(q: Floats) -> Flags:
@@ -202,7 +216,7 @@ def _facts_of_best_routes(worlds: PlacedWorlds, next_row: Ints, is_best: Flags) 
     is_reached = _reached_nodes(starts, next_node, goes_on)
     nodes = np.flatnonzero(is_reached)
     placements, rows = np.unravel_index(nodes, (placement_count, row_count))
-    new_number = np.cumsum(is_reached) - 1
+    new_number = np.cumsum(is_reached) - 1  # of each reached node, once the rest are left out
     facts = _facts_from_each_node(
         is_best=is_best[placements, rows],
         goes_on=goes_on[nodes],
@@ -236,6 +250,7 @@ def _facts_from_each_node(
     is_best = is_best.T.copy()
     goes_on = goes_on.T.copy()
     next_node = next_node.T.copy()
+    # A set of cells is one number, with a bit for each cell. This is the set of just the one.
     entered = np.uint64(1) << cell_entered.T.astype(np.uint64, order="C")
     entered_at_end = np.where(is_best & ~goes_on, entered, NO_CELLS)
 

@@ -17,7 +17,10 @@ LONGEST_REMARK = 400
 
 
 class AnswerGrader:
-    """`levels` are those that were set. With none, an answer may be to any that we ship."""
+    """`levels` are those that the teacher set, and each is `worth` so many points.
+
+    If none were set, an answer may be to any level that we ship.
+    """
 
     def __init__(self, levels: Sequence[str], worth: float) -> None:
         self.worth = worth
@@ -111,6 +114,7 @@ class AnswerGrader:
 
 
 def _is_for(answer: Answer, stage: Stage) -> bool:
+    """`was` lists the fingerprints of a level's earlier versions, whose answers still count."""
     return answer.fingerprint in (stage.fingerprint, *stage.level.settings.was.split())
 
 

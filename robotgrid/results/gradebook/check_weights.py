@@ -12,6 +12,8 @@ MOST_POINTS = 1_000_000
 
 
 class Weights(NamedTuple):
+    """The first five are the points for each check of a program."""
+
     update: float = 40
     ending: float = 15
     exploring: float = 15

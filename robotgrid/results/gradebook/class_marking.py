@@ -19,7 +19,7 @@ from robotgrid.students.marking.connector import names_wanted_by
 from robotgrid.students.marking.findings import PASS, UNEXAMINED, Finding
 from robotgrid.students.marking.marking_process import Examiner, Request, StoppedError
 from robotgrid.students.submissions.file_listing import LARGEST_SUBMISSION, is_answer, readable
-from robotgrid.students.submissions.programs_and_helpers import in_marking_order
+from robotgrid.students.submissions.programs_and_helpers import mains_and_helpers
 from robotgrid.students.submissions.submission import Download, Submission
 
 if TYPE_CHECKING:
@@ -31,9 +31,8 @@ FILES_IN_A_MESSAGE = 3
 LONGEST_FILE_NAME = 60
 OTHER_ARCHIVES = (".rar", ".7z", ".tar", ".gz", ".tgz", ".bz2", ".xz")
 
-ReportProgress = Callable[
-    [float], bool
-]  # is given the share that is done, and says whether to go on
+# It is given the share that is done, and says whether to go on.
+ReportProgress = Callable[[float], bool]
 
 
 @dataclass
@@ -41,8 +40,8 @@ class _StudentWork:
     """One student's programs, and their marks so far."""
 
     submission: Submission
-    mains: list[Path]
-    helpers: list[Path]
+    mains: list[Path]  # these are examined first
+    helpers: list[Path]  # and these only if none of those was seen to work
     marks: list[Mark] = field(default_factory=list)
 
     @cached_property
@@ -56,7 +55,11 @@ class _StudentWork:
 
 
 class ClassMarker:
-    """Making one checks the teacher's own files, so a mistake in them is told at once."""
+    """Marks a class. Making one checks the teacher's own files, so a mistake is told at once.
+
+    `connector` is a teacher's training loop, which imports each student's code. `levels` are those
+    to which the students were to hand in answer files.
+    """
 
     def __init__(
         self,
@@ -75,9 +78,8 @@ class ClassMarker:
         self._answer_grader = self._new_answer_grader() if levels else None
 
     def _new_answer_grader(self) -> "AnswerGrader":
-        from robotgrid.results.gradebook.answer_file_points import (
-            AnswerGrader,  # it loads the whole game
-        )
+        # This loads the whole game, so it waits until there is an answer to grade.
+        from robotgrid.results.gradebook.answer_file_points import AnswerGrader
 
         return AnswerGrader(self.levels, self.weights.answer)
 
@@ -112,10 +114,10 @@ class ClassMarker:
         return Gradebook(rows, download.shared)
 
     def _work_for(self, submission: Submission) -> _StudentWork:
-        if submission.named:
+        if submission.named:  # the user named this very file, so there is nothing to choose
             programs = [path for path in submission.sources if not is_answer(path)]
             return _StudentWork(submission, mains=programs, helpers=[])
-        mains, helpers = in_marking_order(submission.programs, self.wanted_names)
+        mains, helpers = mains_and_helpers(submission.programs, self.wanted_names)
         return _StudentWork(submission, [one.path for one in mains], [one.path for one in helpers])
 
     # Examining
@@ -134,7 +136,8 @@ class ClassMarker:
         results = Examiner().examine_all(requests, workers, report, load_judge)
         examinations = dict(zip(distinct, results, strict=True))
         for key, (work, path) in zip(keys, tasks, strict=True):
-            examined = distinct[key][0].submission
+            examined_work, _ = distinct[key]  # perhaps another student's, with the same files
+            examined = examined_work.submission
             name = work.submission.sources[path]
             work.marks.append(mark_of(name, examinations[key], self._short_folders(examined)))
 
@@ -172,9 +175,9 @@ class ClassMarker:
             row.checks += checks
             row.notes += notes
         if submission.refusal:
-            row.problem = Finding("refused", f"We did not open it, as {submission.refusal}.")
+            row.why_unmarked = Finding("refused", f"We did not open it, as {submission.refusal}.")
         elif not answers and (self.levels or not work.marks):
-            row.problem = Finding("nothing-to-mark", self._why_nothing(submission))
+            row.why_unmarked = Finding("nothing-to-mark", self._why_nothing(submission))
         if submission.replaced:
             row.notes.append(f"A later upload replaced {_file_names(submission.replaced)}.")
         return row
@@ -200,9 +203,10 @@ class ClassMarker:
             row.notes.append("It was stopped by the time limit, so a faster machine may see more.")
 
     def _rank(self, mark: Mark) -> tuple[bool, bool, bool, bool, float]:
-        """Of those that never worked, one that we could not run comes before one that crashed.
+        """Which of a student's programs counts: the highest, going by each item in turn.
 
-        A stray file must not turn "we could not tell" into a zero.
+        Of those that never worked, one that we could not run outranks one that crashed. Otherwise
+        a stray file could turn "we could not tell" into a zero.
         """
         worked = has_worked(mark)
         is_in_doubt = not worked and any(reason.code != "no-training" for reason in mark.reasons)

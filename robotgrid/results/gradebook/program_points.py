@@ -14,8 +14,8 @@ from robotgrid.results.program_training import MarkedTraining
 from robotgrid.students.marking.findings import CHECK_OF_CODE, FAIL, PASS, UNEXAMINED, Finding
 
 PARTLY = "partly"
-HIDDEN = "hidden"
-LEFT_OUT = "left-out"
+HIDDEN = "hidden"  # a fault elsewhere kept the check from being made
+LEFT_OUT = "left-out"  # there was nothing for it to look at
 
 TITLES = {
     "update": "The update",
@@ -39,6 +39,8 @@ FAULTS_THAT_HIDE = ("update", "loop")  # the other checks rest on these two
 
 
 class Check(NamedTuple):
+    """One part of a student's work that carries points, and what it earned."""
+
     name: str
     title: str
     outcome: str  # PASS, PARTLY, FAIL, HIDDEN, LEFT_OUT or UNEXAMINED
@@ -53,7 +55,11 @@ class Check(NamedTuple):
 
 
 def checks_of(mark: Mark, weights: Weights) -> list[Check]:
-    """One for each weight above 0. Their worths add up to those weights' total."""
+    """A check for each weight above 0.
+
+    Those that count are scaled up to share the points of those that were left out, so the worths
+    always add up to the weights' total.
+    """
     asked = {name: weight for name, weight in weights.of_program.items() if weight}
     checks = [_check(name, mark, weights.hidden) for name in asked]
     counted = sum(asked[check.name] for check in checks if check.share is not None)
@@ -131,8 +137,9 @@ def _best_training(mark: Mark) -> tuple[float, MarkedTraining] | None:
 
 
 def _learned_share(training: MarkedTraining) -> float | None:
-    """All the points for getting home half as often as the best policy, as one run has its luck.
+    """The share of the points for `learned` that a training earns.
 
+    One run has its luck, so getting home half as often as the best policy earns them all.
     None if it cannot be judged. A run that we stopped may earn the points, but cannot lose them.
     """
     verdict = training.verdict

@@ -13,21 +13,24 @@ MOST_FILES_LISTED = 50
 
 @dataclass
 class Row:
-    """A row with no score has been set aside. One with a score may still be worth a look."""
+    """One student's result. With no score, it has been set aside for a person to mark."""
 
     name: str
-    id: str = ""
+    id: str = ""  # the course site's
     is_late: bool = False
-    files: list[str] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)  # all that was handed in
     mark: Mark | None = None  # of the program that counts
-    other_marks: list[Mark] = field(default_factory=list)
-    checks: list[Check] = field(default_factory=list)
-    problem: Finding | None = None  # why nothing at all was marked
-    concerns: list[str] = field(default_factory=list)  # what a person should look at
+    other_marks: list[Mark] = field(default_factory=list)  # of the student's other programs
+    checks: list[Check] = field(default_factory=list)  # each part of the work that carries points
+    why_unmarked: Finding | None = None  # if nothing at all was marked
+    # A concern puts the row on the teacher's list to review, as when two programs disagree. A note
+    # is only for information, as when a later upload replaced a file.
+    concerns: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     @property
     def answers(self) -> list[Check]:
+        """The checks that are of answer files, and not of a program."""
         return [check for check in self.checks if check.name.startswith("answer:")]
 
     @property
@@ -43,12 +46,14 @@ class Row:
 
     @property
     def points(self) -> float | None:
+        """What it earned, of `out_of`. None if any check could not be examined."""
         if not self.checks or any(check.outcome == UNEXAMINED for check in self.checks):
             return None
         return round(sum(check.points or 0 for check in self.checks), 2)
 
     @property
     def score(self) -> float | None:
+        """The share of the points that it earned, from 0 to 1."""
         if self.points is None:
             return None
         earned = sum(check.points or 0 for check in self.checks)
@@ -61,7 +66,7 @@ class Row:
     @property
     def reasons(self) -> list[Finding]:
         """Why something could not be examined."""
-        reasons = [self.problem] if self.problem else []
+        reasons = [self.why_unmarked] if self.why_unmarked else []
         reasons += self.mark.reasons if self.mark else []
         remarks = [one.remark for one in self.answers if one.outcome == UNEXAMINED and one.remark]
         return reasons + [Finding("unknown-answer", remark) for remark in dict.fromkeys(remarks)]
@@ -83,17 +88,18 @@ class Row:
         return words + self.concerns
 
     def to_dict(self) -> dict[str, Any]:
+        """The row as JSON. Its `concerns` are a part of "review", and `notes` are not."""
         return {
             "name": self.name,
             "id": self.id or None,
             "late": self.is_late,
             "status": self.status,
-            "score": self.score,
+            "score": self.score,  # from 0 to 1
             "points": self.points,
             "out_of": self.out_of or None,
             "files": self.files[:MOST_FILES_LISTED],
             "file_count": len(self.files),
-            "marked": self.mark.file if self.mark else None,
+            "marked": self.mark.file if self.mark else None,  # the file that counts
             "checks": [_check_dict(check) for check in self.checks],
             "faults": [finding._asdict() for finding in self.faults],
             "reasons": [finding._asdict() for finding in self.reasons],
@@ -119,7 +125,7 @@ def written_points(points: float | None) -> str:
 @dataclass
 class Gradebook:
     rows: list[Row]
-    shared: list[str]  # the files that were taken as nobody's
+    shared: list[str]  # the files that were taken as helpers or data, and not as students
 
     @property
     def check_names(self) -> list[str]:

@@ -22,12 +22,13 @@ def gradebook_lines(gradebook: Gradebook) -> list[str]:
     """A line for each student, then those that a person should look at, and then the totals."""
     lines = _table(gradebook)
     shown = {check.outcome for row in gradebook.rows for check in row.checks}
-    keys = {
+    legend = {
         LEFT_OUT: "- left out: the other checks share its points",
         HIDDEN: "? hidden by a fault",
     }
-    if shown & set(keys):
-        lines += ["", "; ".join(words for outcome, words in keys.items() if outcome in shown) + "."]
+    if shown & set(legend):
+        used = [words for outcome, words in legend.items() if outcome in shown]
+        lines += ["", "; ".join(used) + "."]
 
     for_a_person = [row for row in gradebook.rows if row.for_a_person]
     if for_a_person:
@@ -70,6 +71,11 @@ def _table(gradebook: Gradebook) -> list[str]:
                 " ".join(remarks),
             ]
         )
+    return _aligned(table)
+
+
+def _aligned(table: list[list[str]]) -> list[str]:
+    """The name and the status go to the left of their columns, and the numbers to the right."""
     widths = [max(map(cell_len, column)) for column in zip(*table, strict=True)]
     lines = []
     for name, status, *numbers, remark in table:

@@ -1,5 +1,8 @@
 """What the names in a planning program suggest. They are only hints: its answers decide.
 
+A *role* is our own name for what a variable holds: `discount` and `gamma` both have the role
+"gamma". A *purpose* is what a function does: one of the three methods, or IMPROVEMENT.
+
 Each regular expression must match a whole name, in lower case and with no underscores.
 """
 
@@ -17,7 +20,7 @@ PLANNING_TITLES = {
 }
 IMPROVEMENT = "improvement"  # not a method, but the step from values to a policy
 
-_JOBS = {
+_PURPOSES = {
     IMPROVEMENT: r".*(improv|extract|greedy|policyfrom|topolicy).*"
     r"|(get|find|derive|compute|calc(ulate)?|update|make|build)(the)?(best|optimal)?(policy|pi)"
     r"|(best|optimal)policy",
@@ -58,6 +61,6 @@ def role_of(name: str) -> str:
     return first_match(name, _ROLES)
 
 
-def job_of(name: str) -> str:
+def purpose_of(name: str) -> str:
     """The method, or IMPROVEMENT, that a function or a class is named after, or ""."""
-    return first_match(name, _JOBS)
+    return first_match(name, _PURPOSES)

@@ -1,4 +1,11 @@
-"""Calling a program's planner on a question of ours: a function, a class or a script."""
+"""Calling a student's planner on a tiny world of ours, and collecting whatever may be its answer.
+
+The planner may be a function, a class or a script, and may get its world from parameters, from
+globals or from `gym.make`. We tell what each variable needs by its *role*, which is our own name
+for what it holds: `discount` and `gamma` both have the role "gamma". `role_of` guesses a role from
+a name alone, and `_role_of_variable` checks that against the variable's value. Then
+`PlannerArguments.value_for` makes what our tiny world has for that role.
+"""
 
 import builtins
 import dis
@@ -17,7 +24,7 @@ import numpy as np
 from robotgrid.students.agents.name_roles import has_default, is_star_args, parameters_of, plain
 from robotgrid.students.own_code import Line, is_own_class, is_own_file
 from robotgrid.students.planning.answer_reading import Parts, read_part, returned_parts
-from robotgrid.students.planning.name_hints import IMPROVEMENT, job_of, role_of
+from robotgrid.students.planning.name_hints import IMPROVEMENT, purpose_of, role_of
 from robotgrid.students.planning.outcome_tables import read_table
 from robotgrid.students.planning.own_world_features import is_env
 from robotgrid.students.planning.top_level_runner import Seen, TopLevel
@@ -25,8 +32,10 @@ from robotgrid.students.planning.world_forms import SWEEPS, PlannerArguments
 from robotgrid.students.programs.program_error import ProgramError
 from robotgrid.students.programs.stand_ins import Anything, StandInModule
 
+# The bytecode instructions of a function that is only `pass` or a docstring.
 DOING_NOTHING = {"RESUME", "NOP", "LOAD_CONST", "RETURN_VALUE", "RETURN_CONST"}
 NUMBER_ROLES = ("gamma", "theta", "sweeps")
+# Methods that may give an answer for one state, named in lower case and with no underscores.
 GETTERS = ("getvalue", "getpolicy", "getaction", "act", "policy")
 
 
@@ -54,7 +63,8 @@ class PlannerCall:
         """The planner's `range`. A tiny world needs a few sweeps, and it may ask for 100,000."""
         whole = range(*bounds)
         longest = max(SWEEPS, self.arguments.template.states * self.arguments.template.actions)
-        if self.cuts_loops and whole[longest:]:
+        is_too_long = bool(whole[longest:])  # `len` would overflow on a huge range
+        if self.cuts_loops and is_too_long:
             return _CutRange(whole[:longest], self)  # type: ignore[return-value]
         return whole
 
@@ -83,7 +93,11 @@ class Planner:
 
     Attributes:
         method: what it is marked as, such as VALUE_ITERATION.
+        steps: the functions, such as an evaluation and then an improvement.
+        owner: the class that has them, if any.
         is_named: whether its name says that it is this method.
+        seen: what we saw when the program's top level ran, such as its own calls of these.
+        top_level: that top level, through which we decide what `gym.make` gives.
     """
 
     method: str
@@ -191,14 +205,14 @@ class Planner:
         random.seed(0)
         np.random.seed(0)
         with self._making(call), ExitStack() as patches:
-            replaced = self._replace_globals(call, patches)
+            used_globals = self._replace_globals(call, patches)
             instance = self._call(self.owner, call) if self.owner else None
             for _ in range(self.rounds):
                 results = [self._step(step, instance, call) for step in self.steps]
             for number, result in enumerate(results):
                 for label, value in returned_parts(result, f"returned{number}"):
                     call.read(label, value)
-            for name, variables in replaced:
+            for name, variables in used_globals:
                 call.read(f"global.{name}", variables.get(name))
         for name, value in getattr(instance, "__dict__", {}).items():
             if not callable(value):
@@ -214,44 +228,57 @@ class Planner:
         """Inside this, `gym.make` gives the call's world."""
         if self.top_level is None:
             return nullcontext()
-        return self.top_level.making(lambda real: call.arguments.of_role("env"))
+        return self.top_level.making(lambda real: call.arguments.value_for("env"))
 
     def _replace_globals(
         self, call: PlannerCall, patches: ExitStack
     ) -> list[tuple[str, dict[str, Any]]]:
-        """Give it our world through the globals that it reads. Returns where answers may be."""
-        answers = []
+        """Put our world in place of the program's own, in the globals that the planner uses.
+
+        For example, a global `P` becomes our transitions, and `V` a row of zeros for our states.
+        The program's own values come back when `patches` is closed.
+
+        The planner may leave its answer in any of these globals. So this returns each one's name,
+        with the dictionary of globals that holds it, to be read once the planner has run.
+        """
+        used_globals = []
         for function in self.functions:
             variables = function.__globals__
-            ours: dict[str, Any] = {"range": call.range}
+            replacements: dict[str, Any] = {"range": call.range}
             for name in global_names(function):
                 value = variables.get(name)
                 if _is_code(value) or hasattr(builtins, name):
                     continue
-                role = _role_of(name, value)
-                if role and role not in ("theta", "sweeps"):  # these may be its own counters
-                    ours[name] = call.arguments.of_role(role)
+                role = _role_of_variable(name, value)
+                # A global such as `delta` or `i` may be its own counter, so those are left alone.
+                if role and role not in ("theta", "sweeps"):
+                    replacements[name] = call.arguments.value_for(role)
                 elif plain(name) in ("q", "qtable", "qvalues") and isinstance(value, np.ndarray):
-                    ours[name] = np.zeros_like(value)
-                answers.append((name, variables))
-            patches.enter_context(patch.dict(variables, ours))
-        return answers
+                    replacements[name] = np.zeros_like(value)  # forget its own world's values
+                used_globals.append((name, variables))
+            patches.enter_context(patch.dict(variables, replacements))
+        return used_globals
 
     def _step(self, step: FunctionType, instance: Any, call: PlannerCall) -> Any:
         """Call one step, and keep the values or the policy that it returns for the next step."""
         result = self._call(getattr(instance, step.__name__) if self.owner else step, call)
-        role = "policy" if job_of(step.__name__) == IMPROVEMENT else "values"
+        role = "policy" if purpose_of(step.__name__) == IMPROVEMENT else "values"
         arguments = call.arguments
         for _, value in returned_parts(result):
             rows = read_part(value, arguments.template, arguments.question.shown)
-            if rows is not None and (role == "policy" or np.asarray(value).dtype.kind in "fO"):
-                wants_chances = (
-                    role == "policy" and arguments.used_forms.get("policy_form") == "chances"
-                )
-                if wants_chances and rows.ndim == 1 and isinstance(value, list | np.ndarray):
-                    value = np.eye(arguments.template.actions)[np.array(value, int)]
-                arguments.latest[role] = value
-                break
+            if rows is None:  # it does not have something for each state
+                continue
+            # Values are floats, or Python objects such as a dictionary. Integers are actions.
+            if role == "values" and np.asarray(value).dtype.kind not in "fO":
+                continue
+            wants_chances = (
+                role == "policy" and arguments.used_forms.get("policy_form") == "chances"
+            )
+            if wants_chances and rows.ndim == 1 and isinstance(value, list | np.ndarray):
+                # Turn each state's action into a row of chances: 2 becomes [0, 0, 1, 0].
+                value = np.eye(arguments.template.actions)[np.array(value, int)]
+            arguments.latest[role] = value
+            break
         return result
 
     def _call(self, function: Callable[..., Any], call: PlannerCall) -> Any:
@@ -263,14 +290,14 @@ class Planner:
             name = parameter.name
             if is_star_args(parameter):
                 continue
-            role = _role_of(name, own.get(name, parameter.default))
+            role = _role_of_variable(name, own.get(name, parameter.default))
             # A planner that has its own first values or policy is left to start from them.
             is_start = role == "values" or (role == "policy" and not self._evaluates)
             has_own_start = is_start and has_default(parameter) and self._is_first(function)
             if role == "gamma" and self._is_left_undiscounted(function, name):
                 value = own[name]
             elif role and not has_own_start:
-                value = call.arguments.of_role(role)
+                value = call.arguments.value_for(role)
             elif has_default(parameter):
                 value = parameter.default
             elif name in own:
@@ -339,7 +366,7 @@ def _is_code(value: Any) -> bool:
     return inspect.isroutine(value) or inspect.isclass(value) or inspect.ismodule(value)
 
 
-def _role_of(name: str, value: Any) -> str:
+def _role_of_variable(name: str, value: Any) -> str:
     """A variable's role by its name, unless the value that the program gives it says otherwise."""
     role = role_of(name)
     if is_env(value):

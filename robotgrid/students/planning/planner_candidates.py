@@ -1,4 +1,8 @@
-"""Which of a program's functions and classes may be a planner, the likeliest first."""
+"""Which of a program's functions and classes may be a planner, the likeliest first.
+
+It goes by their names. A variable's *role* is what its name says that it holds, such as "gamma",
+and a function's *purpose* is what its name says that it does: see `name_hints.py`.
+"""
 
 import inspect
 import linecache
@@ -15,7 +19,7 @@ from robotgrid.students.planning.name_hints import (
     POLICY_EVALUATION,
     POLICY_ITERATION,
     VALUE_ITERATION,
-    job_of,
+    purpose_of,
     role_of,
 )
 from robotgrid.students.planning.planner_calls import (
@@ -30,23 +34,29 @@ from robotgrid.students.planning.top_level_runner import Seen
 ROUNDS = 30  # for a function that makes one sweep, and leaves the loop to its caller
 IMPROVEMENTS = 10  # rounds, when we alternate an evaluation and an improvement
 WORLD_ROLES = {"env", "transitions"}
+STOPPING_ROLES = {"theta", "sweeps"}  # a tolerance or a count of sweeps, which suggests a loop
+# As a parameter, `k` may count sweeps and `g` may be γ. Inside a function they could be anything.
+VAGUE_NAMES = ("i", "k", "g", "y")
 
 
 def planners_for(method: str, variables: dict[str, Any], seen: Seen, text: str) -> list[Planner]:
-    """Those that are named after the method, and then those whose code looks like it."""
+    """Those that are named after the method, and then those whose code looks like it.
+
+    `variables` are the program's globals, `seen` is what its top level did, and `text` its source.
+    """
     named = []
     unnamed = []
     for owner, functions in _groups(variables):
-        owner_job = job_of(owner.__name__) if owner else ""
-        if owner and owner_job == method:
+        owner_purpose = purpose_of(owner.__name__) if owner else ""
+        if owner and owner_purpose == method:
             named.append(Planner(method, [], owner, is_named=False))  # it may plan as it is made
         for function in functions:
             planner = Planner(method, [function], owner, _rounds(function, owner, seen))
-            job = _job(function)
-            if job == method:
+            purpose = _purpose(function)
+            if purpose == method:
                 named.append(planner)
-            elif not job and _may_plan(planner):
-                likely_method = owner_job or _guessed_method(planner, text)
+            elif not purpose and _may_plan(planner):
+                likely_method = owner_purpose or _guessed_method(planner, text)
                 if likely_method == method:
                     unnamed.append(replace(planner, is_named=False))
     named.sort(key=_rank)
@@ -57,7 +67,7 @@ def halves_of_policy_iteration(variables: dict[str, Any], seen: Seen) -> Iterato
     """An evaluation and an improvement, for a program that has no function to alternate them."""
     for owner, functions in _groups(variables):
         for function in functions:
-            if _job(function) == POLICY_EVALUATION:
+            if _purpose(function) == POLICY_EVALUATION:
                 planner = Planner(
                     POLICY_ITERATION, [function], owner, IMPROVEMENTS, is_named=False, seen=seen
                 )
@@ -70,7 +80,7 @@ def with_improvements(planner: Planner, variables: dict[str, Any]) -> Iterator[P
         if owner is not planner.owner:
             continue
         for function in functions:
-            if _job(function) == IMPROVEMENT and function not in planner.steps:
+            if _purpose(function) == IMPROVEMENT and function not in planner.steps:
                 yield replace(planner, steps=[*planner.steps, function])
 
 
@@ -109,48 +119,57 @@ def _has_while(function: FunctionType) -> bool:
     return bool(re.search(r"^\s*while\b.*:", _source(function), re.MULTILINE))
 
 
-def _job(function: FunctionType) -> str:
+def _purpose(function: FunctionType) -> str:
     """The method, or IMPROVEMENT, that a function seems to do by its name and its loop."""
-    job = job_of(function.__name__)
-    if job == IMPROVEMENT and "values" not in _roles(function) and _has_while(function):
+    purpose = purpose_of(function.__name__)
+    if purpose == IMPROVEMENT and "values" not in _roles(function) and _has_while(function):
         # Denny Britz's exercises call the whole of policy iteration `policy_improvement`.
         return POLICY_ITERATION if "improv" in function.__name__.lower() else ""
-    return job
+    return purpose
 
 
 def _rounds(function: FunctionType, owner: type | None, seen: Seen) -> int:
-    """A function with no loop of its own is called again and again, if that is how it is used."""
+    """How many times to call it: once if it sweeps to the end, or often if it makes one sweep.
+
+    It is taken to make one sweep if it works on values and has no loop that could repeat sweeps.
+    But if the program itself called it just once, then so do we.
+    """
     names = [*global_names(function), *(one.name for one in parameters_of(function))]
-    names += function.__code__.co_names if owner else ()
+    if owner:
+        names += function.__code__.co_names  # these include the attributes of `self`
+    # One letter could mean anything, except for V and U, which are values.
     roles = {role_of(name) for name in names if len(name) > 1 or name in "VvUu"}
-    has_loop = _has_while(function) or roles & {"theta", "sweeps"} or "break" in _source(function)
+    has_loop = _has_while(function) or roles & STOPPING_ROLES or "break" in _source(function)
     is_called_once = seen.counts[function.__code__] == 1 and not seen.is_cut
-    return ROUNDS if "values" in roles and not has_loop and not is_called_once else 1
+    makes_one_sweep = "values" in roles and not has_loop and not is_called_once
+    return ROUNDS if makes_one_sweep else 1
 
 
 def _may_plan(planner: Planner) -> bool:
-    """For a function whose name says nothing: whether it discounts, over a world, in a loop."""
+    """For a function whose name says nothing: does it use a world, a discount and a loop?"""
     (function,) = planner.steps
     if function.__name__ == "main" or "step" in planner.names:
         return False  # it runs the whole program, or plays episodes
     for parameter in parameters_of(function):
+        # A capital S is the set of all states.
         is_one_state = plain(parameter.name) in ("s", "state") and parameter.name != "S"
         if is_one_state and not has_default(parameter):
             return False  # it is a helper that looks ahead from one state
-    roles = {role_of(name) for name in planner.names if name not in ("i", "k", "g", "y")}
-    has_loop = any(map(_has_while, planner.functions)) or bool(roles & {"theta", "sweeps"})
+    roles = {role_of(name) for name in planner.names if name not in VAGUE_NAMES}
+    has_loop = any(map(_has_while, planner.functions)) or bool(roles & STOPPING_ROLES)
     return bool(roles & WORLD_ROLES) and "gamma" in roles and has_loop
 
 
 def _guessed_method(planner: Planner, text: str) -> str:
-    """For a planner whose name says nothing: go by its helpers, and then by the whole text."""
-    jobs = {job_of(function.__name__) for function in planner.functions}
+    """For a planner whose name says nothing: go by its helpers, and then by the program's text."""
+    purposes = {purpose_of(function.__name__) for function in planner.functions}
     sources = "".join(map(_source, planner.functions))
-    if VALUE_ITERATION in jobs:
+    if VALUE_ITERATION in purposes:
         return VALUE_ITERATION
     if "policy" in _roles(planner.steps[0]) and "argmax" not in sources:
-        return POLICY_EVALUATION
-    if jobs & {POLICY_EVALUATION, POLICY_ITERATION} or "stable" in sources:
+        return POLICY_EVALUATION  # it is given a policy, and never picks a best action
+    # "stable" is from the book's box for policy iteration, whose flag is `policy-stable`.
+    if purposes & {POLICY_EVALUATION, POLICY_ITERATION} or "stable" in sources:
         return POLICY_ITERATION
     return POLICY_ITERATION if method_in_text(text) == POLICY_ITERATION else VALUE_ITERATION
 

@@ -34,9 +34,8 @@ FORM_CHOICES: dict[str, tuple[Any, ...]] = {
     "policy_form": ("chances", "actions", "function", "dictionaries"),
     "has_lists": (True, False),  # whether `states` is a list of them, or their number
 }
-Forms = dict[
-    str, Any
-]  # the form of each thing that a planner is given: one of each of FORM_CHOICES
+# The form of each thing that a planner is given: one of each of FORM_CHOICES.
+Forms = dict[str, Any]
 
 
 def all_forms() -> Iterator[Forms]:
@@ -88,7 +87,7 @@ class PlannerArguments:
         """The form for one of the keys of FORM_CHOICES. This notes that it made a difference."""
         return self.used_forms.setdefault(choice, self.conditions.forms[choice])
 
-    def of_role(self, role: str) -> Any:
+    def value_for(self, role: str) -> Any:
         """What to pass for a role, such as "gamma". Asking again gives the same object."""
         self.roles.add(role)
         if role not in self.latest:
@@ -226,7 +225,7 @@ class TinyEnv:
             arguments.form_without_done()
             return methods[plain(name)]
         if role_of(name) and plain(name) not in methods:
-            return arguments.of_role(role_of(name))
+            return arguments.value_for(role_of(name))
         if re.search(IGNORED_METHODS, name):
             return lambda *given, **named: ""
         if arguments.template.own_env is not None:

@@ -95,46 +95,66 @@ class ImportGraph:
         for program in programs:
             if program.is_module:
                 modules[program.name].append(program)
-        self._imported_by = {
+        self._modules_imported_by = {
             program: [module for name in sorted(program.imports) for module in modules[name]]
             for program in programs
         }
 
     def with_helpers(self, *programs: ProgramFile) -> list[ProgramFile]:
-        """These, those that they import, and those that they import in turn."""
+        """These, the files that they import, and the files that those import in turn."""
         found = list(programs)
         seen = set(programs)
         for importer in found:
-            found += [module for module in self._imported_by[importer] if module not in seen]
-            seen.update(self._imported_by[importer])
+            found += [
+                module for module in self._modules_imported_by[importer] if module not in seen
+            ]
+            seen.update(self._modules_imported_by[importer])
         return found
 
     def unimported(self) -> list[ProgramFile]:
         """Those that are nobody's helper. Files that only import each other are all kept."""
-        imported = {module for modules in self._imported_by.values() for module in modules}
+        imported = {module for modules in self._modules_imported_by.values() for module in modules}
         mains = [program for program in self.programs if program not in imported]
         helpers = set(self.with_helpers(*mains)) & imported
         return [program for program in self.programs if program not in helpers]
 
 
-def in_marking_order(
+def mains_and_helpers(
     programs: Sequence[ProgramFile], wanted_names: Sequence[str] = ()
 ) -> tuple[list[ProgramFile], list[ProgramFile]]:
-    """One student's programs, and the helpers to fall back on if none of those can be examined.
+    """Sort one student's files into the programs to mark, and the helpers to try if those fail.
 
-    Each list has the likeliest first. A connector gives the names that a program must define.
+    Each list begins with the file that uses the most words of reinforcement learning.
+
+    A teacher may give a training loop of their own, which imports `wanted_names` from each
+    submission. Then the files that define all those names are the ones to mark.
     """
     programs = sorted(programs, key=lambda program: -program.learning_words)
     if wanted_names:
         defining = [one for one in programs if all(map(one.defines, wanted_names))]
         if defining:
             return defining, []
+    mains = _main_programs(programs)
+    helpers = [one for one in programs if one.learning_words and one not in mains]
+    return mains, helpers
 
-    graph = ImportGraph(programs)
 
-    def could_learn(program: ProgramFile) -> bool:
-        return any(one.learning_words or not one.is_readable for one in graph.with_helpers(program))
+def _main_programs(programs: list[ProgramFile]) -> list[ProgramFile]:
+    """The files that no other imports, and that may learn, either themselves or by a helper."""
+    # Files with names such as test_agent.py are left out first. If one of those imports agent.py,
+    # that does not make agent.py a helper.
+    candidates = [one for one in programs if not one.is_named_like_helper]
+    unimported = ImportGraph(candidates).unimported()
 
-    mains = ImportGraph([one for one in programs if not one.is_named_like_helper]).unimported()
-    mains = [one for one in mains if could_learn(one)] or mains[:1] or programs[:1]
-    return mains, [one for one in programs if one.learning_words and one not in mains]
+    # But the learning itself may well be in a file such as utils.py, so here every file counts.
+    all_imports = ImportGraph(programs)
+    learners = [one for one in unimported if _may_learn(all_imports.with_helpers(one))]
+    if learners:
+        return learners
+    # Nothing looks like a learner. One file is still examined, so that the report can say why.
+    return unimported[:1] if unimported else programs[:1]
+
+
+def _may_learn(files: list[ProgramFile]) -> bool:
+    """A file that we cannot read gets the benefit of the doubt."""
+    return any(one.learning_words or not one.is_readable for one in files)

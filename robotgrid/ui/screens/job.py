@@ -481,7 +481,7 @@ class JobScreen(BaseScreen):
         if self.verdict:
             return f"{self.verdict.main_result.name}'s values"
         if self.learners:
-            return f"{self.learners[0].walk.name}'s values"
+            return f"{self.learners[0].judged.name}'s values"
         return "Two robots"
 
     def _scene(self) -> Scene:

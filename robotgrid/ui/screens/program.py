@@ -266,7 +266,7 @@ class ProgramScreen(PlaybackScreen):
             scene.selected = self.selected
             scene.selected_action = self.selected_action
         if session.verdict and session.verdict.route:
-            scene.route = session.verdict.route.moves[: session.verdict.route.undecided]
+            scene.route = session.verdict.route.moves[: session.verdict.route.first_tie]
         self.board.show(scene, "States" if scene.robot is None and not level.has_map else "")
         self.top.set_class(self.board.is_wide, "-stacked")
         self.table.show(scene)

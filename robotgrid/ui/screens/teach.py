@@ -110,7 +110,7 @@ class TeachScreen(BaseScreen):
         if self.work.carried_over is not None:
             return [Paragraph(CARRYING)]
         paragraphs = [Paragraph(self.level.settings.briefing)]
-        if self.teaching.lessons:
+        if self.teaching.taught_moves:
             paragraphs.append(Paragraph("It is as you left it. Press r to start over.", "dim"))
         return paragraphs
 
@@ -121,7 +121,7 @@ class TeachScreen(BaseScreen):
 
     def _winning_paragraphs(self) -> list[Paragraph]:
         settings = self.level.settings
-        moves = with_count(len(self.teaching.lessons), "move")
+        moves = with_count(len(self.teaching.taught_moves), "move")
         result = f"{star_rating(self.teaching.stars)}  Taught in {moves}; par is {settings.teach}."
         return [Paragraph(result, "gold", bold=True, key="enter"), Paragraph(settings.debrief)]
 
@@ -185,14 +185,14 @@ class TeachScreen(BaseScreen):
 
     def _undo(self) -> None:
         """With no move to take back, it takes back the last reset."""
-        had_moves = bool(self.teaching.lessons)
+        had_moves = bool(self.teaching.taught_moves)
         self.work.undo()
         words = "That move is forgotten." if had_moves else "It remembers your moves again."
         self._finish_action(Paragraph(words))
 
     def _start_over(self) -> None:
         paragraphs = [Paragraph(self.level.settings.briefing)]
-        if self.teaching.lessons:
+        if self.teaching.taught_moves:
             words = "It has forgotten everything. Press b to undo that."
             paragraphs.append(Paragraph(words, "dim"))
         self.work.start_over()
@@ -252,7 +252,7 @@ class TeachScreen(BaseScreen):
 
     def paint(self) -> None:
         is_carried = self.work.carried_over is not None
-        moves = len(self.teaching.lessons)
+        moves = len(self.teaching.taught_moves)
         facts = [("par", str(self.level.settings.teach)), ("moves", str(moves))]
         self.status.show(self.level.title, "carrying" if is_carried else "", facts)
         scene = self._scene()
@@ -271,7 +271,7 @@ class TeachScreen(BaseScreen):
         cell = self.teaching.cell if carried_over is None else carried_over
         value_table = ValueTable(run.world, run.q, run.visits)
         scene = Scene(self.level, cell, value_table=value_table, selected=carried_over)
-        scene.beat = len(self.teaching.lessons)
+        scene.beat = len(self.teaching.taught_moves)
         scene.seconds = LONGEST_GLIDE / 2
         if self.last_step:
             move = self.last_step.move
