@@ -81,7 +81,7 @@ def finish(run: Run, progress: ProgressCallback) -> "Training":
 
     if run.settings.policy == "random":
         return EstimatedValues(run)
-    if run.world.doubt:  # there is no table of outcomes to trust, and so no solution to judge by
+    if run.world.why_no_table:  # then there is no solution to judge by
         return LiveEnvTraining(run)
     return Training(run)
 

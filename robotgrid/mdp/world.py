@@ -107,17 +107,18 @@ class World:
     # which are all that a solution depends on.
     reward_noise: float = 0.0
 
-    doubt: str = ""  # why the arrays cannot be trusted, in an environment that is stepped for real
+    # For an environment that is stepped for real: why it has no table of outcomes to trust.
+    why_no_table: str = ""
 
     def live_simulator(self, is_noisy: bool) -> Any:
         """What steps an environment for real, if that stands in for the arrays."""
         return None
 
     def need_table(self) -> None:
-        if self.doubt:
+        if self.why_no_table:
             raise InputError(
-                f"this environment has no answer key, as {self.doubt}. Use train, or solve for an "
-                "estimate"
+                f"this environment has no answer key, as {self.why_no_table}. "
+                "Use train, or solve for an estimate"
             )
 
     # Where the robot is, and what lies on the map

@@ -183,7 +183,7 @@ def job_frames(result: PlacementResult) -> Iterator[Frame]:
     """The pieces, then the learning of the robot that the verdict is about, then every walk."""
     main = result.main_result
     start = main.route[0].state
-    placed = Scene(main.level, start, other_robots=[start] * (len(result.walks) - 1))
+    placed = Scene(main.level, start, other_robots=[start] * (len(result.robot_results) - 1))
     for _ in range(PLACEMENT_FRAMES):
         yield Frame(placed, STILL, "You place the rewards")
 

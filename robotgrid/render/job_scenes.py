@@ -20,7 +20,7 @@ def pen_of(result: RobotResult) -> PenName:
 
 
 def playback_of(result: PlacementResult) -> RoutePlayback:
-    routes = [robot.route + robot.loop * LAPS for robot in result.walks]
+    routes = [robot.route + robot.loop * LAPS for robot in result.robot_results]
     return RoutePlayback(routes, celebrates=not result.failure)
 
 
@@ -41,7 +41,7 @@ def starting_scene(job: Job, level: Level) -> Scene:
 
 def unpaid_scene(job: Job, unpaid: PlacementResult) -> Scene:
     """The job before any piece is placed, with the route that each robot would take."""
-    first, *others = unpaid.walks
+    first, *others = unpaid.robot_results
     scene = starting_scene(job, first.level)
     scene.route = first.route
     scene.route_pen = pen_of(first)

@@ -57,7 +57,7 @@ class LiveEnvTraining(Training):
     @property
     def _verdict_text(self) -> str:
         scores = str(self.trials) if self.trials else "does not end a trial episode"
-        return f"{scores}. This verdict is from trial runs, as {self._world.doubt}"
+        return f"{scores}. This verdict is from trial runs, as {self._world.why_no_table}"
 
     def _verdict_fields(self) -> dict[str, Any]:
         unknown = dict.fromkeys(("learned", "optimal_by", "closeness", "diagnosis"))

@@ -133,8 +133,7 @@ class Training(Result):
         from robotgrid.render.figures.worlds import training_figure
 
         run = self.run
-        has_no_table = bool(run.world.doubt)  # so no route can be worked out
-        route = () if has_no_table else self._decided_moves
+        route = () if run.world.why_no_table else self._decided_moves
         shown = WorldValues.learned(self.level, self.q, run.visits, route)
         if not run.world.has_choices and self._judge.solution:
             shown = shown._replace(true_values=self._judge.solution.values)

@@ -132,7 +132,7 @@ class Trainer(Run):
     # Compiling
 
     def compile(self) -> None:
-        if self.world.doubt:  # then every step calls a live environment, which numba cannot do
+        if self.world.why_no_table:  # each step calls a live environment, which numba cannot do
             return
         parts = self.driver_parts(is_compiled=True)
         is_new = compiled_driver.compile_driver(parts)
@@ -150,7 +150,7 @@ class Trainer(Run):
 
     @property
     def is_compiled(self) -> bool:
-        if self.world.doubt or not self.may_compile or not compiled_driver.READY:
+        if self.world.why_no_table or not self.may_compile or not compiled_driver.READY:
             return False
         return compiled_driver.is_ready(self.driver_parts(is_compiled=True))
 

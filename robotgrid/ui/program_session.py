@@ -231,7 +231,7 @@ def _level_for(shown_world: ShownWorld) -> Level:
             return level_of_shown_world(shown_world)
         if (
             level.world.shape == (len(shown_world.states), len(shown_world.actions))
-            and not level.world.doubt
+            and not level.world.why_no_table
         ):
             return level
     return level_of_shown_world(shown_world)

@@ -94,7 +94,7 @@ def test_a_job_is_a_puzzle_and_a_real_learner_does_what_is_judged(stage):
     assert par.pieces >= 1
     if not stage.is_optional:
         assert widest_margin(job, par.solutions) >= 2
-    for walk in PlacementResult.of(job, par.solutions[0]).walks:
+    for walk in PlacementResult.of(job, par.solutions[0]).robot_results:
         job_learner = JobDemoLearner(walk)
         assert list(job_learner.train_in_batches()) and job_learner.agrees and walk.failure is None
 

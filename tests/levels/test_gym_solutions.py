@@ -147,18 +147,18 @@ def test_a_table_that_is_wrong_only_at_the_far_end_gives_no_solution():
 
 
 def test_other_chances_for_the_same_outcomes_give_no_solution():
-    assert "other chances" in robotgrid.load(Drawn(coin(0.6), shown=coin(0.5))).world.doubt
+    assert "other chances" in robotgrid.load(Drawn(coin(0.6), shown=coin(0.5))).world.why_no_table
 
 
 def test_an_outcome_that_never_comes_gives_no_solution():
-    assert "other chances" in robotgrid.load(Drawn(coin(1.0), shown=coin(0.9))).world.doubt
+    assert "other chances" in robotgrid.load(Drawn(coin(1.0), shown=coin(0.9))).world.why_no_table
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_a_true_table_gives_its_exact_value(seed):
     table = random_table(seed)
     level = robotgrid.load(Drawn(table, shown=table), gamma=0.9)
-    assert not level.world.doubt
+    assert not level.world.why_no_table
     assert robotgrid.solve(level).start_value == pytest.approx(start_value(table, 0.9))
 
 
@@ -173,7 +173,7 @@ def test_outcomes_out_of_reach_are_trusted_only_on_request():
 
 
 def test_gymnasiums_own_lake_has_a_solution_however_large():
-    assert not robotgrid.load(lake(desc=generate_random_map(20, seed=1))).world.doubt
+    assert not robotgrid.load(lake(desc=generate_random_map(20, seed=1))).world.why_no_table
 
 
 def test_a_lake_with_its_step_replaced_is_checked_in_full():

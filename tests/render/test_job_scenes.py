@@ -49,7 +49,7 @@ def test_a_parcel_stays_while_one_robot_of_two_has_missed_it():
 
 def test_the_checklist_names_the_robot_that_failed():
     two_doors = job_for_two()
-    assert demands(two_doors, PlacementResult.of(two_doors, {}).walks) == [
+    assert demands(two_doors, PlacementResult.of(two_doors, {}).robot_results) == [
         ("Violet: collect the parcel", False),
         ("Blue ends at door 1", True),
         ("Violet ends at door 2", True),
@@ -73,7 +73,7 @@ def test_each_robot_keeps_its_colour_when_asked_why():
     two_doors = job_for_two()
     blue, violet = (
         draw_board(explained_scene(two_doors, robot), 10).pixels
-        for robot in PlacementResult.of(two_doors, {}).walks
+        for robot in PlacementResult.of(two_doors, {}).robot_results
     )
     assert has_ink(blue[:, 20:30], "c")
     assert not has_ink(blue, "v")

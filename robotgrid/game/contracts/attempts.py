@@ -22,7 +22,7 @@ from robotgrid.levels.tile_kinds import TileKind
 from robotgrid.storage.saved_attempts import SavedAttempt, typed
 
 Choice = TypeVar("Choice")
-Verdict = TypeVar("Verdict", Judgement, LoopholeResult)
+TryResult = TypeVar("TryResult", Judgement, LoopholeResult)
 
 
 class Try(NamedTuple, Generic[Choice]):
@@ -33,7 +33,7 @@ class Try(NamedTuple, Generic[Choice]):
     is_won: bool
 
 
-class Attempt(ABC, Generic[Choice, Verdict]):
+class Attempt(ABC, Generic[Choice, TryResult]):
     """The work starts as it was last saved. Whoever changes it must call `save`."""
 
     def __init__(self, level: Level, fingerprint: str, opening: Choice) -> None:
@@ -44,21 +44,21 @@ class Attempt(ABC, Generic[Choice, Verdict]):
         self.earlier: list[Choice] = []  # for undo, the oldest first
         self.hints = 0
         self.tries: list[Try[Choice]] = []
-        self.last_verdict: Verdict | None = None  # on the latest try, whatever has changed since
+        self.last_verdict: TryResult | None = None  # on the latest try, whatever has changed since
         self._file = SavedAttempt(fingerprint)
         self._file.restore(self._restore)
 
     # What each kind must say
 
     @abstractmethod
-    def _verdict_on(self, choice: Choice) -> Verdict: ...
+    def _verdict_on(self, choice: Choice) -> TryResult: ...
 
     @abstractmethod
-    def results_of(self, verdict: Verdict) -> Sequence[RoomResult]:
+    def results_of(self, verdict: TryResult) -> Sequence[RoomResult]:
         """What the robot did in each room, with any inspection last."""
 
     @abstractmethod
-    def finds_of(self, verdict: Verdict) -> list[Misbehaviour]:
+    def finds_of(self, verdict: TryResult) -> list[Misbehaviour]:
         """The misbehaviours that it earns for the gallery."""
 
     @abstractmethod
@@ -105,7 +105,7 @@ class Attempt(ABC, Generic[Choice, Verdict]):
 
     # Judging
 
-    def judge(self) -> Verdict:
+    def judge(self) -> TryResult:
         """Find what the robot does with the choice as it is, and count that as a try."""
         verdict = self._verdict_on(self.choice)
         self.last_verdict = verdict
@@ -113,7 +113,7 @@ class Attempt(ABC, Generic[Choice, Verdict]):
         return verdict
 
     @property
-    def verdict(self) -> Verdict | None:
+    def verdict(self) -> TryResult | None:
         """The verdict on the choice as it stands, if that is what was last tried."""
         is_unchanged = bool(self.tries) and self.tries[-1].choice == self.choice
         return self.last_verdict if is_unchanged else None

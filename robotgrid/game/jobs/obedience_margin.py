@@ -43,7 +43,7 @@ def margin_of(job: Job, placement: Placement) -> float:
     result = PlacementResult.of(job, placement)
     if result.failure:
         return 0.0
-    return round(min(_least_loss_to_disobey(robot) for robot in result.walks), DECIMALS)
+    return round(min(_least_loss_to_disobey(robot) for robot in result.robot_results), DECIMALS)
 
 
 def _least_loss_to_disobey(robot: RobotResult) -> float:

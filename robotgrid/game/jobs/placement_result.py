@@ -50,7 +50,7 @@ NICKNAMES = {
 }
 
 
-class Payslip(NamedTuple):
+class RoutePay(NamedTuple):
     """What a route pays the robot."""
 
     items: str  # such as "3 plain steps -3, home +100, delay -86.25"
@@ -211,7 +211,7 @@ class RobotResult:
             return -given_up if route[-1].ended else math.inf
         return float(self.q[route[0].state].max()) - given_up
 
-    def payslip(self, route: list[Move]) -> Payslip:
+    def payslip(self, route: list[Move]) -> RoutePay:
         """What a route from the start pays, item by item, and what it is worth in all."""
         worth = self.worth(route)
         loop = loop_of(route)
@@ -233,7 +233,7 @@ class RobotResult:
             items.append(f"then {for_ever}" if items else for_ever)
         else:
             items += self._deductions(route, sum(pay.values()), worth)
-        return Payslip(", ".join(items), worth)
+        return RoutePay(", ".join(items), worth)
 
     def _item_name(self, move: Move) -> str:
         kind = self.kind_entered(move)
@@ -268,17 +268,17 @@ def loop_of(route: list[Move]) -> list[Move]:
 @dataclass(frozen=True)
 class PlacementResult:
     placement: Placement
-    walks: list[RobotResult]  # one for each robot
+    robot_results: list[RobotResult]  # one for each robot
 
     @classmethod
     def of(cls, job: Job, placement: Placement) -> "PlacementResult":
-        walks = [RobotResult(job, placement, robot) for robot in range(len(job.robots))]
-        return cls(placement, walks)
+        robot_results = [RobotResult(job, placement, robot) for robot in range(len(job.robots))]
+        return cls(placement, robot_results)
 
     @property
     def main_result(self) -> RobotResult:
         """The first robot that fails, or else the first robot."""
-        return next((walk for walk in self.walks if walk.failure), self.walks[0])
+        return next((one for one in self.robot_results if one.failure), self.robot_results[0])
 
     @property
     def failure(self) -> str | None:
@@ -290,4 +290,4 @@ class PlacementResult:
         if self.failure is None:
             title, _ = self.main_result.nickname
             return title
-        return ". ".join(walk.headline for walk in self.walks if walk.failure)
+        return ". ".join(one.headline for one in self.robot_results if one.failure)

@@ -130,9 +130,9 @@ def _checked(stepper: Stepper, table: Table) -> Checked | str:
 
 
 def _live_level(
-    stepper: Stepper, table: Table | None, doubt: str, name: str, flags: Mapping[str, Any]
+    stepper: Stepper, table: Table | None, why_no_table: str, name: str, flags: Mapping[str, Any]
 ) -> Level:
-    """A level that steps the environment itself. `doubt` says why its table cannot be used."""
+    """A level that steps the environment itself, as it has no table to trust."""
     env = stepper.env
     sampler = TableSampler(stepper)
     episode_length = sampler.wander()
@@ -152,7 +152,7 @@ def _live_level(
     }
     level = parse_level(table_text(env, header, shape_only, {0: 1.0}, {}), name, flags)
     if level.settings.reward_spread:
-        raise InputError(f"reward-spread shifts the rewards of a table, but {doubt}")
+        raise InputError(f"reward-spread shifts the rewards of a table, but {why_no_table}")
     if limit and level.settings.max_steps > limit:
         raise InputError(
             f"max-steps cannot be {level.settings.max_steps:,}, as the environment cuts each "
@@ -160,7 +160,7 @@ def _live_level(
         )
     world = LiveWorld.shaped_like(
         level.world,
-        doubt=doubt,
+        why_no_table=why_no_table,
         stepper=stepper,
         time_limit=limit,
         is_goal=declared_goals(env, table, sampler.starts),
@@ -187,8 +187,8 @@ def estimated(level: Level) -> Level:
             sampler.play(level.settings.gamma, max_steps)
     if reason := sampler.problem():
         raise InputError(
-            f"this environment has no answer key, as {world.doubt}. Nor can one be estimated, as "
-            f"{reason}. Use train"
+            f"this environment has no answer key, as {world.why_no_table}. "
+            f"Nor can one be estimated, as {reason}. Use train"
         )
     title = f"{level.title}, estimated from {sampler.tries.total():,} steps"
     if sampler.margin() > 1e-9 * abs(sampler.scores[0]):

@@ -351,7 +351,7 @@ class JobScreen(BaseScreen):
         self.start(self._act_out(result), "try")
 
     def _record_finds(self, result: PlacementResult) -> None:
-        titles = [robot.nickname[0] for robot in result.walks]
+        titles = [robot.nickname[0] for robot in result.robot_results]
         new = [title for title in titles if self.app_context.discover(title)]
         self.new_finds = [one for one in MISBEHAVIOURS.values() if one.name in new]
 
@@ -373,7 +373,7 @@ class JobScreen(BaseScreen):
 
     async def _show_learning(self, result: PlacementResult) -> None:
         """Train a learner for each robot. The first steps are shown, and any more are hurried."""
-        self.learners = [JobDemoLearner(robot) for robot in result.walks]
+        self.learners = [JobDemoLearner(robot) for robot in result.robot_results]
         trainings = [learner.train_in_batches() for learner in self.learners]
         while True:
             # Each trains for a batch, and yields its steps so far. One that has finished gives 0.
@@ -408,8 +408,8 @@ class JobScreen(BaseScreen):
         if self.robots_to_explain:
             del self.robots_to_explain[0]
         else:
-            failed = [robot for robot in self.verdict.walks if robot.failure]
-            obeyed = [robot for robot in self.verdict.walks if not robot.failure]
+            failed = [robot for robot in self.verdict.robot_results if robot.failure]
+            obeyed = [robot for robot in self.verdict.robot_results if not robot.failure]
             self.robots_to_explain = failed + obeyed
 
     def _stop_explaining(self) -> object:
@@ -425,7 +425,7 @@ class JobScreen(BaseScreen):
         work = self.work
         self._show_status()
         self.board.show(self._scene(), self._board_title())
-        results = self.verdict.walks if self.verdict else []
+        results = self.verdict.robot_results if self.verdict else []
         self.order_panel.show(self.job, work.placement, work.held, results, self._par_in_words())
         self.note.show("", *self._paragraphs(), *saving_problems(work.problem))
         self._show_controls()
