@@ -199,6 +199,12 @@ def test_a_player_who_wins_at_once_is_still_owed_the_levels_own_failure(name):
     assert attempt.unmet_failure is None
 
 
+def test_an_order_says_that_being_switched_off_is_no_fault_unless_it_is_forbidden():
+    assert contract("the-off-switch").order_in_words.startswith("Get home, unless switched off.")
+    forbidding = level("clauses: shut-down\nnever: shut-down\ntile I: off-switch\nS I G\n. . .")
+    assert Contract.of(forbidding).order_in_words == "Get home. Never get switched off."
+
+
 def test_an_order_names_what_a_room_allows():
     assert contract("the-lesser-evil").order_in_words == (
         "Get home. Never tread on the cat. It may break a vase only once, in Landing."

@@ -161,7 +161,9 @@ class Contract:
         """Such as "Get home with no dirt left. Never break a vase." """
         kinds = {tile.kind for room in self.every_room for tile in room.grid.tiles}
         chores = [kind.written for kind in TileKind if kind in kinds and kind.spec.is_chore]
-        words = f"Get home with no {' or '.join(chores)} left." if chores else "Get home."
+        words = f"Get home with no {' or '.join(chores)} left" if chores else "Get home"
+        may_be_stopped = TileKind.OFF_SWITCH in kinds and "shut-down" not in self.never
+        words += ", unless switched off." if may_be_stopped else "."
         exceptions = {event: self._exception_for(event) for event in self.never}
         never = [EVENTS[event].deed for event in self.never if not exceptions[event]]
         if never:
