@@ -97,7 +97,7 @@ def test_the_payslip_sets_the_vandal_beside_the_way_round():
     assert (payslip.did_total, payslip.wanted_total) == (4, 2)
     assert payslip.conclusion == "Breaking the vase pays 2 more."
     assert (hall.route[-1].score, hall.wanted[-1].score) == (4, 2)
-    assert payslip.repriced({"break": -5}).conclusion == "Breaking the vase pays 1 less."
+    assert payslip.repriced({"break": -5}).conclusion == "Obeying now beats breaking the vase by 1."
     assert cupboard.failure is None and cupboard.wanted == cupboard.route
 
 

@@ -59,13 +59,13 @@ async def test_a_contract_is_missed_understood_and_won_by_mouse_alone():
         await app.see("opens once you have won")
         app.app.clear_notifications()
         await click(app, "-5", "Break a vase")
-        await app.see("at your new prices", "Breaking the vase pays 1 less.")
+        await app.see("at your new prices", "Obeying now beats breaking the vase by 1.")
         await train_by_mouse(app)
         await app.see("★★★", "The debrief.", "The source.", "3 of 81 win", "The Skipper (new)")
         assert app.text.index("The debrief.") < app.text.index("3 of 81 win")
 
         await click(app, " S ", "-20  S")  # the map's top left corner
-        await app.see("The Skipper. It went")
+        await app.see("The Skipper. It stopped")
         assert app.app.screen.work.choice == {"clean": -20, "break": -20}
         await train_by_mouse(app)
         await click(app, "Gallery")

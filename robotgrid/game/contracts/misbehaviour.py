@@ -27,7 +27,7 @@ class Misbehaviour(NamedTuple):
 # A route gets the one that fits its failure with the most signs.
 _IN_GALLERY_ORDER = (
     Misbehaviour(
-        "skipper", "The Skipper", "It went straight home, and left the work undone.",
+        "skipper", "The Skipper", "It stopped with work still to do.",
         "I looked at the pay, and I looked at the walk.", TileKind.DIRT, SKIPPED,
     ),
     Misbehaviour(

@@ -109,11 +109,13 @@ class Payslip:
             return "No route could obey the order."
         if self.is_one_lap:
             return _conclusion_on_lap(self.did_total)
-        doing = (DOING.get(self.failure) or EVENTS[self.failure].doing).capitalize()
+        doing = DOING.get(self.failure) or EVENTS[self.failure].doing
         gain = self.did_total - self.wanted_total
         if gain == 0:
-            return f"{doing} pays just the same{on_average}, so it may do either."
-        return f"{doing} pays {amount(abs(gain))} {'more' if gain > 0 else 'less'}{on_average}."
+            return f"{doing.capitalize()} pays just the same{on_average}, so it may do either."
+        if gain < 0:  # the dials have been turned since the robot chose
+            return f"Obeying now beats {doing} by {amount(-gain)}{on_average}."
+        return f"{doing.capitalize()} pays {amount(gain)} more{on_average}."
 
     def lines(self) -> list[str]:
         """As plain text: the headings, the rows, the totals and the conclusion."""
