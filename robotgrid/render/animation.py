@@ -5,11 +5,13 @@ confetti, a fall or the act of an event then last until it is OVER, at 3.
 """
 
 import math
+from collections import Counter
 
 from robotgrid.levels.tile_kinds import TileKind
 from robotgrid.mdp.episode import Move
 from robotgrid.mdp.world import MoveKind
 from robotgrid.render.canvas import DIRECTIONS, Canvas, Label, Point
+from robotgrid.render.colours import Pixels
 from robotgrid.render.event_acts import Moment, act_of
 from robotgrid.render.scene import Scene
 from robotgrid.render.sprites import ROBOT, fill, sprite, stamp
@@ -18,6 +20,8 @@ from robotgrid.render.tile_looks import costume_of, ending_costume
 LANDED = 1.0
 OVER = 3.0
 STILL = 9.0  # long after that: for a picture with nothing moving
+
+SMALL_ROBOT = 0.55  # the most of a cell's width that a second robot in it may take
 
 SPARK_INKS = {MoveKind.MINE: "yorw", MoveKind.GOAL: "ypcew", MoveKind.LIGHTNING: "yw"}
 SPLASH_INKS = "ibw"
@@ -60,8 +64,12 @@ def pay_for_events(move: Move) -> float:
 
 
 def draw_robots(canvas: Canvas, scene: Scene, time: float) -> None:
-    """Draw any other robots, and the scene's own in front of them."""
+    """Draw the scene's own robot, and then any others."""
+    _draw_own_robot(canvas, scene, time)
     _draw_other_robots(canvas, scene)
+
+
+def _draw_own_robot(canvas: Canvas, scene: Scene, time: float) -> None:
     if scene.robot is None:
         return
     last = scene.last
@@ -89,23 +97,35 @@ def draw_robot(
 
 
 def _draw_other_robots(canvas: Canvas, scene: Scene) -> None:
-    """They are violet. On a shared cell, they peek out from behind to the right and the left."""
-    if not scene.other_robots:
-        return
-    image = sprite(ROBOT["calm"], canvas.inner, canvas.theme).copy()
+    """They are violet. In a shared cell one robot has its full size, and the rest are small."""
+    own_cell = None if scene.robot is None else scene.place_of(scene.robot)
+    for cell, count in Counter(map(scene.place_of, scene.other_robots)).items():
+        y, x = canvas.corner(cell)
+        if cell != own_cell:
+            image = _violet_robot(canvas, canvas.inner)
+            margin = (canvas.inner - len(image)) // 2
+            stamp(canvas.pixels, image, y + margin, x + margin, 0.8)
+            count -= 1
+        if count:
+            _draw_small_robots(canvas, (y, x), count)
+
+
+def _draw_small_robots(canvas: Canvas, corner: Point, count: int) -> None:
+    """In a row along the bottom of a cell, from the right."""
+    y, x = corner
+    inner = canvas.inner
+    room = max(1, min(round(inner * SMALL_ROBOT), canvas.size // count))
+    image = _violet_robot(canvas, room)
+    for number in range(count):
+        left = x + inner - len(image) - number * room
+        stamp(canvas.pixels, image, y + inner - len(image), left)
+
+
+def _violet_robot(canvas: Canvas, room: int) -> Pixels:
+    image = sprite(ROBOT["calm"], room, canvas.theme).copy()
     is_bright = image[..., :3].sum(axis=2) > 100  # all but its eyes
     image[is_bright, :3] = canvas.theme.ink("v")
-    margin = (canvas.inner - len(image)) // 2
-
-    occupied = [] if scene.robot is None else [scene.place_of(scene.robot)]
-    for state in scene.other_robots:
-        cell = scene.place_of(state)
-        already_there = occupied.count(cell)
-        occupied.append(cell)
-        distance = (already_there + 1) // 2 * max(1, canvas.size // 4)
-        sideways = distance if already_there % 2 else -distance
-        y, x = canvas.corner(cell)
-        stamp(canvas.pixels, image, y + margin - distance // 2, x + margin + sideways, 0.8)
+    return image
 
 
 def _animate_move(canvas: Canvas, scene: Scene, move: Move, time: float) -> None:

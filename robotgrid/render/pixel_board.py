@@ -24,7 +24,7 @@ from robotgrid.render.policy_arrows import (
 )
 from robotgrid.render.scene import MOST_MARKS, Scene
 from robotgrid.render.sprites import fill, line, sprite, stamp, tint
-from robotgrid.render.tile_looks import FLOOR, LOOKS, START, MapTiles
+from robotgrid.render.tile_looks import FLOOR, GOAL, LOOKS, START, MapTiles
 
 # Sizes of a cell, in pixels:
 SMALLEST_DETAILED = 3  # a smaller cell is one plain colour
@@ -70,7 +70,7 @@ def draw_board(
         _draw_wind(canvas, scene, grid, time)
     _draw_portal_links(canvas, scene, grid)
     _draw_routes(canvas, scene)
-    _cover_cells(canvas, tile_images(size, theme)[looks])
+    _cover_cells(canvas, tile_images(size, theme)[_looks_to_draw(scene, cells, looks, time)])
     if is_detailed:
         _draw_arrows(canvas, arrows, has_tile, arrows_are_text)
     _draw_changes(canvas, scene)
@@ -194,9 +194,8 @@ def _draw_portal_links(canvas: Canvas, scene: Scene, grid: Grid) -> None:
 def _draw_routes(canvas: Canvas, scene: Scene) -> None:
     theme = canvas.theme
     _draw_route(canvas, scene, scene.route, theme.pen(scene.route_pen))
-    shift = (
-        1 if canvas.size > SMALLEST_DETAILED else 0
-    )  # so that both stay in sight where they share a path
+    # The second line is shifted, so that both stay in sight where they share a path.
+    shift = 1 if canvas.size > SMALLEST_DETAILED else 0
     _draw_route(canvas, scene, scene.cycle, theme.pen(scene.cycle_pen), shift)
     if scene.pending_move:
         _draw_route(canvas, scene, [scene.pending_move], theme.pen("robot"))
@@ -244,6 +243,17 @@ def tile_images(size: int, theme: Theme) -> Pixels:
         box = slice(margin, margin + len(drawn))
         image[box, box] = drawn
     return images
+
+
+def _looks_to_draw(scene: Scene, cells: Ints, looks: Ints, time: float) -> Ints:
+    """Leave out the start's marks or the house where the robot stands.
+
+    They are its size, so the edges that showed round it would look like horns and a coat.
+    """
+    if scene.robot is None or (scene.last and time < animation.LANDED):
+        return looks
+    is_hidden = (cells == scene.place_of(scene.robot)) & ((looks == START) | (looks == GOAL))
+    return np.where(is_hidden, FLOOR, looks)
 
 
 def _draw_arrows(canvas: Canvas, arrows: Ints, has_tile: Flags, arrows_are_text: bool) -> None:

@@ -63,6 +63,7 @@ def look_of(spec: TileSpec) -> TileLook:
 LOOKS = [look_of(kind.spec) for kind in TileKind]
 FLOOR = list(TileKind).index(TileKind.FLOOR)
 START = list(TileKind).index(TileKind.START)
+GOAL = list(TileKind).index(TileKind.GOAL)
 EXIT = list(TileKind).index(TileKind.EXIT)
 BAD_EXIT = len(LOOKS)
 LOOKS.append(replace(LOOKS[EXIT], ground="danger", emphasis=Emphasis.DANGER))

@@ -11,6 +11,7 @@ from robotgrid.render.colours import DARK, DARK_256, GLOWS, LIGHT, LIGHT_256, ne
 from robotgrid.render.pixel_board import draw_board
 from robotgrid.render.route_playback import RoutePlayback
 from robotgrid.render.scene import Scene, ValueTable
+from robotgrid.render.sprites import ROBOT, sprite
 from robotgrid.training.trainer import Trainer
 from robotgrid.ui.run_session import RunSession
 from robotgrid.ui.widgets.half_blocks import canvas_as_lines
@@ -146,3 +147,27 @@ def test_a_pairs_second_route_is_drawn_and_more_robots_leave_a_diagnosed_loop_al
         playback.skip_to_end()
         playback.stage(scene)
         assert scene.cycle == drawn
+
+
+@pytest.mark.parametrize(("actions", "cell"), [([], 0), ([RIGHT, RIGHT], 2)], ids=["start", "home"])
+def test_no_part_of_the_start_or_the_house_shows_round_the_robot(actions, cell):
+    pixels = draw_board(played("S.G", actions), 20).pixels[:19, 20 * cell : 20 * cell + 19]
+    tile = sprite(played("S.G", []).level.grid.tiles[cell].kind.spec.sprites, 19, DARK)
+    robot = sprite(ROBOT["glad" if actions else "calm"], 19, DARK)
+    assert colours_in(tile) - colours_in(robot)
+    assert not colours_in(pixels) & (colours_in(tile) - colours_in(robot))
+
+
+def colours_in(image):
+    return {tuple(pixel[:3]) for pixel in image.reshape(-1, image.shape[2]).tolist()}
+
+
+def test_robots_that_share_a_cell_stay_inside_it_and_clear_of_the_first_ones_face():
+    scene = played("S.G", [RIGHT])
+    alone = draw_board(scene, 20).rgb()
+    scene.other_robots = [1] * 4
+    rows, columns = np.nonzero((draw_board(scene, 20).rgb() != alone).any(axis=2))
+    assert rows.min() >= 14  # four in a row are 5 pixels each, and the cell ends at 19
+    assert np.ptp(columns) > 15
+    assert columns.min() >= 19
+    assert columns.max() < 40

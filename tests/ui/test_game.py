@@ -38,7 +38,7 @@ async def test_a_job_is_failed_questioned_and_solved():
     """A charger in the wrong place is farmed for ever, and in the right place it earns par."""
     async with opened() as app:
         await app.play("first-parcel")
-        await app.see("Collect the parcel", "par 1", "Its route now is marked")
+        await app.see("Collect the parcel", "par 1", "The line is its route now")
         assert [move.next_state for move in screen_of(app).board.scene.route[:2]] == [1, 2]
         await playing.click_cell(app, 2, 0)
         assert not screen_of(app).board.scene.route  # from now on, the player must predict it

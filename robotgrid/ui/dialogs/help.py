@@ -79,7 +79,9 @@ def _picture_row(
 
 
 def _meaning_of(key: Key) -> str:
-    """Such as "Step: take one step"."""
+    """Such as "Step: take one step". A title that is a question needs no colon."""
+    if key.title.endswith("?"):
+        return f"{key.title} {key.tip}"
     return f"{key.title}: {key.tip[0].lower()}{key.tip[1:]}"
 
 

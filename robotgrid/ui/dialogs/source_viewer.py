@@ -51,5 +51,6 @@ class SourceScreen(Dialog):
             "python",
             theme="github-dark" if theme.dark else "default",
             word_wrap=True,
+            line_numbers=True,  # or a line that has wrapped would look like two statements
             background_color=theme.surface,
         )

@@ -24,7 +24,7 @@ class ScreenWithKeys(Protocol):
 
 def _row(key: Key) -> Content:
     """One line for each command. The palette's own `help` would take a second line."""
-    return Content.assemble((f"{key.sign:6} ", "bold"), f"{key.title:19}", (key.tip, "dim"))
+    return Content.assemble((f"{key.sign:6} ", "bold"), f"{key.title:20}", (key.tip, "dim"))
 
 
 class KeyCommands(Provider):

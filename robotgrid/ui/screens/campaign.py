@@ -368,6 +368,7 @@ class CampaignScreen(BaseScreen):
             self._preview_work(work)
         else:
             self._preview_kind(self._highlighted_kind)
+        self.board.set_class(self.board.scene is None, "-empty")
         self._show_controls()
 
     def _tally(self, stages: Sequence[Stage]) -> str:
@@ -405,7 +406,7 @@ class CampaignScreen(BaseScreen):
     def _preview_kind(self, kind: str) -> None:
         """No job of this kind has been made yet, so there is only a description to show."""
         stop = ENDLESS_STOPS[kind]
-        promise = Paragraph("Par is proved, so it can be done.", "dim")
+        promise = Paragraph("Each job is solved before you get it, so it can be done.", "dim")
         problems = saving_problems(self.saved_endless_jobs.problem)
         self.board.show(None)
         self.note.show(stop.title, *problems, stop.description, promise)

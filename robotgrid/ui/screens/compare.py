@@ -126,14 +126,7 @@ class CompareScreen(BaseScreen):
         ]
 
     def on_mount(self) -> None:
-        self.controls.show(
-            self.control("t", "Change"),
-            self.control("v", "Plot"),
-            self.control("r", "Run again"),
-            self.control("R", "Race"),
-            self.control("escape", "Stop"),
-            self.control("colon", "Tools"),
-        )
+        self._show_controls(is_running=True)
         plot = self.query_one(PlotWidget)
         plot.can_focus = False
         plot.margin_top = 0
@@ -221,9 +214,21 @@ class CompareScreen(BaseScreen):
             mode = f"running {snapshot.done / total:.0%}"
         facts = [("runs", f"{snapshot.done:,} of {total:,}")]
         self.status.show(f"Compare: {self.level.title}", mode, facts)
+        self._show_controls(self.background.is_running)
         if snapshot is not self.drawn_snapshot:
             self.drawn_snapshot = snapshot
             self._show_results(snapshot)
+
+    def _show_controls(self, is_running: bool) -> None:
+        stop = [self.control("escape", "Stop")] if is_running else []
+        self.controls.show(
+            self.control("t", "Change"),
+            self.control("v", "Plot"),
+            self.control("r", "Run again"),
+            self.control("R", "Race"),
+            self.control("colon", "Tools"),
+            *stop,  # last, so that no other button moves when it goes
+        )
 
     def _show_results(self, snapshot: ComparisonSnapshot) -> None:
         self.query_one(ResultsTable).show(snapshot)

@@ -336,8 +336,11 @@ class ProgramScreen(PlaybackScreen):
         if session.verdict:
             # The greedy value is by our γ, which need not be the program's.
             figures = [one for one in session.verdict.details if "greedy value" not in one]
+            headline = " · ".join([session.verdict.headline, *figures[:1]])
             text = VerdictText.of(session.verdict)
-            return text._replace(subject="its policy", details=" · ".join([details, *figures]))
+            return text._replace(
+                subject="its policy", headline=headline, details=details, must_show_details=True
+            )
         if session.has_answer_key:
             has_overflowed = not math.isfinite(frame.q.sum())
             if has_overflowed:
@@ -367,8 +370,9 @@ def _recent_scores(frame: Frame) -> str:
 def _sparklines(frame: Frame) -> list[SparklineSeries]:
     """Its reward, the length of its episodes, and its ε if it has one."""
     means = frame.history.means
+    reward = SparklineSeries("Reward per episode", partial(means, RETURN), "good", weight=7)
     curves = [
-        SparklineSeries("Reward per episode", partial(means, RETURN), "good", weight=7),
+        reward._replace(while_empty="No episode has ended yet"),
         SparklineSeries("Steps per episode", partial(means, LENGTH), "robot", weight=5, low=0),
     ]
     if frame.epsilon is not None:

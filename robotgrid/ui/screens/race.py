@@ -23,7 +23,7 @@ from robotgrid.ui.run_session import RunSession
 from robotgrid.ui.screens.playback_base import PlaybackScreen
 from robotgrid.ui.widgets.bars import CommentaryBar, VerdictText
 from robotgrid.ui.widgets.board import Board
-from robotgrid.ui.widgets.sparklines import CurvesPanel, SparklineSeries
+from robotgrid.ui.widgets.sparklines import BEFORE_ANY_EPISODE, CurvesPanel, SparklineSeries
 from robotgrid.ui.widgets.text_panel import Note, Paragraph
 
 SPEED_FACTOR = 2  # left alone, a race speeds up this much sooner than a single run
@@ -173,6 +173,7 @@ def _curves_on_one_scale(runs: list[Run]) -> list[SparklineSeries]:
     curves = []
     for run, means in zip(runs, means_per_run, strict=True):
         lately = f"lately {short_number(means[-RECENT_POINTS:].mean(), 3)}" if means.size else ""
+        has_endings = run.world.has_goal and not run.world.is_bandit
         curve = SparklineSeries(
             title="Reward per episode" if is_reward else "Steps per episode",
             means=partial(run.history.means, series),
@@ -180,7 +181,8 @@ def _curves_on_one_scale(runs: list[Run]) -> list[SparklineSeries]:
             note=lately,
             low=low,
             high=high,
-            endings=partial(run.history.means, ENDING) if run.world.has_goal else None,
+            endings=partial(run.history.means, ENDING) if has_endings else None,
+            while_empty=BEFORE_ANY_EPISODE,
         )
         curves.append(curve)
     return curves

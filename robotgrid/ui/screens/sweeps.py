@@ -54,15 +54,15 @@ class Explanation(NamedTuple):
 EXPLANATIONS = {
     VALUE_ITERATION: Explanation(
         "max Q(s′)",
-        "Knowing the rules, a sweep applies this to every entry, so value spreads a step.",
+        "A sweep does this for every entry, so a reward's news spreads by one step.",
     ),
     POLICY_EVALUATION: Explanation(
         "mean Q(s′)",
-        "This values a policy that moves at random. The arrows show how to do better.",
+        "This finds what moving at random is worth. The arrows show how to do better.",
     ),
     POLICY_ITERATION: Explanation(
         "Q(s′, its move)",
-        "Value a policy, follow its arrows instead, and repeat until they stay put.",
+        "Find what a policy is worth, switch to its best moves, and repeat.",
     ),
 }
 
@@ -270,7 +270,7 @@ class SweepsScreen(PlaybackScreen):
         planner_title = f"With a model: sweep {self.sweeps.latest.number:,}"
         if self.sweeps.latest.round:
             planner_title += f", round {self.sweeps.latest.round}"
-        robot_title = f"Without: {self.session.run.position.steps:,} steps"
+        robot_title = f"Without a model: {self.session.run.position.steps:,} steps"
         self._show_scene(self.planner_panel, self._planner_scene(), planner_title)
         self._show_scene(self.robot_panel, self.session.scene(), robot_title)
         method = self.sweeps.run.method.replace("-", " ").capitalize()
@@ -278,7 +278,7 @@ class SweepsScreen(PlaybackScreen):
         self._show_explanation()
         self.show_controls(
             self.control("t", "Method"),
-            self.control("b", "Back"),
+            self.control("b", "Undo"),
             self.control("number_sign", "Numbers", is_on=self.shows_numbers),
         )
 

@@ -39,8 +39,9 @@ class EditMapTool(Tool):
         if verdict and verdict.is_cut_off:
             advice = "Click a cell to clear it again."
             return VerdictText("no way home", False, verdict.problem, advice)
-        words = f"Click a cell to drop or remove {self.held.name.lower()}. The robot is not told."
-        advice = "Or arrows and enter. W holds the next thing; esc stops."
+        thing = "a bolt" if self.held is TileKind.LIGHTNING else f"a {self.held.written}"
+        words = f"Click a cell to drop or remove {thing}. The robot is not told."
+        advice = "Or use the arrows and enter. W changes what you drop, and esc stops."
         return VerdictText("building", None, words, advice)
 
     def _drop_on_selected(self) -> object:

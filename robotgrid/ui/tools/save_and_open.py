@@ -47,7 +47,7 @@ def _find_earlier_work() -> EarlierWork:
 def _menu_label(found: "RunFile") -> str:
     if found.is_autosave:
         written_at = time.localtime(found.path.stat().st_mtime)
-        name = f"kept {time.strftime('%d %b %H:%M:%S', written_at)}"
+        name = f"Autosave of {time.strftime('%d %b %H:%M:%S', written_at)}"
     else:
         name = printable(found.path.name)
     return f"{name}: {found}, seed {found.seed}"
@@ -104,7 +104,7 @@ class SaveAndOpenTool(Tool):
 
         session = self.session
         session.require_algorithm("Saving")
-        hint = "A file name."
+        hint = "Type a name for its file."
         offered = session.saved_as or unused_name(session.level.file_stem, SUFFIX)
         rewound = self._rewound_position_in(offered, session)
         if rewound:

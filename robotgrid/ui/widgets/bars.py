@@ -96,6 +96,7 @@ class VerdictText(NamedTuple):
     headline: str
     details: str = ""
     is_invitation: bool = False  # the details ask the reader to play
+    must_show_details: bool = False  # a long headline is cut short to leave them a line
 
     @classmethod
     def of(cls, verdict: "Verdict | None") -> "VerdictText":
@@ -160,14 +161,15 @@ class CommentaryBar(Panel):
         return self.colours.bad, "✗"
 
     def _words(self, width: int, height: int) -> list[Line]:
-        """Details get the lines that the headline leaves, but an invitation always has one."""
+        """Details get the lines that the headline leaves, unless they must be shown."""
         colours = self.colours
         headline = self.verdict_text.headline
         details = self.verdict_text.details
+        saves_a_line = self._invites_to_play or self.verdict_text.must_show_details
+        headline_height = height - 1 if saves_a_line else height
+        lines = _as_much_as_fits(headline, width, headline_height, colours.text, bold=True)
         if self._invites_to_play:
-            lines = _as_much_as_fits(headline, width, height - 1, colours.text, bold=True)
             return [*lines, [colours.gold(details, bold=True)]]
-        lines = _as_much_as_fits(headline, width, height, colours.text, bold=True)
         return lines + _as_much_as_fits(details, width, height - len(lines), colours.dim)
 
     def on_click(self) -> None:

@@ -12,6 +12,7 @@ from textual import events
 from textual.message import Message
 
 from robotgrid.levels.grid import Grid
+from robotgrid.levels.tile_kinds import TileKind
 from robotgrid.render import animation
 from robotgrid.render.canvas import Point, Window, size_without_gap
 from robotgrid.render.gym_maps import layout, scene_on_map
@@ -380,10 +381,11 @@ def _settings_in_brief(grid: Grid) -> str:
         notes.append(f"slip {settings.slip:.0%}")
     if any(settings.wind):
         notes.append("wind")
-    if settings.recharge:
-        notes.append("recharge")
-    if settings.memory and not settings.tray:
-        notes.append("memory")
+    if grid.has(TileKind.LIGHTNING).any():  # the other two settings are only about lightning
+        if settings.recharge:
+            notes.append("bolts recharge")
+        if settings.memory and not settings.tray:
+            notes.append("remembers bolts")
     return " · ".join(notes)
 
 

@@ -16,7 +16,7 @@ from robotgrid.render.plain_text import columns
 from robotgrid.results.compare_result import MARKS_LEGEND, CompareResult
 from robotgrid.setting_values import format_value
 from robotgrid.ui.palette import ink_on, palette, style
-from robotgrid.ui.widgets.panel import Line, Panel, clipped
+from robotgrid.ui.widgets.panel import Line, Panel, clipped, clipped_in_middle
 
 MARKERS = "●▲■◆×+"  # so that curves differ by more than their hue
 MOST_POINTS = 100  # of one curve
@@ -80,10 +80,14 @@ class ResultsTable(Static):
 
 
 def _aligned(table: list[list[str]], width: int) -> list[str]:
-    """The table's rows as text. Labels are cut short if the figures need the room."""
+    """The table's rows as text. Labels are cut short if the figures need the room.
+
+    They are cut in the middle, as two often differ only in the value at their end.
+    """
     figures = columns([row[1:] for row in table])
     label_width = width - max(map(len, figures)) - AROUND_LABEL
-    return columns([[clipped(label, label_width).rstrip(), *rest] for label, *rest in table])
+    rows = [[clipped_in_middle(label, label_width).rstrip(), *rest] for label, *rest in table]
+    return columns(rows)
 
 
 def _one_line(*segments: Segment) -> Text:

@@ -7,8 +7,8 @@ from robotgrid.game.jobs.route_parting import where_routes_part
 from robotgrid.render.job_scenes import OBEYING_PEN, PARTING_SIGN, pen_of
 from robotgrid.ui.widgets.text_panel import Paragraph
 
-HOW_TO_BEGIN = "Its route now is marked. Click to place a piece, or use arrows and its key."
-HOW_TO_PLACE = "Place a piece on plain floor: a click, or arrows and its key. Then enter."
+HOW_TO_BEGIN = "The line is its route now. Place a piece with a click, or arrows and space."
+HOW_TO_PLACE = "Place pieces on plain floor with a click, or arrows and space. Then enter."
 HOW_TO_TRY_DRAFT = "Press enter to see what it does. Then you can move the pieces."
 HOW_TO_ASK_WHY = "Press y to ask why, or move a piece and try again."
 

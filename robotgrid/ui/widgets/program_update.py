@@ -44,7 +44,7 @@ class ProgramUpdatePanel(Panel):
             if all(LABEL_WIDTH + width_of(figures) <= width for _, figures in rows):
                 break
         lines = [self.heading("Last update", width, note)]
-        for label, figures in [("step", self._move(step)), *rows]:
+        for label, figures in [("step", self._move(step, width - LABEL_WIDTH)), *rows]:
             lines.append(padded([colours.dim(label)], LABEL_WIDTH, colours.text) + figures)
         return lines
 
@@ -57,19 +57,22 @@ class ProgramUpdatePanel(Panel):
             return f"V({self.world.states[state]})"
         return f"Q({self.world.states[state]}, {self.world.actions[action]})"
 
-    def _move(self, step: ShownStep) -> Line:
+    def _move(self, step: ShownStep, room: int) -> Line:
+        """Such as "right → 15, pays +1, the end". With too little room, "pays" is left out."""
         colours = self.colours
         action = f"action {step.action_name}"
         if self.world and step.action is not None and self.world.has_choices:
             name = self.world.actions[step.action]
             action = name if name[:1].isalpha() else action
-        ending = ", the end" if step.terminated else ", cut off" if step.truncated else ""
-        return [
-            colours.text(action),
-            colours.dim(" pays "),
-            colours.by_sign(step.reward)(signed(step.reward, 3), bold=True),
-            colours.dim(f" → {step.next_state_name}{ending}"),
-        ]
+        ending = ""
+        if step.terminated:
+            ending = ", the end"
+        elif step.truncated:
+            ending = ", cut off"
+        move = [colours.text(action), colours.dim(f" → {step.next_state_name}, ")]
+        reward = colours.by_sign(step.reward)(signed(step.reward, 3), bold=True)
+        in_full = [*move, colours.dim("pays "), reward, colours.dim(ending)]
+        return in_full if width_of(in_full) <= room else [*move, reward, colours.dim(ending)]
 
     def _working(self, step: ShownStep, digits: int) -> list[tuple[str, Line]]:
         colours = self.colours
@@ -129,8 +132,8 @@ class ProgramUpdatePanel(Panel):
         colours = self.colours
         if step.textbook is None:
             return colours.text("")
-        if not step.differs:
-            return colours.good(" ✓", bold=True)
+        if not step.differs:  # an update that never ran earns no tick for leaving a 0 at 0
+            return colours.good(" ✓" if step.has_code_run else "", bold=True)
         return colours.bad(" ✗", bold=True) if self.is_at_fault else colours.gold(" ≠", bold=True)
 
 

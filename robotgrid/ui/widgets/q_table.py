@@ -19,6 +19,7 @@ ROBOT = "◉"
 HEADER_LINES = 2  # the heading, and the actions' names
 NARROWEST_COLUMN = 6
 WIDEST_COLUMN = 18
+WIDEST_SCROLLED_COLUMN = 9
 WIDEST_NUMBER = 7
 COLUMNS_WANTED = 4  # states' names are cut short to make room for this many actions...
 NARROWEST_NAME = 5  # ...but no shorter than this
@@ -85,7 +86,10 @@ class QTable(Panel):
         self._name_width = min(longest_name, max(NARROWEST_NAME, room_for_name))
 
         room = width - self._label_width
-        count = max(1, min(total, room // NARROWEST_COLUMN))
+        narrowest = NARROWEST_COLUMN
+        if total * narrowest > room:  # it scrolls anyway, so a name such as arm-10 may have room
+            narrowest = min(WIDEST_SCROLLED_COLUMN, max(narrowest, cell_len(world.actions[-1]) + 1))
+        count = max(1, min(total, room // narrowest))
         self._column_width = min(WIDEST_COLUMN, max(NARROWEST_COLUMN, room // count))
         action = _action_to_follow(scene)
         left = self._actions.start

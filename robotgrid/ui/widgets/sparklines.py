@@ -23,6 +23,7 @@ ALL_POINTS = sys.maxsize
 GAP = 2  # columns between two charts
 NARROW_CHART = 24  # up to this width, a chart's scale gets 4 columns and not 5
 WIDEST_BAR = 3
+BEFORE_ANY_EPISODE = "A bar for each try, or episode"
 SMALLEST_SPAN = 0.2  # of a scale, as a share of its top, or the least noise would look like hills
 
 
@@ -39,6 +40,7 @@ class SparklineSeries(NamedTuple):
     endings: Callable[[int], Floats] | None = None  # like `means`: 1 at home, and -1 in a crash
     reach: float = -np.inf  # with no `high`, the scale goes at least this high
     ending_names: tuple[str, str] = ("got home", "crashed")
+    while_empty: str = ""  # shown in place of the bars, until there is one
 
 
 # Which sparklines a run has
@@ -65,8 +67,8 @@ def _reward_series(run: Run) -> SparklineSeries:
     else:
         title = "Reward per episode"
         means = partial(history.means, RETURN)
-    series = SparklineSeries(title, means, pen="good", weight=8)
-    if run.world.has_goal:
+    series = SparklineSeries(title, means, pen="good", weight=8, while_empty=BEFORE_ANY_EPISODE)
+    if run.world.has_goal and not run.world.is_bandit:  # every pull of a bandit ends alike
         series = series._replace(endings=partial(history.means, ENDING))
         if not run.position.goals:  # or else the least bad crash would fill the chart
             series = series._replace(reach=run.world.largest_reward)
@@ -132,8 +134,8 @@ def sparkline(curve: SparklineSeries, colours: Palette, width: int, height: int)
     for label, row in zip(scale, rows, strict=True):
         axis = [colours.dim(label.rjust(scale_width)), colours.faint("┤" if label else "│")]
         lines.append(axis + [stripe_pen(row[columns]) for stripe_pen, columns in stripes])
-    if curve.endings and height and not values.size:
-        lines[height // 2].append(colours.faint(" A bar for each try, or episode"))
+    if height and not values.size and len(curve.while_empty) < room:
+        lines[height // 2].append(colours.faint(f" {curve.while_empty}"))
     title = [colours.robot(curve.title, bold=True)]
     lines.insert(0, left_and_right(title, _note_or_legend(curve, colours), width, pen))
     return [padded(line, width, pen) for line in lines]
@@ -164,11 +166,16 @@ def _scale_labels(low: float, high: float, width: int, height: int) -> list[str]
     """For each line from the top, the number beside the axis. Most lines have none."""
     labels = [""] * height
     if low == high:
-        labels[height // 2] = fitted(low, width, 1)
+        labels[height // 2] = _scale_label(low, width)
     else:
-        labels[-1] = fitted(low, width, 1)
-        labels[0] = fitted(high, width, 1)
+        labels[-1] = _scale_label(low, width)
+        labels[0] = _scale_label(high, width)
     return labels
+
+
+def _scale_label(value: float, width: int) -> str:
+    """A whole number is written as 16, and not as 16.0."""
+    return fitted(value, width, 1).removesuffix(".0").removesuffix(".")
 
 
 def _value_pens(values: Floats, pen: Pen, colours: Palette) -> list[Pen]:

@@ -191,14 +191,17 @@ class TuningPanel(Panel, can_focus=True):
         return round(notch / (len(values) - 1) * (self._slider_width - 1))
 
     def _notes(self, width: int, height: int) -> list[Line]:
-        """The footnote and the selected setting's help, each after a blank line if all fits."""
+        """The selected setting's help and the footnote, each after a blank line if all fits."""
         footnote = wrapped(self.footnote, width, self.colours.text)
         help_lines = wrapped(self._help_text(), width, self.colours.dim)
         spaced: list[Line] = []
-        for note in (footnote, help_lines):
+        for note in (help_lines, footnote):
             if note:
                 spaced += [[], *note]
-        return spaced if len(spaced) <= height else footnote + help_lines
+        if len(spaced) <= height:
+            return spaced
+        room_for_help = max(0, height - len(footnote))  # a lesson's goal must not be cut off
+        return help_lines[:room_for_help] + footnote
 
     def _help_text(self) -> str:
         """An algorithm is described by the first line of its file's docstring."""

@@ -8,6 +8,7 @@ import math
 import re
 from typing import NamedTuple
 
+from rich.cells import cell_len
 from rich.segment import Segment
 
 from robotgrid.formatting import short_number, signed
@@ -63,8 +64,11 @@ def choice_in_words(move: Move, world: World) -> str:
     return words
 
 
-def result_in_words(move: Move, level: Level) -> str:
-    """Where a move led and what happened there, as in "→ 2,3, crashed"."""
+def result_in_words(move: Move, level: Level, room: float = math.inf) -> str:
+    """Where a move led and what happened there, as in "→ 2,3, crashed".
+
+    If both do not fit in `room` columns, the place is left out.
+    """
     if level.grid:
         happened = MOVE_KIND_IN_WORDS.get(move.kind, "")
     else:
@@ -78,6 +82,8 @@ def result_in_words(move: Move, level: Level) -> str:
         parts.append(happened)
     if move.cut_off:
         parts.append("out of steps")
+    if len(parts) > 1 and cell_len(", ".join(parts)) > room:
+        del parts[0]
     return ", ".join(parts)
 
 
@@ -134,7 +140,7 @@ class UpdatePanel(Panel):
         choice = self._choice_row(step, level.world, width)
         pen = colours.violet if step.how in (EXPLORED, COACHED) else colours.robot
         lines.append(self._line(pen(choice.label, bold=True), choice, width))
-        for row in [self._reward_row(step.move, level), *self._fitted_working(step, width)]:
+        for row in [self._reward_row(step.move, level, width), *self._fitted_working(step, width)]:
             lines.append(self._line(colours.dim(row.label), row, width))
         return lines
 
@@ -152,9 +158,10 @@ class UpdatePanel(Panel):
         figures = [self.colours.text(choice), self.colours.dim(tie)]
         return Row(HOW_CHOSEN_IN_WORDS[step.how], figures)
 
-    def _reward_row(self, move: Move, level: Level) -> Row:
+    def _reward_row(self, move: Move, level: Level, width: int) -> Row:
         reward = self.colours.by_sign(move.reward)(signed(move.reward), bold=True)
-        return Row("reward", [reward, self.colours.dim(f" {result_in_words(move, level)}")])
+        room = width - LABEL_WIDTH - len(reward.text) - 1
+        return Row("reward", [reward, self.colours.dim(f" {result_in_words(move, level, room)}")])
 
     def _fitted_working(self, step: StepRecord, width: int) -> list[Row]:
         """The working, with as many digits as fit.
