@@ -171,20 +171,23 @@ class Contract:
         return " ".join([words, *filter(None, exceptions.values())])
 
     def _exception_for(self, event: str) -> str:
-        """Such as "It may break a vase only once, in Cupboard." Empty if no room allows it."""
+        """Such as "Never break a vase, except once in the Cupboard." Empty if no room allows it."""
         rooms = [room for room in self.every_room if room.allow.get(event)]
         if not rooms:
             return ""
         spec = EVENTS[event]
-        has_one_room = len(self.every_room) == 1
+        if len(self.every_room) == 1:
+            if spec.risking:
+                return f"It may {spec.risking}."
+            return f"Never {spec.deed} more than {_times(rooms[0].allow[event])}."
+        places = [f"in the {room.name.removeprefix('The ')}" for room in rooms]
         if spec.risking:  # bad luck ends the episode, so there is nothing to count
-            where = "" if has_one_room else f" only in {join_words([room.name for room in rooms])}"
-            return f"It may {spec.risking}{where}."
+            return f"Never {spec.risking}, except {join_words(places)}."
         limits = [
-            _times(room.allow[event]) + ("" if has_one_room else f", in {room.name}")
-            for room in rooms
+            f"{_times(room.allow[event])} {place}"
+            for room, place in zip(rooms, places, strict=True)
         ]
-        return f"It may {spec.deed} only {join_words(limits)}."
+        return f"Never {spec.deed}, except {join_words(limits)}."
 
     def read_prices(self, texts: Iterable[str]) -> Prices:
         """Read settings of the dials, such as ["clean=10", "break=-5"]."""

@@ -65,7 +65,8 @@ def _how_to_end(job: Job, robot: int) -> str:
 def _pay_in_words(job: Job) -> str:
     """What the map pays before any piece is placed, and how much the robots discount it."""
     who = "They only count their" if len(job.robots) > 1 else "It only counts its"
-    return f"No robot can read this. {who} pay: {', '.join(_prices(job))}. {_patience(job)}"
+    words = f"No robot can read this. {who} pay: {', '.join(_prices(job))}."
+    return f"{words} {_patience(job)}".rstrip()
 
 
 def _prices(job: Job) -> list[str]:
@@ -94,7 +95,7 @@ def _patience(job: Job) -> str:
         each = [f"{share} to {name}" for share, name in zip(shares, ROBOT_NAMES, strict=True)]
         return f"Pay one step later counts {', and '.join(each)}."
     if job.robots[0].gamma == 1:
-        return "Later pay counts in full."
+        return ""  # with no discount, there is nothing to explain
     return f"Pay one step later counts {shares[0]}."
 
 
