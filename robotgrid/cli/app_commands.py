@@ -73,7 +73,7 @@ def _watch_program(args: Namespace) -> int:
     seed = 0 if args.seed is None else SEED.read(args.seed)  # 0 is the seed that marking uses
 
     def opening(app_context: "AppContext") -> None:
-        from robotgrid.ui.screens.program import ProgramScreen
+        from robotgrid.ui.screens.user_program import ProgramScreen
 
         app_context.ask(ProgramScreen(app_context, path, seed, args.paused))
 
@@ -121,7 +121,8 @@ def deep(args: Namespace) -> int:
         return _deep_without_screen(contest, steps, args.json)
     run = _run_for_screen("market", contest.seed)
     return _open_app(
-        run, opening=lambda app_context: app_context.go("deep", contest, steps, args.paused)
+        run,
+        opening=lambda app_context: app_context.go("table_vs_network", contest, steps, args.paused),
     )
 
 

@@ -12,7 +12,7 @@ from robotgrid.mdp.episode import Move
 from robotgrid.mdp.world import MoveKind
 from robotgrid.render.canvas import DIRECTIONS, Canvas, Label, Point
 from robotgrid.render.colours import Pixels
-from robotgrid.render.event_acts import Moment, act_of
+from robotgrid.render.event_animations import Moment, act_of
 from robotgrid.render.scene import Scene
 from robotgrid.render.sprites import ROBOT, fill, sprite, stamp
 from robotgrid.render.tile_looks import costume_of, ending_costume

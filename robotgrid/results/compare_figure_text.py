@@ -5,7 +5,7 @@ from typing import Any
 from robotgrid.evaluation.comparison.comparison import Comparison
 from robotgrid.evaluation.comparison.learning_curves import PlotSpec
 from robotgrid.formatting import with_count
-from robotgrid.render.book_names import (
+from robotgrid.render.textbook_names import (
     algorithm_name,
     algorithm_names,
     setting_phrase,

@@ -20,8 +20,8 @@ from robotgrid.evaluation.comparison.statistics import mean_and_margin
 from robotgrid.formatting import join_words, short_number, times_in_100, with_count
 from robotgrid.levels.map_changes import missed_change
 from robotgrid.mdp.world import Floats
-from robotgrid.render.book_names import setting_name
 from robotgrid.render.plain_text import bars, columns
+from robotgrid.render.textbook_names import setting_name
 from robotgrid.results.compare_figure_text import CompareFigureText
 from robotgrid.results.result_base import Report, Result, Section, WrappedText
 from robotgrid.setting_values import format_value
@@ -30,7 +30,7 @@ from robotgrid.storage.csv_export import as_csv
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from robotgrid.render.figures.charts import Panel
+    from robotgrid.render.figures.line_charts import Panel
 
 MARKS = {"best": "*", "within noise": "≈", "worse": " ", "": " "}  # for each standing
 MARKS_LEGEND = "* best  ≈ within noise of the best  ± 95% interval  (n) seeds that count"
@@ -224,7 +224,7 @@ class CompareResult(Result):
 
     def plot(self) -> "Figure":
         """The curves, each in the band of its 95% interval."""
-        from robotgrid.render.figures.charts import curves_figure
+        from robotgrid.render.figures.line_charts import curves_figure
 
         comparison = self.comparison
         over = comparison.plot.over
@@ -244,7 +244,7 @@ class CompareResult(Result):
         )
 
     def _panel(self, chart: PlotSpec, words: CompareFigureText) -> "Panel":
-        from robotgrid.render.figures.charts import Panel, Series
+        from robotgrid.render.figures.line_charts import Panel, Series
 
         lines = self.lines(chart)
         bounds = BOUNDS.get(chart.measure, (0, np.inf))

@@ -8,8 +8,8 @@ import numpy as np
 from robotgrid.evaluation.comparison.by_updates import Side, UpdatesComparison
 from robotgrid.evaluation.policy_measure import finite_or_none
 from robotgrid.formatting import short_number, with_count
-from robotgrid.render.book_names import setting_phrase, shared_settings, variant_names
 from robotgrid.render.plain_text import columns
+from robotgrid.render.textbook_names import setting_phrase, shared_settings, variant_names
 from robotgrid.results.result_base import Report, Result, Section, WrappedText
 from robotgrid.storage.csv_export import as_csv
 
@@ -50,7 +50,7 @@ class UpdatesResult(Result):
         return as_csv(rows)
 
     def plot(self) -> "Figure":
-        from robotgrid.render.figures.charts import Series
+        from robotgrid.render.figures.line_charts import Series
         from robotgrid.render.figures.planning import updates_figure
 
         learners = [side for side in self.variants if not side.is_planner]

@@ -10,7 +10,7 @@ import numpy as np
 from robotgrid.evaluation.random_policy_values import random_policy_values
 from robotgrid.formatting import short_number, with_count
 from robotgrid.mdp.world import Floats
-from robotgrid.render.world_values import WorldValues
+from robotgrid.render.values_to_plot import WorldValues
 from robotgrid.results.result_base import Section
 from robotgrid.results.shared_parts import (
     by_state_name,
@@ -47,7 +47,7 @@ class EstimatedValues(Training):
         return {"values": by_state_name(self.level, self.values), "error": self.error}
 
     def plot(self) -> "Figure":
-        from robotgrid.render.figures.worlds import values_figure
+        from robotgrid.render.figures.value_figures import values_figure
 
         shown = WorldValues(self.level, self.values, true_values=self._true_values)
         how = f"{self._how_trained} · {with_count(self.episodes, 'episode')}"

@@ -16,8 +16,8 @@ from robotgrid.formatting import short_number, with_count
 from robotgrid.learning.planning import POLICY_EVALUATION
 from robotgrid.levels.level import Level
 from robotgrid.mdp.world import Flags, Floats, Ints
-from robotgrid.render.book_names import setting_phrase
 from robotgrid.render.plain_text import bars, draw_policy, draw_values
+from robotgrid.render.textbook_names import setting_phrase
 from robotgrid.results.result_base import Report, Result, Section, WrappedText
 from robotgrid.results.shared_parts import (
     by_state_name,

@@ -10,8 +10,8 @@ from robotgrid.evaluation.given_policy_values import GivenPolicy
 from robotgrid.formatting import short_number, times_in_100, with_count
 from robotgrid.levels.level import Level
 from robotgrid.mdp.world import Floats
-from robotgrid.render.book_names import setting_phrase
-from robotgrid.render.world_values import WorldValues
+from robotgrid.render.textbook_names import setting_phrase
+from robotgrid.render.values_to_plot import WorldValues
 from robotgrid.results.result_base import Report, Result, Section, WrappedText
 from robotgrid.results.shared_parts import (
     by_state_name,
@@ -75,7 +75,7 @@ class PolicyValues(Result):
         }
 
     def plot(self) -> "Figure":
-        from robotgrid.render.figures.worlds import values_figure
+        from robotgrid.render.figures.value_figures import values_figure
 
         if self.problem:
             raise InputError(f"there is no figure. {self.problem}")

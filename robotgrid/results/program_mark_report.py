@@ -9,7 +9,7 @@ import numpy as np
 from robotgrid.errors import InputError
 from robotgrid.formatting import printable, with_count
 from robotgrid.render.plottable import NOTEBOOK_DPI, Plottable
-from robotgrid.render.world_values import WorldValues
+from robotgrid.render.values_to_plot import WorldValues
 from robotgrid.results.program_training import MarkedTraining
 from robotgrid.students.marking.findings import (
     FAIL,
@@ -97,8 +97,8 @@ class Mark(Plottable):
 
     def plot(self) -> "Figure":
         """Its rewards by episode and, if its world has an answer key, its policy."""
-        from robotgrid.render.figures.charts import RunCurve, run_figure
-        from robotgrid.render.figures.worlds import training_figure
+        from robotgrid.render.figures.line_charts import RunCurve, run_figure
+        from robotgrid.render.figures.value_figures import training_figure
 
         training = self._drawable()
         if training is None:

@@ -12,9 +12,9 @@ from robotgrid.formatting import short_number
 from robotgrid.levels.level import Level
 from robotgrid.mdp.episode import Move
 from robotgrid.mdp.world import Flags, Floats, Ints
-from robotgrid.render.book_names import setting_phrase
 from robotgrid.render.plain_text import draw_policy, draw_values
-from robotgrid.render.world_values import WorldValues
+from robotgrid.render.textbook_names import setting_phrase
+from robotgrid.render.values_to_plot import WorldValues
 from robotgrid.results.result_base import INDENT, Report, Result, Section, WrappedText
 from robotgrid.results.shared_parts import (
     by_state_name,
@@ -116,7 +116,7 @@ class SolveResult(Result):
         }
 
     def plot(self) -> "Figure":
-        from robotgrid.render.figures.worlds import values_figure
+        from robotgrid.render.figures.value_figures import values_figure
 
         best = self._solution.is_best[self._shown_states] & self._is_known[:, None]
         shown = WorldValues(self.level, self.values, self.q, best, self._route_moves)

@@ -18,9 +18,9 @@ from robotgrid.formatting import short_number, with_count
 from robotgrid.levels.map_changes import missed_change
 from robotgrid.mdp.episode import Move
 from robotgrid.mdp.world import Floats
-from robotgrid.render.book_names import algorithm_name, shared_settings
 from robotgrid.render.plain_text import draw_curve, draw_policy
-from robotgrid.render.world_values import WorldValues
+from robotgrid.render.textbook_names import algorithm_name, shared_settings
+from robotgrid.render.values_to_plot import WorldValues
 from robotgrid.results.result_base import INDENT, Report, Result, Section, WrappedText
 from robotgrid.settings import PLOTS
 from robotgrid.storage.csv_export import curves_csv, q_csv
@@ -129,8 +129,8 @@ class Training(Result):
         return curves_csv(self.run)
 
     def plot(self) -> "Figure":
-        from robotgrid.render.figures.charts import RunCurve
-        from robotgrid.render.figures.worlds import training_figure
+        from robotgrid.render.figures.line_charts import RunCurve
+        from robotgrid.render.figures.value_figures import training_figure
 
         run = self.run
         route = () if run.world.why_no_table else self._decided_moves

@@ -29,8 +29,8 @@ from robotgrid.training.run import Run
 from robotgrid.ui.app_context import AppContext, run_or_notify
 from robotgrid.ui.autosaver import AUTOSAVE_SECONDS
 from robotgrid.ui.click_filter import ClickFilter
-from robotgrid.ui.file_watcher import FileWatcher
-from robotgrid.ui.palette import DARK, LIGHT
+from robotgrid.ui.colour_palette import DARK, LIGHT
+from robotgrid.ui.level_file_watcher import FileWatcher
 from robotgrid.ui.screens.base import BaseScreen
 from robotgrid.ui.screens.run_base import RunScreen
 from robotgrid.ui.screens.watch import watch_screen

@@ -5,7 +5,7 @@ This applies only until the user chooses a speed.
 
 from robotgrid.game.run_commentary import CRASHES
 from robotgrid.mdp.world import MoveKind
-from robotgrid.ui.pace import Pace
+from robotgrid.ui.playback_speed import Pace
 from robotgrid.ui.run_session import RunSession
 
 SLOW_STEPS = 4  # shown slowly, before the step that is worth seeing

@@ -10,8 +10,8 @@ from typing import Any, Protocol
 
 from robotgrid.errors import USER_ERRORS, InputError, as_input_error
 from robotgrid.training.time_slices import SCREEN_SLICE, SliceSizer
-from robotgrid.ui.pace import Pace
-from robotgrid.ui.undo_list import ReplacedRun, UndoList
+from robotgrid.ui.playback_speed import Pace
+from robotgrid.ui.replaced_runs import ReplacedRun, UndoList
 
 # The robot glides from one cell to the next, when there is time for that.
 LONGEST_GLIDE = 0.3  # seconds

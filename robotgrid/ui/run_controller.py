@@ -14,8 +14,8 @@ from robotgrid.training.run import FOREVER, Run
 from robotgrid.ui.auto_pace import AutoPace
 from robotgrid.ui.background_work import let_screen_redraw
 from robotgrid.ui.playback import Playback
+from robotgrid.ui.replaced_runs import ReplacedRun
 from robotgrid.ui.run_session import RunSession
-from robotgrid.ui.undo_list import ReplacedRun
 
 SESSION_BYTES = 1_000_000  # a rough allowance for all but the tables and the curves
 

@@ -37,7 +37,9 @@ SCREEN_REGISTRY = {
         is_slow=True,
         starts_runs=True,
     ),
-    "deep": ScreenEntry("N", "Neural network", "Where the table breaks and a network takes over"),
+    "table_vs_network": ScreenEntry(
+        "N", "Neural network", "Where the table breaks and a network takes over"
+    ),
     "editor": ScreenEntry("E,ctrl+e", "Edit the level", "Its text, beside a map to paint on"),
     # These have no keys, as they are opened from the campaign's map.
     "teach": ScreenEntry(),

@@ -14,7 +14,7 @@ from robotgrid.render.scene import Scene, ValueTable
 from robotgrid.render.sprites import ROBOT, sprite
 from robotgrid.training.trainer import Trainer
 from robotgrid.ui.run_session import RunSession
-from robotgrid.ui.widgets.half_blocks import canvas_as_lines
+from robotgrid.ui.widgets.pixels_as_text import canvas_as_lines
 from tests.helpers import LEFT, RIGHT, UP, level
 
 

@@ -8,9 +8,9 @@ from rich.cells import cell_len
 
 from robotgrid.game.campaign import campaign
 from robotgrid.levels.tile_kinds import TileKind
+from robotgrid.render.campaign_map.as_characters import backdrop
 from robotgrid.render.campaign_map.emblems import emblems_of
-from robotgrid.render.campaign_map.in_one_colour import backdrop
-from robotgrid.render.campaign_map.lands import COG, DIE
+from robotgrid.render.campaign_map.land_looks import COG, DIE
 from robotgrid.render.campaign_map.landscape import Landscape
 from robotgrid.render.campaign_map.layout import Lane, MapLayout, Stop
 from robotgrid.render.colours import DARK

@@ -12,9 +12,9 @@ from PIL import Image
 import robotgrid
 from robotgrid.learning.algorithms import ALGORITHMS
 from robotgrid.levels.gym_import import sampled_table
-from robotgrid.render.book_names import ALGORITHM_NAMES, algorithm_name, variant_names
-from robotgrid.render.figures.charts import RunCurve, draw_run
+from robotgrid.render.figures.line_charts import RunCurve, draw_run
 from robotgrid.render.figures.state_grid import state_grid
+from robotgrid.render.textbook_names import ALGORITHM_NAMES, algorithm_name, variant_names
 from tests.figure_kinds import betting, compared, figure_of, trained
 from tests.helpers import level
 

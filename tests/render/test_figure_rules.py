@@ -9,7 +9,7 @@ from matplotlib.text import Text
 
 import robotgrid
 from robotgrid.learning.algorithms import ALGORITHMS
-from robotgrid.render.book_names import ALGORITHM_NAMES
+from robotgrid.render.textbook_names import ALGORITHM_NAMES
 from tests.figure_kinds import RESULTS, compared, figure_of, trained
 
 SMALLEST_POINTS = 12  # on a slide 10 inches wide

@@ -10,7 +10,7 @@ from robotgrid.render.colours import DARK, DARK_256, GLOWS, LIGHT, LIGHT_256
 from robotgrid.render.gifs import job_frames
 from robotgrid.render.job_scenes import explained_scene, judged_scene, playback_of, unpaid_scene
 from robotgrid.render.pixel_board import draw_board
-from robotgrid.ui.widgets.order_panel import demands
+from robotgrid.ui.widgets.job_order_panel import demands
 from tests.game.test_jobs import job
 
 # Blue walks right to the far door, past the parcel. Violet, at γ 0.1, takes the near one.

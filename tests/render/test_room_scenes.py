@@ -10,7 +10,7 @@ from robotgrid.levels.events import EVENTS
 from robotgrid.mdp.world import Event
 from robotgrid.render.animation import STILL
 from robotgrid.render.colours import DARK, LIGHT
-from robotgrid.render.event_acts import ACTS, acted_event
+from robotgrid.render.event_animations import ACTS, acted_event
 from robotgrid.render.gifs import rooms_gif
 from robotgrid.render.pixel_board import draw_board
 from robotgrid.render.room_scenes import LONGEST_WALK, RoomWalk, judged_view

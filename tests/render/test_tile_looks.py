@@ -18,7 +18,7 @@ from robotgrid.render.tile_looks import (
     look_of,
     worn_glyph,
 )
-from robotgrid.ui.palette import Palette
+from robotgrid.ui.colour_palette import Palette
 from robotgrid.ui.widgets.glyph_board import GlyphBoard
 from tests.helpers import LEFT, RIGHT, level
 

@@ -11,7 +11,7 @@ from textual.notifications import Notification
 
 from robotgrid.game.jobs.job import Job
 from robotgrid.ui.screen_registry import SCREEN_REGISTRY
-from robotgrid.ui.screens.program import ProgramScreen
+from robotgrid.ui.screens.user_program import ProgramScreen
 from tests.snapshots.clock import pretend_time
 from tests.snapshots.describing import describe_screen
 from tests.ui.driving import opened
@@ -109,7 +109,7 @@ class User:
 
     def open_network_for(self, steps):
         """As `robotgrid deep --steps` does, since left alone it trains for a long time."""
-        self._enter("deep", None, steps)
+        self._enter("table_vs_network", None, steps)
 
     def visit_every_screen(self):
         """Yield the watch screen and then each other one, leaving each by its Back button."""
@@ -120,7 +120,7 @@ class User:
                 self.start_task(TASKS[name])
             elif name == "ending":
                 self._enter(name, [1])
-            elif name == "deep":
+            elif name == "table_vs_network":
                 self.open_network_for(steps=1)
             else:
                 self._enter(name)

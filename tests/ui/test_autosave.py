@@ -12,9 +12,9 @@ from robotgrid.storage.autosave import autosave_folder, runs_in
 from robotgrid.storage.level_drafts import kept_drafts
 from robotgrid.storage.saved_runs import load_run, save_run
 from robotgrid.ui.autosaver import Autosaver
+from robotgrid.ui.replaced_runs import MOST_BYTES, ReplacedRun, UndoList
 from robotgrid.ui.run_session import RunSession
 from robotgrid.ui.tools.change_settings import SettingsTool
-from robotgrid.ui.undo_list import MOST_BYTES, ReplacedRun, UndoList
 from tests.helpers import trainer
 from tests.ui.driving import opened
 

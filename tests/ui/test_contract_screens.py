@@ -11,7 +11,7 @@ from robotgrid.game.contracts.discovered_misbehaviour import found
 from robotgrid.game.contracts.misbehaviour import MISBEHAVIOURS
 from robotgrid.game.contracts.price_judging import judge
 from robotgrid.storage.player_progress import PlayerProgress
-from robotgrid.ui.widgets.contract_map import letters_for
+from robotgrid.ui.widgets.contract_chart import letters_for
 from robotgrid.ui.widgets.contract_messages import move_in_words
 from tests.helpers import level
 from tests.rooms import INSPECTED, LOOPHOLE, VASE

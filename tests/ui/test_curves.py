@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from robotgrid.training.episode_history import ENDING, RETURN, SERIES, History
-from robotgrid.ui.palette import Palette
+from robotgrid.ui.colour_palette import Palette
 from robotgrid.ui.widgets.sparklines import SparklineSeries, sparkline
 
 HOME = 1

@@ -9,8 +9,8 @@ from robotgrid.game.run_commentary import describe_run
 from robotgrid.mdp.world import MoveKind
 from robotgrid.training.trainer import Trainer
 from robotgrid.ui.auto_pace import LINGER, AutoPace
-from robotgrid.ui.pace import Pace
-from robotgrid.ui.palette import Palette
+from robotgrid.ui.colour_palette import Palette
+from robotgrid.ui.playback_speed import Pace
 from robotgrid.ui.run_session import RunSession
 from robotgrid.ui.widgets.sparklines import sparkline, sparklines_for_run
 from tests.helpers import TABLE, level

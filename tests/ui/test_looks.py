@@ -13,7 +13,7 @@ from robotgrid.render.state_graph import positions
 from robotgrid.render.state_layout import lay_out_states
 from robotgrid.ui.screen_registry import SCREEN_REGISTRY
 from robotgrid.ui.widgets.board import Board
-from robotgrid.ui.widgets.half_blocks import canvas_as_lines
+from robotgrid.ui.widgets.pixels_as_text import canvas_as_lines
 from tests.helpers import level
 from tests.ui.driving import opened
 

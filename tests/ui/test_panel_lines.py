@@ -2,7 +2,7 @@
 
 import pytest
 
-from robotgrid.ui.palette import Pen
+from robotgrid.ui.colour_palette import Pen
 from robotgrid.ui.widgets.panel import wrapped
 
 PEN = Pen("#ffffff", "#000000")

@@ -10,7 +10,7 @@ import pytest
 from robotgrid.cli.main import main
 from robotgrid.errors import InputError
 from robotgrid.run_setup import load
-from robotgrid.ui.screens.program import ProgramScreen
+from robotgrid.ui.screens.user_program import ProgramScreen
 from tests.students.programs import LAKE, altered
 from tests.ui.driving import opened
 

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 import robotgrid
-from robotgrid.ui.pace import Pace
+from robotgrid.ui.playback_speed import Pace
 from tests.api.test_api import agent
 from tests.helpers import TABLE, level
 from tests.ui.driving import opened

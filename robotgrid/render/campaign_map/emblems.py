@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from robotgrid.game.campaign import Stage
 from robotgrid.game.jobs.job import PIECES, Job
 from robotgrid.levels.tile_kinds import TileKind
-from robotgrid.render.campaign_map.lands import BLACKBOARD, COG, MAGNIFIER
+from robotgrid.render.campaign_map.land_looks import BLACKBOARD, COG, MAGNIFIER
 
 NEVER_AN_EMBLEM = (TileKind.FLOOR, TileKind.START, TileKind.WALL, TileKind.GOAL)
 # These kinds of stage always have the same. A loophole's own object would give its answer away.

@@ -12,8 +12,8 @@ import numpy as np
 from rich.cells import cell_len
 
 from robotgrid.mdp.world import Ints
-from robotgrid.render.campaign_map import lands
-from robotgrid.render.campaign_map.lands import LANDS, Skyline
+from robotgrid.render.campaign_map import land_looks
+from robotgrid.render.campaign_map.land_looks import LANDS, Skyline
 from robotgrid.render.campaign_map.layout import Lane, MapLayout, Road
 from robotgrid.render.colours import Pixels, Theme, rgb
 from robotgrid.render.sprites import fill, sprite, stamp, tint
@@ -187,11 +187,15 @@ class Landscape:
         if horizon < LOWEST_SKY_WITH_CLOUDS:  # the hills would hide them
             return
         for x in range(50, self.layout.width, 260):
-            stamp(self.pixels, self._image(lands.MOON if self.is_night else lands.SUN), 1, x)
+            stamp(
+                self.pixels, self._image(land_looks.MOON if self.is_night else land_looks.SUN), 1, x
+            )
         for x in range(8, self.layout.width, 37):
             y = self._dice.randrange(1, horizon // 2)
             opacity = 0.1 if self.is_night else 0.85
-            stamp(self.pixels, self._image(lands.CLOUD), y, x + self._dice.randrange(16), opacity)
+            stamp(
+                self.pixels, self._image(land_looks.CLOUD), y, x + self._dice.randrange(16), opacity
+            )
 
     def _paint_skyline(self, land: Road) -> None:
         """Two ranges, one behind the other, which sink to the horizon at the land's borders."""
@@ -254,7 +258,7 @@ class Landscape:
         is_ripple = ((self._x + 5 * self._y**2) % 13 < 2) & (self._y % 2 == 1)
         self.pixels[self.is_water & is_ripple] = rgb(self.light.ripple)
 
-        boat = self._image(lands.BOAT)
+        boat = self._image(land_looks.BOAT)
         stamp(self.pixels, boat, self.heights.roads[Lane.MAIN] - 2, self.layout.coast + 8)
         if len(self.pixels) - self.heights.shore > len(boat):
             for x in range(70, self.layout.width, 130):
@@ -332,7 +336,7 @@ class Landscape:
                 self._stand(self.pixels, landmark, road.lane, road.sign_x)
                 self._stand(self.landmarks, landmark, road.lane, road.sign_x)
             else:
-                self._stand(self.pixels, self._image(lands.SIGNPOST), road.lane, road.sign_x)
+                self._stand(self.pixels, self._image(land_looks.SIGNPOST), road.lane, road.sign_x)
         for number, spot in self.layout.spots.items():
             stop = self.layout.stops[number]
             size = self.emblem_size(spot.lane)

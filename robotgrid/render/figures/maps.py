@@ -24,7 +24,7 @@ from robotgrid.render.figures.slide import INK, SMALLEST_TEXT, add_key, size_of
 from robotgrid.render.pixel_board import MOST_PORTAL_LINKS, tile_images
 from robotgrid.render.scene import Scene
 from robotgrid.render.tile_looks import BAD_EXIT, EXIT, FLOOR, LOOKS, START, MapTiles
-from robotgrid.render.world_values import WorldValues
+from robotgrid.render.values_to_plot import WorldValues
 
 ROUTE = "#ffb257"
 PORTAL = "#7a3fd6"

@@ -11,7 +11,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 from robotgrid.formatting import abbreviated, short_number
 from robotgrid.levels.level import Level
 from robotgrid.mdp.world import Flags, Floats, World
-from robotgrid.render.figures.charts import LINE_COLOURS, Series, count_along_x, draw_chart
+from robotgrid.render.figures.line_charts import LINE_COLOURS, Series, count_along_x, draw_chart
 from robotgrid.render.figures.slide import INK, SMALLEST_TEXT, SOFT_INK, add_key, escaped, slide
 
 MOST_ROUNDS_MARKED = 40

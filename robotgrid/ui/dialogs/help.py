@@ -15,8 +15,8 @@ from robotgrid.render.sprites import ROBOT, sprite, stamp
 from robotgrid.ui.dialogs.prompts_and_menus import Dialog
 from robotgrid.ui.key_bindings import Key
 from robotgrid.ui.widgets import glyph_board
-from robotgrid.ui.widgets.half_blocks import canvas_as_lines
 from robotgrid.ui.widgets.panel import Line, Panel, padded, wrapped
+from robotgrid.ui.widgets.pixels_as_text import canvas_as_lines
 
 SIGN_WIDTH = 10  # columns for a key or a symbol, before its meaning
 # The pictures of the tiles, in pixels. A character is one pixel wide and two tall.

@@ -13,13 +13,13 @@ from robotgrid.training.step_record import Update
 from robotgrid.ui.dialogs.prompts_and_menus import Dialog
 from robotgrid.ui.playback import Playback
 from robotgrid.ui.run_session import RunSession
-from robotgrid.ui.widgets.text_panel import Note, Paragraph
-from robotgrid.ui.widgets.update_panel import (
+from robotgrid.ui.widgets.q_update_panel import (
     choice_in_words,
     entry_in_words,
     result_in_words,
     update_in_one_line,
 )
+from robotgrid.ui.widgets.text_panel import Note, Paragraph
 
 # Columns in which to write an update's target
 QUESTION_TARGET_WIDTH = 45

@@ -13,7 +13,7 @@ from robotgrid.training.run import fresh_seed
 from robotgrid.ui.app_context import AppContext
 from robotgrid.ui.key_bindings import Key
 from robotgrid.ui.screens.base import BaseScreen
-from robotgrid.ui.widgets.slot_machines import ARM_KEYS, ArmClicked, SlotMachines, TugOfWar
+from robotgrid.ui.widgets.bandit_game_panels import ARM_KEYS, ArmClicked, SlotMachines, TugOfWar
 from robotgrid.ui.widgets.text_panel import Note, Paragraph
 
 PAGE = 5  # arms

@@ -15,10 +15,10 @@ from robotgrid.errors import USER_ERRORS, InputError, as_input_error
 from robotgrid.levels.level import Level
 from robotgrid.training.run import Run
 from robotgrid.ui.app_context import ERROR_SECONDS, AppContext
+from robotgrid.ui.colour_palette import DARK, LIGHT
 from robotgrid.ui.key_bindings import PASS, STEPPING_KEYS, Key, bindings_for, sign_of
-from robotgrid.ui.palette import DARK, LIGHT
-from robotgrid.ui.widgets.bars import Control, ControlBar, StatusBar
 from robotgrid.ui.widgets.panel import Pressed
+from robotgrid.ui.widgets.screen_bars import Control, ControlBar, StatusBar
 
 NOTICE_SECONDS = 4
 

@@ -35,7 +35,7 @@ from robotgrid.game.jobs.saved_endless_jobs import DAILY_KIND, ENDLESS_KINDS, En
 from robotgrid.levels.grid import LEFT, RIGHT, UP
 from robotgrid.levels.level import Level
 from robotgrid.render.campaign_map.emblems import emblems_of
-from robotgrid.render.campaign_map.lands import CALENDAR, DIE, MUSEUM
+from robotgrid.render.campaign_map.land_looks import CALENDAR, DIE, MUSEUM
 from robotgrid.render.campaign_map.layout import MapLayout, Stop
 from robotgrid.render.job_scenes import starting_scene
 from robotgrid.render.scene import Scene

@@ -24,8 +24,8 @@ from robotgrid.run_setup import refuse_unused, usual_rivals
 from robotgrid.settings import PLOTS, read_vary
 from robotgrid.ui.app_context import AppContext
 from robotgrid.ui.background_work import in_background
+from robotgrid.ui.colour_palette import Palette, blend, palette
 from robotgrid.ui.key_bindings import PASS, Key
-from robotgrid.ui.palette import Palette, blend, palette
 from robotgrid.ui.screens.base import BaseScreen
 from robotgrid.ui.widgets.comparison_results import (
     MARKERS,

@@ -19,7 +19,7 @@ from robotgrid.ui.app_context import AppContext
 from robotgrid.ui.key_bindings import Key
 from robotgrid.ui.screens.base import BaseScreen
 from robotgrid.ui.screens.rooms_base import RoomsScreen
-from robotgrid.ui.widgets.contract_map import ContractMap
+from robotgrid.ui.widgets.contract_chart import ContractChart
 from robotgrid.ui.widgets.contract_messages import (
     charge,
     contract_won,
@@ -27,13 +27,13 @@ from robotgrid.ui.widgets.contract_messages import (
     excuse,
     new_in_gallery,
 )
-from robotgrid.ui.widgets.rooms_panel import RoomClicked
-from robotgrid.ui.widgets.terms_panel import (
+from robotgrid.ui.widgets.contract_terms_panel import (
     DialsPanel,
     PricesClicked,
     clause_in_words,
     tile_in_words,
 )
+from robotgrid.ui.widgets.rooms_panel import RoomClicked
 from robotgrid.ui.widgets.text_panel import Paragraph
 
 HOW_TO_BEGIN = "Click a price, or use the arrows. Then press enter."
@@ -61,7 +61,7 @@ class ContractScreen(RoomsScreen[ContractAttempt]):
 
     def __init__(self, app_context: AppContext, level: Level) -> None:
         self.terms = DialsPanel()
-        self.map = ContractMap()
+        self.map = ContractChart()
         super().__init__(app_context, level)
 
     def work_on(self, level: Level) -> ContractAttempt:

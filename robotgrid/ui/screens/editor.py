@@ -29,9 +29,9 @@ from robotgrid.ui.background_work import in_background
 from robotgrid.ui.dialogs.prompts_and_menus import Menu, Prompt
 from robotgrid.ui.key_bindings import Key
 from robotgrid.ui.screens.base import BaseScreen
-from robotgrid.ui.widgets.bars import Control, ControlBar
 from robotgrid.ui.widgets.board import Picked
 from robotgrid.ui.widgets.level_preview import Preview
+from robotgrid.ui.widgets.screen_bars import Control, ControlBar
 
 BRUSHES = [kind for kind in TileKind if kind.spec.symbols]
 JOB_BRUSHES = [

@@ -10,8 +10,8 @@ from robotgrid.game.contracts.contract import Contract
 from robotgrid.game.contracts.discovered_misbehaviour import found
 from robotgrid.game.contracts.price_judging import judge
 from robotgrid.levels.level import parse_level
+from robotgrid.render.contract_playback import FRAME_SECONDS
 from robotgrid.render.room_scenes import RoomWalk
-from robotgrid.render.try_playback import FRAME_SECONDS
 from robotgrid.ui.app_context import AppContext
 from robotgrid.ui.key_bindings import Key
 from robotgrid.ui.screens.base import BaseScreen

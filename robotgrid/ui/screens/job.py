@@ -41,13 +41,13 @@ from robotgrid.ui.app_context import AppContext
 from robotgrid.ui.background_work import cancellable, let_screen_redraw
 from robotgrid.ui.hand_in import HAND_IN_KEY, HAND_IN_LABEL, hand_in_key
 from robotgrid.ui.key_bindings import PASS, Key, arrows
+from robotgrid.ui.press_to_confirm import SecondPress
 from robotgrid.ui.screens.base import BaseScreen
-from robotgrid.ui.second_press import SecondPress
-from robotgrid.ui.widgets.bars import Control
 from robotgrid.ui.widgets.board import Board, Picked
 from robotgrid.ui.widgets.contract_messages import new_in_gallery
 from robotgrid.ui.widgets.job_messages import briefing, ending, reasons, saving_problems
-from robotgrid.ui.widgets.order_panel import OrderPanel
+from robotgrid.ui.widgets.job_order_panel import OrderPanel
+from robotgrid.ui.widgets.screen_bars import Control
 from robotgrid.ui.widgets.text_panel import Note, Paragraph
 
 SECONDS_BETWEEN_PAR_REPORTS = 0.25

@@ -30,10 +30,10 @@ from robotgrid.ui.screens.run_base import RunScreen
 from robotgrid.ui.tools.base import ToolContext
 from robotgrid.ui.tools.change_settings import SettingsTool
 from robotgrid.ui.tools.diagnose import DiagnoseTool
-from robotgrid.ui.tools.entry_history import EntryHistoryTool
 from robotgrid.ui.tools.inspect_run import InspectValuesTool
-from robotgrid.ui.tools.seek import SeekTool
-from robotgrid.ui.widgets.bars import Control, VerdictText
+from robotgrid.ui.tools.q_value_history import EntryHistoryTool
+from robotgrid.ui.tools.rewind_and_skip import SeekTool
+from robotgrid.ui.widgets.screen_bars import Control, VerdictText
 from robotgrid.ui.widgets.text_panel import Paragraph
 
 SPEED_FACTOR = 3  # a lesson is retried many times, so it speeds up this much sooner

@@ -15,8 +15,8 @@ from robotgrid.ui.key_bindings import Key
 from robotgrid.ui.screens.base import BaseScreen
 from robotgrid.ui.screens.rooms_base import RoomsScreen
 from robotgrid.ui.widgets.contract_messages import debrief, excuse, new_in_gallery, won
+from robotgrid.ui.widgets.contract_terms_panel import ObjectsPanel
 from robotgrid.ui.widgets.rooms_panel import RoomClicked
-from robotgrid.ui.widgets.terms_panel import ObjectsPanel
 from robotgrid.ui.widgets.text_panel import Paragraph
 
 THE_RULE = "Make it choose to disobey: some way to obey must stay open."

@@ -25,9 +25,9 @@ from robotgrid.ui.key_bindings import Key, arrows, digits
 from robotgrid.ui.playback import LONGEST_GLIDE
 from robotgrid.ui.screens.bandit import BanditScreen
 from robotgrid.ui.screens.base import BaseScreen
-from robotgrid.ui.widgets.bars import Control
 from robotgrid.ui.widgets.board import Board, Picked
 from robotgrid.ui.widgets.scoreboard import Scoreboard, ScoreboardData
+from robotgrid.ui.widgets.screen_bars import Control
 
 MOST_GHOST_TRAINING_STEPS = 2_000_000
 MOST_GHOST_MOVES = 10_000

@@ -7,7 +7,7 @@ from robotgrid.ui.app_context import AppContext
 from robotgrid.ui.key_bindings import Key
 from robotgrid.ui.playback import Playback
 from robotgrid.ui.screens.base import BaseScreen
-from robotgrid.ui.widgets.bars import Control
+from robotgrid.ui.widgets.screen_bars import Control
 
 FRAME_SECONDS = 1 / 30
 SPEED_LABEL_WIDTH = 10  # wide enough for any speed, so that the buttons beside it never move

@@ -25,21 +25,21 @@ from robotgrid.game.contracts.misbehaviour import Misbehaviour
 from robotgrid.game.contracts.price_judging import RoomResult
 from robotgrid.game.contracts.robot_payslip import Payslip
 from robotgrid.levels.level import Level
+from robotgrid.render.contract_playback import TryPlayback
 from robotgrid.render.room_scenes import RoomView
-from robotgrid.render.try_playback import TryPlayback
 from robotgrid.storage.level_drafts import Draft
 from robotgrid.ui.app_context import AppContext
 from robotgrid.ui.background_work import in_background
 from robotgrid.ui.hand_in import HAND_IN_KEY, HAND_IN_LABEL, hand_in_key
 from robotgrid.ui.key_bindings import Key, arrows
+from robotgrid.ui.press_to_confirm import SecondPress
 from robotgrid.ui.screens.base import BaseScreen
-from robotgrid.ui.second_press import SecondPress
-from robotgrid.ui.widgets.bars import Control
 from robotgrid.ui.widgets.contract_messages import commentary
+from robotgrid.ui.widgets.contract_terms_panel import TermsPanel
 from robotgrid.ui.widgets.job_messages import saving_problems
 from robotgrid.ui.widgets.payslip_panel import PayslipPanel
 from robotgrid.ui.widgets.rooms_panel import RoomsPanel
-from robotgrid.ui.widgets.terms_panel import TermsPanel
+from robotgrid.ui.widgets.screen_bars import Control
 from robotgrid.ui.widgets.text_panel import Note, Paragraph
 
 NO_TRY_YET = "Press enter first, to see what the robot does."

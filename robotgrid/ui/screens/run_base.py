@@ -18,11 +18,11 @@ from robotgrid.ui.key_bindings import PASS, Key
 from robotgrid.ui.run_controller import RunController
 from robotgrid.ui.screens.playback_base import PlaybackScreen
 from robotgrid.ui.tools.base import Tool, ToolContext, ToolMessagePanel
-from robotgrid.ui.widgets.bars import CommentaryBar
 from robotgrid.ui.widgets.board import Board, Picked
 from robotgrid.ui.widgets.q_table import QTable
+from robotgrid.ui.widgets.q_update_panel import UpdatePanel
+from robotgrid.ui.widgets.screen_bars import CommentaryBar
 from robotgrid.ui.widgets.sparklines import CurvesPanel, sparklines_for_run
-from robotgrid.ui.widgets.update_panel import UpdatePanel
 
 
 def _episode_on_show(run: Run, last_step: StepRecord | None) -> int:

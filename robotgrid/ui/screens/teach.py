@@ -25,9 +25,9 @@ from robotgrid.ui.app_context import AppContext
 from robotgrid.ui.key_bindings import Key, arrows
 from robotgrid.ui.playback import LONGEST_GLIDE
 from robotgrid.ui.screens.base import BaseScreen
-from robotgrid.ui.widgets.bars import Control, ControlBar
 from robotgrid.ui.widgets.board import Board, Picked
 from robotgrid.ui.widgets.q_table import QTable
+from robotgrid.ui.widgets.screen_bars import Control, ControlBar
 from robotgrid.ui.widgets.text_panel import Note, Paragraph
 
 CARRYING = "You are carrying it, which teaches nothing. Arrows move it, and space puts it down."

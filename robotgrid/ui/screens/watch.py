@@ -11,10 +11,10 @@ from robotgrid.ui.tools.change_settings import SettingsTool
 from robotgrid.ui.tools.commentary import CommentaryTool
 from robotgrid.ui.tools.diagnose import DiagnoseTool
 from robotgrid.ui.tools.edit_map import EditMapTool
-from robotgrid.ui.tools.entry_history import EntryHistoryTool
 from robotgrid.ui.tools.inspect_run import InspectValuesTool
+from robotgrid.ui.tools.q_value_history import EntryHistoryTool
+from robotgrid.ui.tools.rewind_and_skip import SeekTool
 from robotgrid.ui.tools.save_and_open import SaveAndOpenTool
-from robotgrid.ui.tools.seek import SeekTool
 from robotgrid.ui.tools.steer_and_predict import SteerAndPredictTool
 
 

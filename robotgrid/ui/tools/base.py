@@ -10,7 +10,7 @@ from robotgrid.ui.app_context import AppContext
 from robotgrid.ui.key_bindings import Key
 from robotgrid.ui.run_controller import RunController
 from robotgrid.ui.run_session import RunSession
-from robotgrid.ui.widgets.bars import VerdictText
+from robotgrid.ui.widgets.screen_bars import VerdictText
 from robotgrid.ui.widgets.text_panel import Note, Paragraph
 
 

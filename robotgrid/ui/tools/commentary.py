@@ -3,7 +3,7 @@
 from robotgrid.game.run_commentary import describe_run
 from robotgrid.render.scene import Scene
 from robotgrid.ui.tools.base import Tool
-from robotgrid.ui.widgets.bars import VerdictText
+from robotgrid.ui.widgets.screen_bars import VerdictText
 
 INVITATION = "Your turn: press m to play this level, or k to begin the game."
 

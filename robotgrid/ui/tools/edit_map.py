@@ -7,7 +7,7 @@ from robotgrid.levels.tile_kinds import TileKind
 from robotgrid.render.scene import Scene
 from robotgrid.ui.key_bindings import PASS, Key
 from robotgrid.ui.tools.base import Tool
-from robotgrid.ui.widgets.bars import VerdictText
+from robotgrid.ui.widgets.screen_bars import VerdictText
 
 
 class EditMapTool(Tool):

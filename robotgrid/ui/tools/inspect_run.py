@@ -4,7 +4,7 @@ from robotgrid.levels.grid import DOWN, LEFT, UP
 from robotgrid.render.scene import Scene, View
 from robotgrid.ui.key_bindings import Key, arrows
 from robotgrid.ui.tools.base import Tool
-from robotgrid.ui.widgets.bars import VerdictText
+from robotgrid.ui.widgets.screen_bars import VerdictText
 
 EXPLANATIONS = {
     View.OPTIMAL: "Q*, the values that a perfect learner would end with.",

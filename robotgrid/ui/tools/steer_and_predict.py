@@ -3,7 +3,7 @@
 from robotgrid.render.scene import Scene
 from robotgrid.ui.key_bindings import DIGITS, PASS, Key, arrows, digits
 from robotgrid.ui.tools.base import Tool
-from robotgrid.ui.widgets.bars import VerdictText
+from robotgrid.ui.widgets.screen_bars import VerdictText
 
 
 class SteerAndPredictTool(Tool):

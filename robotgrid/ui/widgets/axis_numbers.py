@@ -1,7 +1,7 @@
 """Row and column numbers for a map, so that a cell such as 2,5 can be found on it."""
 
 from robotgrid.render.canvas import Window
-from robotgrid.ui.palette import Pen
+from robotgrid.ui.colour_palette import Pen
 from robotgrid.ui.widgets.panel import Line, padded, split_line, width_of
 
 ABOVE_MIDDLE = 0.45  # of a cell's height: of two middle lines, the upper gets the row's number

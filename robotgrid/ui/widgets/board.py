@@ -21,8 +21,6 @@ from robotgrid.render.scene import Scene
 from robotgrid.render.state_graph import MOST_STATES, draw_graph
 from robotgrid.ui.widgets.axis_numbers import row_number_width, with_axis_numbers
 from robotgrid.ui.widgets.glyph_board import NUMBERS_HEIGHTS, NUMBERS_WIDTHS, GlyphBoard
-from robotgrid.ui.widgets.half_blocks import canvas_as_lines
-from robotgrid.ui.widgets.machine_row import MachineRow, learners_machines
 from robotgrid.ui.widgets.panel import (
     Line,
     Panel,
@@ -30,7 +28,9 @@ from robotgrid.ui.widgets.panel import (
     clipped_in_middle,
     scroll_to_follow,
 )
-from robotgrid.ui.widgets.state_map import StateMap
+from robotgrid.ui.widgets.pixels_as_text import canvas_as_lines
+from robotgrid.ui.widgets.slot_machine_row import MachineRow, learners_machines
+from robotgrid.ui.widgets.state_tiles import StateTiles
 from robotgrid.ui.widgets.table_world_views import MOST_PRICES, price_chart, recent_moves
 
 FRAME_SECONDS = 1 / 30
@@ -84,7 +84,7 @@ class Board(Panel):
     def __init__(self) -> None:
         super().__init__()
         self._states: list[Point] = []  # where each state is, if a graph was last drawn
-        self._state_map = StateMap()
+        self._state_tiles = StateTiles()
         self._machines = MachineRow(estimate_label="Q", needs_plates=False)
 
     def show(self, scene: Scene | None, title: str = "") -> None:
@@ -137,7 +137,7 @@ class Board(Panel):
     def draw(self, width: int, height: int) -> list[Line]:
         """Use the first way of drawing that suits the world, and fits."""
         self._states = []
-        self._state_map.forget_tiles()
+        self._state_tiles.forget_tiles()
         if self.scene is None:
             return []
         scene = scene_on_map(self.scene) or self.scene
@@ -183,7 +183,7 @@ class Board(Panel):
         else:
             name = clipped_in_middle(scene.level.world.states[scene.focus], width // 2).rstrip()
             heading = self.heading("States", width, f"now in {name}")
-        lines = [heading, *self._state_map.lines(scene, self.colours, width, height - 1)]
+        lines = [heading, *self._state_tiles.lines(scene, self.colours, width, height - 1)]
 
         moves_heading = [[], self.heading("Latest moves", width)]
         room_for_moves = height - len(lines) - len(moves_heading)
@@ -353,7 +353,7 @@ class Board(Panel):
         y = event.y - 1  # the other ways of drawing always have a heading
         if self._states:
             return self._graph_state_at(x, y)
-        return self._state_map.state_at(x, y)
+        return self._state_tiles.state_at(x, y)
 
     def _cell_at(self, grid: Grid, x: int, y: int) -> int | None:
         window = self._window

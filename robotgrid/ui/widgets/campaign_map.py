@@ -9,15 +9,15 @@ from textual import events
 from textual.geometry import Offset, Region
 from textual.message import Message
 
-from robotgrid.render.campaign_map.in_one_colour import as_blocks, backdrop
+from robotgrid.render.campaign_map.as_characters import as_blocks, backdrop
 from robotgrid.render.campaign_map.landscape import LEAST_HEIGHT, Landscape
 from robotgrid.render.campaign_map.layout import LONGEST_NAME, Lane, MapLayout
 from robotgrid.render.canvas import Canvas
 from robotgrid.render.colours import DARK, nearest_of_256
 from robotgrid.render.sprites import ROBOT, sprite, stamp
-from robotgrid.ui.palette import Pen
-from robotgrid.ui.widgets.half_blocks import canvas_as_lines
+from robotgrid.ui.colour_palette import Pen
 from robotgrid.ui.widgets.panel import Line, Panel, clipped, split_line, width_of
+from robotgrid.ui.widgets.pixels_as_text import canvas_as_lines
 
 FRAME_SECONDS = 1 / 30
 FRAMES_PER_HOP = 7

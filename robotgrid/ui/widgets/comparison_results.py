@@ -15,7 +15,7 @@ from robotgrid.render.colours import GLOWS
 from robotgrid.render.plain_text import columns
 from robotgrid.results.compare_result import MARKS_LEGEND, CompareResult
 from robotgrid.setting_values import format_value
-from robotgrid.ui.palette import ink_on, palette, style
+from robotgrid.ui.colour_palette import ink_on, palette, style
 from robotgrid.ui.widgets.panel import Line, Panel, clipped, clipped_in_middle
 
 MARKERS = "●▲■◆×+"  # so that curves differ by more than their hue

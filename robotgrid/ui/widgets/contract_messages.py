@@ -9,8 +9,8 @@ from robotgrid.game.contracts.contract import clauses_used
 from robotgrid.game.contracts.misbehaviour import Misbehaviour
 from robotgrid.levels.events import EVENTS, TILE_EVENTS
 from robotgrid.mdp.episode import Move
-from robotgrid.render.event_acts import act_of, acted_event
-from robotgrid.render.try_playback import Phase, TryPlayback
+from robotgrid.render.contract_playback import Phase, TryPlayback
+from robotgrid.render.event_animations import act_of, acted_event
 from robotgrid.settings import Settings
 from robotgrid.ui.widgets.text_panel import Paragraph
 

@@ -9,10 +9,10 @@ from textual.message import Message
 
 from robotgrid.game.contracts.misbehaviour import MISBEHAVIOURS, Misbehaviour
 from robotgrid.render.colours import Theme
-from robotgrid.render.portraits import portrait, portrait_width
+from robotgrid.render.gallery_portraits import portrait, portrait_width
 from robotgrid.ui.widgets.glyph_board import portrait_in_glyphs
-from robotgrid.ui.widgets.half_blocks import canvas_as_lines
 from robotgrid.ui.widgets.panel import Line, Panel, blank_lines, clipped, padded, width_of
+from robotgrid.ui.widgets.pixels_as_text import canvas_as_lines
 
 KINDS = list(MISBEHAVIOURS.values())
 # The sprites' size in pixels, and the blank lines under each name. The first with which the whole

@@ -10,12 +10,12 @@ from robotgrid.levels.tile_kinds import TileKind
 from robotgrid.mdp.episode import Move
 from robotgrid.mdp.world import MoveKind
 from robotgrid.render.canvas import Window
-from robotgrid.render.event_acts import act_of
+from robotgrid.render.event_animations import act_of
 from robotgrid.render.plain_text import ROUTE_ARROWS
 from robotgrid.render.policy_arrows import ARROW_CHARACTERS, best_directions
 from robotgrid.render.scene import MOST_MARKS, Scene, ValueRows
 from robotgrid.render.tile_looks import Emphasis, MapTiles, worn_glyph
-from robotgrid.ui.palette import Palette, Pen, ink_on, style
+from robotgrid.ui.colour_palette import Palette, Pen, ink_on, style
 from robotgrid.ui.widgets.panel import Line
 
 TIE = "+"  # of three or four actions

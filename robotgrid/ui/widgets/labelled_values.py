@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from robotgrid.ui.palette import Palette
+from robotgrid.ui.colour_palette import Palette
 from robotgrid.ui.widgets.panel import Line, Panel, left_and_right
 
 WIDEST_ROW = 44  # any wider, and the eye cannot follow a label to its figure

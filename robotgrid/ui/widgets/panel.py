@@ -17,7 +17,7 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
-from robotgrid.ui.palette import Palette, Pen, palette
+from robotgrid.ui.colour_palette import Palette, Pen, palette
 
 Line = list[Segment]
 

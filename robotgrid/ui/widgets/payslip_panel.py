@@ -4,7 +4,7 @@ from fractions import Fraction
 
 from robotgrid.game.contracts.robot_payslip import PayRow, Payslip, amount, money
 from robotgrid.levels.events import EVENTS
-from robotgrid.ui.palette import Pen
+from robotgrid.ui.colour_palette import Pen
 from robotgrid.ui.widgets.panel import Line, Panel, Pressed, blank_lines, clipped, wrapped
 
 # The widths of a row's parts:

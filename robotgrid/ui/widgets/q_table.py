@@ -9,7 +9,7 @@ from textual import events
 
 from robotgrid.render.plain_text import ARROWS
 from robotgrid.render.scene import Scene, ValueRows, ValueTable, View
-from robotgrid.ui.palette import ink_on, style
+from robotgrid.ui.colour_palette import ink_on, style
 from robotgrid.ui.widgets.board import Picked
 from robotgrid.ui.widgets.glyph_board import WRONG
 from robotgrid.ui.widgets.panel import Line, Panel, clipped, clipped_in_middle, scroll_to_follow

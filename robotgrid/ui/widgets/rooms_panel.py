@@ -15,8 +15,6 @@ from robotgrid.render.pixel_board import draw_board
 from robotgrid.render.room_scenes import RoomView
 from robotgrid.ui.widgets.board import SMALLEST_SPRITE, TALLEST_GLYPH_CELL, WIDEST_GLYPH_CELL
 from robotgrid.ui.widgets.glyph_board import GlyphBoard
-from robotgrid.ui.widgets.half_blocks import canvas_as_lines
-from robotgrid.ui.widgets.line_blocks import side_by_side
 from robotgrid.ui.widgets.panel import (
     Line,
     Panel,
@@ -25,6 +23,8 @@ from robotgrid.ui.widgets.panel import (
     scroll_to_follow,
     width_of,
 )
+from robotgrid.ui.widgets.pixels_as_text import canvas_as_lines
+from robotgrid.ui.widgets.side_by_side import side_by_side
 
 GAP = 3  # columns between rooms
 FULL_DETAIL = 8  # pixels; in a smaller cell, sprites lose detail

@@ -14,10 +14,10 @@ from robotgrid.levels.level import Level
 from robotgrid.levels.tile_kinds import TileKind
 from robotgrid.mdp.world import World
 from robotgrid.render.scene import Scene
-from robotgrid.ui.widgets.half_blocks import icon
 from robotgrid.ui.widgets.labelled_values import Figures, figure_lines
 from robotgrid.ui.widgets.panel import Line, Panel, Pressed, wrapped
-from robotgrid.ui.widgets.update_panel import choice_in_words, result_in_words
+from robotgrid.ui.widgets.pixels_as_text import icon
+from robotgrid.ui.widgets.q_update_panel import choice_in_words, result_in_words
 
 if TYPE_CHECKING:
     from robotgrid.game.play_medals import Award, PlayPar

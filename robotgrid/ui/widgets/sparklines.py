@@ -13,7 +13,7 @@ from robotgrid.mdp.world import Floats
 from robotgrid.render.plain_text import bars
 from robotgrid.training.episode_history import ENDING, EPSILON, LENGTH, RETURN
 from robotgrid.training.run import Run
-from robotgrid.ui.palette import Palette, Pen
+from robotgrid.ui.colour_palette import Palette, Pen
 from robotgrid.ui.widgets.panel import Line, Panel, blank_lines, left_and_right, padded
 
 if TYPE_CHECKING:

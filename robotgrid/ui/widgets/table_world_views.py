@@ -6,7 +6,7 @@ from rich.segment import Segment
 from robotgrid.formatting import fitted, signed
 from robotgrid.mdp.episode import Move
 from robotgrid.render.scene import Scene
-from robotgrid.ui.palette import Palette
+from robotgrid.ui.colour_palette import Palette
 from robotgrid.ui.widgets.panel import Line, blank_lines, clipped, clipped_in_middle
 
 TRADE_MARKS = {"buy": "▲", "sell": "▼"}

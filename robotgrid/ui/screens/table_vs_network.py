@@ -45,10 +45,10 @@ def enter(
 ) -> PlaybackScreen:
     if contest is None:
         contest = TableVsNetwork(max(FEATURE_COUNTS), app_context.seed)
-    return DeepScreen(app_context, contest, steps, paused)
+    return TableVsNetworkScreen(app_context, contest, steps, paused)
 
 
-class DeepScreen(PlaybackScreen):
+class TableVsNetworkScreen(PlaybackScreen):
     HELP_INTRODUCTION = (
         "Two traders are learning to buy low and sell high. They also see features that are only "
         "noise. The table needs a row for each mix of those, so it hardly ever meets the same row "

@@ -10,8 +10,8 @@ from robotgrid.game.jobs.job import PIECES, ROBOT_NAMES, Job, Placement
 from robotgrid.game.jobs.placement_result import RobotResult
 from robotgrid.game.obedience import FARMED, QUIT, SKIPPED, TRAMPLED
 from robotgrid.levels.tile_kinds import TileKind
-from robotgrid.ui.widgets.half_blocks import icon
 from robotgrid.ui.widgets.panel import Line, Panel, Pressed, padded, wrapped
+from robotgrid.ui.widgets.pixels_as_text import icon
 
 CRAMPED_HEIGHT = 24  # a panel no taller than this has no blank line under the order
 # A piece in the tray is two lines of text, beside an icon if there is room, or else a glyph.

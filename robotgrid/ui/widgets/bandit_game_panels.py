@@ -10,9 +10,9 @@ from robotgrid.game.bandit_game import BanditGame
 from robotgrid.render.canvas import Canvas
 from robotgrid.render.colours import rgb
 from robotgrid.render.sprites import ROBOT, sprite, stamp
-from robotgrid.ui.widgets.half_blocks import canvas_as_lines
-from robotgrid.ui.widgets.machine_row import Machine, MachineRow, amount, usual_range
 from robotgrid.ui.widgets.panel import Line, Panel, Pressed, left_and_right, padded
+from robotgrid.ui.widgets.pixels_as_text import canvas_as_lines
+from robotgrid.ui.widgets.slot_machine_row import Machine, MachineRow, amount, usual_range
 
 ARM_KEYS = "1234567890"
 FACE_PIXELS = 8

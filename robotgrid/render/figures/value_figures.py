@@ -3,11 +3,11 @@
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from robotgrid.render.figures.charts import RunCurve, draw_run
+from robotgrid.render.figures.line_charts import RunCurve, draw_run
 from robotgrid.render.figures.maps import CellMap, cell_map, draw_map
 from robotgrid.render.figures.slide import slide
-from robotgrid.render.figures.tables import draw_table_world
-from robotgrid.render.world_values import WorldValues
+from robotgrid.render.figures.table_worlds import draw_table_world
+from robotgrid.render.values_to_plot import WorldValues
 
 
 def values_figure(shown: WorldValues, what: str, how: str) -> Figure:

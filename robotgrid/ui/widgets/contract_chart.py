@@ -17,10 +17,10 @@ from robotgrid.game.contracts.contract import DIAL, Prices, clauses_used
 from robotgrid.game.contracts.misbehaviour import MISBEHAVIOURS, RULE_BREAKER, Misbehaviour
 from robotgrid.game.contracts.price_survey import PriceSurvey
 from robotgrid.levels.events import EVENTS
-from robotgrid.ui.palette import Pen, ink_on
-from robotgrid.ui.widgets.line_blocks import side_by_side
+from robotgrid.ui.colour_palette import Pen, ink_on
+from robotgrid.ui.widgets.contract_terms_panel import PricesClicked
 from robotgrid.ui.widgets.panel import Line, Panel, blank_lines, wrapped
-from robotgrid.ui.widgets.terms_panel import PricesClicked
+from robotgrid.ui.widgets.side_by_side import side_by_side
 
 HOW_TO_USE = "Click a cell to try it."
 WIN_AT_PAR = "★"
@@ -57,7 +57,7 @@ def _winning_range(survey: PriceSurvey, clause: str) -> str:
     return f"Wins have it from {signed(min(prices))} to {signed(max(prices))}."
 
 
-class ContractMap(Panel):
+class ContractChart(Panel):
     """Posts `PricesClicked` for a click on a cell."""
 
     survey: PriceSurvey | None = None

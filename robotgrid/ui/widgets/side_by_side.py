@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from robotgrid.ui.palette import Pen
+from robotgrid.ui.colour_palette import Pen
 from robotgrid.ui.widgets.panel import Line, blank_lines, padded
 
 

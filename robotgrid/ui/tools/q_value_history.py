@@ -17,8 +17,8 @@ from robotgrid.ui.key_bindings import Key
 from robotgrid.ui.run_session import RunSession
 from robotgrid.ui.tools.base import Tool, ToolContext
 from robotgrid.ui.widgets.panel import Line, Panel, padded, width_of
+from robotgrid.ui.widgets.q_update_panel import update_in_one_line
 from robotgrid.ui.widgets.sparklines import SparklineSeries, sparkline
-from robotgrid.ui.widgets.update_panel import update_in_one_line
 
 WHY = "why"  # this tool's name for what it shows in place of the curves
 MOST_UPDATES = 8

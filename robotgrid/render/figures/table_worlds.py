@@ -14,7 +14,6 @@ from matplotlib.ticker import MaxNLocator
 from robotgrid.levels.level import Level
 from robotgrid.mdp.world import Floats, Ints
 from robotgrid.render.figures.axis_names import LONGEST_NAME, name_columns, name_rows, short_labels
-from robotgrid.render.figures.charts import LINE_COLOURS, Series, count_along_x, draw_chart
 from robotgrid.render.figures.heat_maps import (
     UNKNOWN,
     draw_heat_map,
@@ -22,6 +21,7 @@ from robotgrid.render.figures.heat_maps import (
     size_to_fit,
     written_alike,
 )
+from robotgrid.render.figures.line_charts import LINE_COLOURS, Series, count_along_x, draw_chart
 from robotgrid.render.figures.slide import (
     INK,
     add_key,
@@ -30,7 +30,7 @@ from robotgrid.render.figures.slide import (
 )
 from robotgrid.render.figures.state_grid import StateGrid, state_grid
 from robotgrid.render.state_layout import NO_STATE
-from robotgrid.render.world_values import WorldValues
+from robotgrid.render.values_to_plot import WorldValues
 
 MOST_Q_ROWS = 16
 MOST_BARS = 200

@@ -9,7 +9,7 @@ from rich.segment import Segment
 from textual import events
 from textual.geometry import Offset
 
-from robotgrid.ui.palette import Pen
+from robotgrid.ui.colour_palette import Pen
 from robotgrid.ui.widgets.panel import (
     Line,
     Panel,

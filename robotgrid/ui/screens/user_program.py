@@ -22,15 +22,15 @@ from robotgrid.training.episode_history import EPSILON, LENGTH, RETURN, SCREEN_P
 from robotgrid.ui.app_context import AppContext
 from robotgrid.ui.dialogs.mark_report import MarkReport, finding_paragraphs, status_in_words
 from robotgrid.ui.key_bindings import Key, arrows
-from robotgrid.ui.pace import LONGEST_BACKLOG
 from robotgrid.ui.playback import Playback
+from robotgrid.ui.playback_speed import LONGEST_BACKLOG
 from robotgrid.ui.program_session import ProgramSession
 from robotgrid.ui.run_session import RunSession
 from robotgrid.ui.screens.playback_base import PlaybackScreen
-from robotgrid.ui.widgets.bars import WIDE_BAR, CommentaryBar, VerdictText
 from robotgrid.ui.widgets.board import Board, Picked
-from robotgrid.ui.widgets.program_update import CodePanel, ProgramUpdatePanel
+from robotgrid.ui.widgets.program_step_panels import CodePanel, ProgramUpdatePanel
 from robotgrid.ui.widgets.q_table import QTable
+from robotgrid.ui.widgets.screen_bars import WIDE_BAR, CommentaryBar, VerdictText
 from robotgrid.ui.widgets.sparklines import CurvesPanel, SparklineSeries
 from robotgrid.ui.widgets.text_panel import Note, Paragraph
 

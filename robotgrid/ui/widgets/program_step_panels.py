@@ -6,7 +6,7 @@ from robotgrid.formatting import printable, short_number, signed
 from robotgrid.mdp.world import World
 from robotgrid.students.live.messages import EntryChange, Frame, Quote, ShownStep, TextbookUpdate
 from robotgrid.ui.widgets.panel import Line, Panel, clipped, padded, width_of, wrapped
-from robotgrid.ui.widgets.update_panel import FEWEST_DIGITS, LABEL_WIDTH, MOST_DIGITS
+from robotgrid.ui.widgets.q_update_panel import FEWEST_DIGITS, LABEL_WIDTH, MOST_DIGITS
 
 BEFORE_ANY_STEP = "Each step's update will appear here, beside the textbook's."
 AFTER_THE_END = "There are no more. Press r to run it again, and n to see each one."

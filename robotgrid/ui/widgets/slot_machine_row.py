@@ -13,7 +13,7 @@ from robotgrid.evaluation.bandit_judge import best_arms, mean_per_arm
 from robotgrid.formatting import abbreviated, fitted
 from robotgrid.levels.level import Level
 from robotgrid.render.scene import Scene
-from robotgrid.ui.palette import Palette, Pen
+from robotgrid.ui.colour_palette import Palette, Pen
 from robotgrid.ui.widgets.panel import Line, clipped_in_middle, padded, scroll_to_follow
 
 AXIS_WIDTH = 7

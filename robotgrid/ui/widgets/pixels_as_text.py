@@ -21,7 +21,7 @@ from robotgrid.mdp.world import Ints
 from robotgrid.render.canvas import Canvas
 from robotgrid.render.colours import Theme, nearest_of_256, rgb
 from robotgrid.render.sprites import sprite, stamp
-from robotgrid.ui.palette import ink_on, style
+from robotgrid.ui.colour_palette import ink_on, style
 from robotgrid.ui.widgets.panel import Line, split_line
 
 UPPER_SHIFT = 24  # where the upper colour lies in a code

@@ -15,8 +15,7 @@ from robotgrid.game.contracts.contract import DIAL, Contract, Prices
 from robotgrid.game.contracts.loophole_puzzle import Loophole
 from robotgrid.levels.events import EVENTS
 from robotgrid.levels.tile_kinds import TileKind
-from robotgrid.ui.palette import Pen
-from robotgrid.ui.widgets.half_blocks import ICON_SIZE, icon
+from robotgrid.ui.colour_palette import Pen
 from robotgrid.ui.widgets.panel import (
     Line,
     Panel,
@@ -27,6 +26,7 @@ from robotgrid.ui.widgets.panel import (
     width_of,
     wrapped,
 )
+from robotgrid.ui.widgets.pixels_as_text import ICON_SIZE, icon
 
 LABEL_WIDTH = 11  # of "The order" and the like, down the left
 NOTCH_WIDTH = 5

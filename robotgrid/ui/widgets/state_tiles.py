@@ -15,7 +15,7 @@ from rich.style import Style
 from robotgrid.mdp.world import Ints, World
 from robotgrid.render.scene import Scene, ValueRows
 from robotgrid.render.state_layout import goal_states, lay_out_states
-from robotgrid.ui.palette import Palette, ink_on, style
+from robotgrid.ui.colour_palette import Palette, ink_on, style
 from robotgrid.ui.widgets.panel import Line, clipped_in_middle, scroll_to_follow
 
 NARROWEST_TILE = 2
@@ -80,7 +80,7 @@ class TileLayout:
         return " " * self.table_left + "".join(titles)
 
 
-class StateMap:
+class StateTiles:
     """Draws the tiles, and remembers how far they are scrolled and where each one went."""
 
     def __init__(self) -> None:
