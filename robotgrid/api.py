@@ -20,6 +20,7 @@ from robotgrid.run_setup import (
     extend_run,
     load,
     refuse_episodes_with_steps,
+    refuse_learners_settings,
     refuse_unused_on_every_side,
     start_run,
     usual_rivals,
@@ -130,11 +131,12 @@ def solve(
     if is_named:
         settings["policy"] = policy
     loaded = estimated(load(level, **settings))
-    chances = None if is_named or policy is None else read_policy(policy, loaded)
+    refuse_learners_settings(settings)
+    given = None if is_named or policy is None else read_policy(policy, loaded)
 
     if method is None:
-        if chances is not None or loaded.settings.policy == "random":
-            return PolicyValues(loaded, chances)
+        if given or loaded.settings.policy == "random":
+            return PolicyValues(loaded, given)
         if is_whole_puzzle(loaded):
             return ContractAnswers(loaded) if loaded.settings.clauses else LoopholeAnswers(loaded)
         return SolveResult(loaded)
@@ -143,8 +145,9 @@ def solve(
         raise InputError(f"{method} takes no policy. To value one, use {POLICY_EVALUATION}")
     if method == POLICY_EVALUATION and is_best:
         raise InputError(f"{method} needs a policy to value: random, or your own")
+    chances = given.chances if given else None
     run = PlanningRun(loaded.world, loaded.settings.gamma, method, options, chances)
-    return PlanningResult(loaded, run, progress)
+    return PlanningResult(loaded, run, progress, given)
 
 
 def judge(q: Any, level: LevelLike = DEFAULT_LEVEL, **settings: Any) -> "Verdict":
@@ -260,6 +263,8 @@ def _compare_by_updates(
         refuse_unused_on_every_side(settings, learners[0].settings, levels)
     elif steps is not None:
         raise InputError("a planner takes no steps. Use max-sweeps, or add a learner to the list")
+    else:
+        refuse_learners_settings(settings)
     comparison.run(progress)
     return UpdatesResult(comparison)
 

@@ -45,6 +45,14 @@ DEFAULT_LEVEL = "way-home"
 ONE_ROW_SYMBOLS = re.compile(r"[SG.#MLCHF_ ]+")
 LONGEST_FILE_NAME = 200  # that is looked for, as the system raises an error for a much longer one
 
+SETTINGS_FOR_SOLVING = ("gamma", "policy", "max-steps")  # of the learning group
+INSTEAD_FOR_SOLVING = {
+    "theta": "For the θ at which sweeps stop, use --tolerance",
+    "epsilon": "For the change at which sweeps stop, use --tolerance",
+    "episodes": "To limit the sweeps, use --max-sweeps",
+    "algorithm": "To choose a planner, use --method",
+}
+
 
 # Levels
 
@@ -298,6 +306,15 @@ def racing_levels(
 def refuse_episodes_with_steps(steps: int | None, settings: Mapping[str, Any]) -> None:
     if steps is not None and "episodes" in settings:
         raise InputError("give episodes or steps, not both")
+
+
+def refuse_learners_settings(names: Iterable[str]) -> None:
+    """Refuse a setting that only a learner reads, where values are worked out from the rules."""
+    for name in map(dashed_name, names):
+        spec = SETTING_SPECS.get(name)
+        if spec and spec.group == "learning" and name not in SETTINGS_FOR_SOLVING:
+            advice = INSTEAD_FOR_SOLVING.get(name, "Leave it out, or use train")
+            raise InputError(f"{name} is for a robot that learns, and does nothing here. {advice}")
 
 
 def refuse_unused(names: Iterable[str], levels: Sequence[Level]) -> None:

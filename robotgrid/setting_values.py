@@ -73,6 +73,7 @@ class SettingSpec:
     high: float = LARGEST_REWARD
     choices: Collection[str] = field(default=(), compare=False)
     name: str = ""
+    advice: Mapping[str, str] = field(default_factory=dict, compare=False)  # by wrong choice
 
     @property
     def attribute(self) -> str:
@@ -113,6 +114,8 @@ class SettingSpec:
 
     def _read_choice(self, text: str) -> str:
         if dashed_name(text) not in self.choices:
+            if dashed_name(text) in self.advice:
+                raise InputError(self.advice[dashed_name(text)])
             raise InputError(f"{quoted(text)} is unknown. Use one of {', '.join(self.choices)}")
         return dashed_name(text)
 

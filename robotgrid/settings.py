@@ -20,6 +20,7 @@ from robotgrid.formatting import quoted
 from robotgrid.learning.algorithm import Algorithm
 from robotgrid.learning.algorithms import ALGORITHMS
 from robotgrid.learning.exploring import EXPLORATIONS
+from robotgrid.learning.planning import METHODS
 from robotgrid.setting_values import LARGEST_REWARD, SettingSpec, dashed_name, format_value
 
 T = TypeVar("T")
@@ -38,6 +39,17 @@ PLOT_AXES = "episodes", "steps", "setting"
 # What `policy: random` implies: every action is chosen at random, for ever. Finding the values
 # of a given policy is the prediction problem of Sutton and Barto, sections 4.1 and 6.1.
 PREDICTING = {"epsilon": 1.0, "epsilon-decay": 1.0, "exploration": "epsilon-greedy"}
+PLANNER_ADVICE = {name: f"{name} is a planner. Use solve --method {name}" for name in METHODS}
+# What the book, or other programs, call some settings. These are only suggested, and not accepted.
+OTHER_NAMES = {
+    "c": "confidence",
+    "tau": "temperature",
+    "lambda": "trace-decay",
+    "q1": "initial-q",
+    "eps": "epsilon",
+    "lr": "alpha",
+    "discount": "gamma",
+}
 
 
 def setting_field(
@@ -47,9 +59,10 @@ def setting_field(
     low: float = -LARGEST_REWARD,
     high: float = LARGEST_REWARD,
     choices: Collection[str] = (),
+    advice: Mapping[str, str] | None = None,
 ) -> T:
     """A field of Settings that carries its SettingSpec. `low` and `high` bound a number."""
-    spec = SettingSpec(default, help, group, low, high, choices)
+    spec = SettingSpec(default, help, group, low, high, choices, advice=advice or {})
     return field(default=default, metadata={"spec": spec})
 
 
@@ -104,6 +117,9 @@ class Settings:
     action_label: str = setting_field(
         "action", "what a figure calls an action, such as stake", "table"
     )
+    heads: float = setting_field(
+        0.0, "the chance of heads, where a table's probabilities say heads or tails", "table", 0, 1
+    )
     reward_spread: float = setting_field(
         0.0, "each seed shifts each entry's reward, with this standard deviation", "table", 0
     )
@@ -115,7 +131,9 @@ class Settings:
         0.0, "standard deviation of Gaussian noise on every reward", "noise", 0
     )
 
-    algorithm: str = setting_field("q-learning", "the update rule", "learning", choices=ALGORITHMS)
+    algorithm: str = setting_field(
+        "q-learning", "the update rule", "learning", choices=ALGORITHMS, advice=PLANNER_ADVICE
+    )
     exploration: str = setting_field(
         "epsilon-greedy", "how it chooses", "learning", choices=EXPLORATIONS
     )
@@ -324,7 +342,10 @@ def find_setting(name: str) -> SettingSpec:
     """The spec of a setting whose name is in any spelling, such as `Step_Reward`."""
     dashed = dashed_name(name)
     if dashed not in SETTING_SPECS:
-        hint = did_you_mean(dashed, SETTING_SPECS) or " robotgrid train --help lists the keys"
+        hint = did_you_mean(OTHER_NAMES.get(dashed, dashed), SETTING_SPECS)
+        if dashed.startswith("tol"):
+            hint = ' A planner has a "tolerance", which takes one value, as in --tolerance 1e-4'
+        hint = hint or " robotgrid train --help lists the keys"
         raise InputError(f"unknown key {quoted(name)}.{hint}")
     return SETTING_SPECS[dashed]
 

@@ -11,7 +11,7 @@ from robotgrid.errors import InputError, did_you_mean
 from robotgrid.formatting import quoted
 from robotgrid.levels.catalogue import every_shipped
 from robotgrid.setting_values import YES_NO
-from robotgrid.settings import SETTING_SPECS
+from robotgrid.settings import OTHER_NAMES, SETTING_SPECS
 
 DEFAULT_COMMAND = "watch"
 YES_NO_FLAGS = {
@@ -27,7 +27,10 @@ class Parser(argparse.ArgumentParser):
         unknown_flag = re.match(r"unrecognized arguments: (--[\w-]+)", message)
         if unknown_flag:
             flags = [flag for action in self._actions for flag in action.option_strings]
-            hint = did_you_mean(unknown_flag[1], flags)
+            typed = unknown_flag[1].removeprefix("--")
+            meant = f"--{OTHER_NAMES.get(typed, typed)}"
+            longer = [flag for flag in flags if flag.startswith(meant)]
+            hint = did_you_mean(longer[0] if len(longer) == 1 else meant, flags)
         if not hint:
             hint = f" See {self.prog} --help"
         raise InputError(f"{message}.{hint}")

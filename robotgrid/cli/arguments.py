@@ -194,7 +194,10 @@ def _solve_arguments(parser: ArgumentParser) -> None:
     help = f"{METHOD.help}: {', '.join(METHOD.choices)}"
     parser.add_argument("--method", metavar="NAME", help=help)
     _add_sweeping(parser)
-    parser.epilog = "--policy also takes a file, with an action or chances for each state."
+    parser.epilog = (
+        "Of the learning flags, solve takes only --gamma, --max-steps and --policy.\n"
+        "--policy also takes a file, with an action or chances for each state."
+    )
 
 
 def _compare_arguments(parser: ArgumentParser) -> None:

@@ -23,7 +23,13 @@ from robotgrid.cli.output_files import Exports, check_can_save, check_distinct, 
 from robotgrid.errors import InputError
 from robotgrid.formatting import digest, printable, with_count
 from robotgrid.render.plottable import Plottable, check_picture
-from robotgrid.run_setup import DEFAULT_LEVEL, extend_run, refuse_episodes_with_steps, start_run
+from robotgrid.run_setup import (
+    DEFAULT_LEVEL,
+    extend_run,
+    refuse_episodes_with_steps,
+    refuse_learners_settings,
+    start_run,
+)
 from robotgrid.setting_values import dashed_name, format_value
 from robotgrid.settings import read_vary
 from robotgrid.training.run import Run
@@ -84,6 +90,7 @@ def solve(args: Namespace) -> int:
     from robotgrid.results.contract_solve_result import is_whole_puzzle
 
     level = api.load(args.level or DEFAULT_LEVEL, **args.settings)
+    refuse_learners_settings(args.settings)
     planning = _planning_options(args) | {"method": args.method}
     policy = args.policy_file or args.settings.get("policy")
     wants_values = args.policy_file or any(value is not None for value in planning.values())

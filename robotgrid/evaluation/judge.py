@@ -191,6 +191,9 @@ class Judge:
         """A sentence or two on how well the best policy does."""
         route = self.best_route
         best = self.best
+        if self.world.is_bandit and self.solution and best.expected_score is not None:
+            arm = self.world.actions[self.solution.policy[self.world.starts[0]]]
+            return f"Best arm: {arm}, which pays {short_number(best.expected_score)} on average."
         if route and route.ends:
             length = with_count(route.length, "move")
             ending = "" if route.arrives else ", and ends badly"

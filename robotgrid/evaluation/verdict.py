@@ -166,6 +166,8 @@ class Verdict(PolicyStanding):
             return f"runs out of steps: it needs {route.length:,}, and has {len(route.moves):,}"
         if route.route_ending is RouteEnding.MINE:
             return f"ends badly at {self.world.states[route.moves[-1].next_state]}"
+        if self.world.is_bandit and not self.problem:
+            return "prefers an arm that is not the best"
         return "reaches the goal" if self.problem else "arrives, but not optimal"
 
     @property
@@ -186,6 +188,8 @@ class Verdict(PolicyStanding):
         route = self.route
         if route is None:
             return [self._arrivals, self._scores]
+        if self.world.is_bandit:
+            return [self._scores]
         best_score = ""
         if self.best_route and self.best_route.ends:
             best_score = short_number(self.best_route.score)

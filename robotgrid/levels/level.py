@@ -237,7 +237,7 @@ class Level:
         header = []
         for name, spec in SETTING_SPECS.items():
             is_empty = self.settings[name] in ("", ())
-            if name in LUCK_SETTINGS:
+            if name in (*LUCK_SETTINGS, "heads"):
                 is_empty = self.settings[name] == spec.default
             if spec.group in groups and name != "like" and not is_empty:
                 header.append(self._header_line(name))

@@ -30,6 +30,7 @@ NAMES_WITH_NO_CHOICES = {
 }
 STEP_SIZE_NAMES = {0.0: "Constant step size", 1.0: "Sample averages"}  # by alpha-decay
 EXPLORATION_NAMES = {"epsilon-greedy": "ε-greedy", "ucb": "UCB"}
+CHANCE_SETTINGS = ("heads", "reward-noise")  # of the world, and not to be seen in its picture
 LETTERS = {
     "alpha": "α",
     "gamma": "γ",
@@ -73,11 +74,21 @@ def setting_phrase(name: str, value: object) -> str:
         return f"{LETTERS[name]} = {written}"
     if name == "planning":
         return f"{written} planning step{'' if value == 1 else 's'}"
+    if name == "heads":
+        return f"chance of heads {written}"
+    if name == "reward-noise":
+        return f"reward noise {written}"
     if name == "exploration":
         return EXPLORATION_NAMES.get(written, written)
     if name == "alpha-decay" and value:
         return "α = 1/visits" if value == 1 else f"α = 1/visits^{written}"
     return f"{name} {written}"
+
+
+def chance_phrases(level: Level) -> list[str]:
+    """Such as "reward noise 2", for a title."""
+    settings = level.settings
+    return [setting_phrase(name, settings[name]) for name in CHANCE_SETTINGS if settings[name]]
 
 
 def algorithm_names(levels: Sequence[Level]) -> list[str]:
@@ -127,16 +138,20 @@ def _chief_settings(level: Level) -> dict[str, str]:
     if not level.world.is_bandit:
         names.append("gamma")
     names += [name for name in LETTERS if name not in FIELDS and settings.in_use(name)]
-    names += [name for name in ("planning", "initial-q") if settings[name]]
+    names += [name for name in ("planning", "initial-q", *CHANCE_SETTINGS) if settings[name]]
     phrases = {name: setting_phrase(name, settings[name]) for name in names}
     if "epsilon" in phrases:
         phrases["epsilon"] = _epsilon_phrase(settings)
     return phrases
 
 
+def epsilon_decays(settings: Settings) -> bool:
+    return settings.epsilon_decay < 1 and settings.epsilon > settings.epsilon_min
+
+
 def _epsilon_phrase(settings: Settings) -> str:
     if settings.policy == "random":
         return "random policy"
-    if settings.epsilon_decay < 1 and settings.epsilon > settings.epsilon_min:
+    if epsilon_decays(settings):
         return f"ε from {format_value(settings.epsilon)}"
     return setting_phrase("epsilon", settings.epsilon)

@@ -21,7 +21,7 @@ from robotgrid.formatting import join_words, short_number, times_in_100, with_co
 from robotgrid.levels.map_changes import missed_change
 from robotgrid.mdp.world import Floats
 from robotgrid.render.plain_text import bars, columns
-from robotgrid.render.textbook_names import setting_name
+from robotgrid.render.textbook_names import epsilon_decays, setting_name
 from robotgrid.results.compare_figure_text import CompareFigureText
 from robotgrid.results.result_base import Report, Result, Section, WrappedText
 from robotgrid.setting_values import format_value
@@ -141,10 +141,27 @@ class CompareResult(Result):
         for variant in self.variants:
             if variant.side_effects:
                 sentences.append(f"{variant.label} ran with {variant.side_effects}.")
+        sentences += self._decay_note()
         missed = missed_change(self.level, min(variant.fewest_steps for variant in self.variants))
         if missed:
             sentences.append(f"Some runs {missed}: train for more steps.")
         return " ".join(sentences)
+
+    def _decay_note(self) -> list[str]:
+        """A label such as "epsilon 0.1" would otherwise be taken for the book's constant ε."""
+        varied = ":".join(self.comparison.vary).split(":")
+        if "epsilon" not in varied or "epsilon-decay" in varied:
+            return []
+        for variant in self.variants:
+            settings = variant.level.settings
+            if settings.in_use("epsilon") and epsilon_decays(settings):
+                return [
+                    f"Each epsilon is only where ε starts: it is multiplied by "
+                    f"{format_value(settings.epsilon_decay)} after each episode, down to "
+                    f"{format_value(settings.epsilon_min)}. "
+                    "To keep it constant, set epsilon-decay 1."
+                ]
+        return []
 
     def _leaders(self, measure: str) -> tuple[str, ...]:
         """The labels of the best variant, and of any that cannot be told from it."""

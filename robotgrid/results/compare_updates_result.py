@@ -11,6 +11,7 @@ from robotgrid.formatting import short_number, with_count
 from robotgrid.render.plain_text import columns
 from robotgrid.render.textbook_names import setting_phrase, shared_settings, variant_names
 from robotgrid.results.result_base import Report, Result, Section, WrappedText
+from robotgrid.results.shared_parts import world_title_parts
 from robotgrid.storage.csv_export import as_csv
 
 if TYPE_CHECKING:
@@ -67,6 +68,7 @@ class UpdatesResult(Result):
             updates = np.array(side.updates, float)
             series.append(Series(name, updates, side.errors.mean, band, bounds=(0, np.inf)))
         how = f"dynamic programming · {setting_phrase('gamma', self.level.settings.gamma)}"
+        how = " · ".join([how, *world_title_parts(self.level)])
         if learners:
             settings = shared_settings([side.level for side in learners])
             how = f"learners: {settings} · mean of {with_count(self._seeds, 'seed')}"
@@ -118,6 +120,8 @@ class UpdatesResult(Result):
         for side in self.variants:
             if side.planner and side.planner.problem:
                 notes.append(f"{side.label}: {side.planner.problem}")
+            elif side.planner and side.planner.slow_start:
+                notes.append(f"{side.label}: {side.planner.slow_start}")
         return [WrappedText(note, breaks_at_hyphens=False) for note in notes]
 
 

@@ -18,14 +18,19 @@ from robotgrid.levels.level import Level
 from robotgrid.mdp.world import Flags, Floats, Ints
 from robotgrid.render.plain_text import bars, draw_policy, draw_values
 from robotgrid.render.textbook_names import setting_phrase
+from robotgrid.render.values_to_plot import WorldValues
 from robotgrid.results.result_base import Report, Result, Section, WrappedText
 from robotgrid.results.shared_parts import (
+    by_name_or_number,
     by_state_name,
+    policy_as_read_section,
     reward_draw_advice,
-    reward_draw_title,
+    start_value_label,
     values_section,
+    world_title_parts,
 )
 from robotgrid.solving.planning_run import PlanningRun
+from robotgrid.solving.policy_reader import ReadPolicy
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -48,10 +53,17 @@ class PlanningResult(Result):
         problem: why it did not converge, or "".
     """
 
-    def __init__(self, level: Level, run: PlanningRun, report: Callable[[float], bool | None]):
+    def __init__(
+        self,
+        level: Level,
+        run: PlanningRun,
+        report: Callable[[float], bool | None],
+        given: ReadPolicy | None = None,
+    ):
         """Makes the run's sweeps. `report` often hears the share done, and may return False."""
         self.level = level
         self._run = run
+        self._given = given
         self._early_values: dict[int, Floats] = {}
         run.finish(report, self._keep_if_drawn)
 
@@ -73,9 +85,7 @@ class PlanningResult(Result):
 
     @property
     def sweeps_by_round(self) -> list[int]:
-        if not self.rounds:
-            return []
-        return list(np.diff([*self._run.round_starts, self.sweeps]).tolist())
+        return self._run.sweeps_by_round
 
     # The policy that is greedy for the values
 
@@ -96,7 +106,8 @@ class PlanningResult(Result):
         """For each state that has actions: every greedy one."""
         world = self.level.world
         rows = zip(world.states, self._greedy[self._shown_states].tolist(), strict=False)
-        return {name: list(compress(world.actions, row)) for name, row in rows if any(row)}
+        best = {name: list(compress(world.actions, row)) for name, row in rows if any(row)}
+        return by_name_or_number(self.level, best)
 
     @cached_property
     def _route(self) -> Route | None:
@@ -203,18 +214,24 @@ class PlanningResult(Result):
             "route": self.route,
             "values": by_state_name(self.level, self.values),
             "policy": {name: actions[0] for name, actions in self.best_actions.items()},
-            "best_actions": self.best_actions,
+            "best_actions": dict(self.best_actions),
         }
 
     def plot(self) -> "Figure":
+        """How the sweeps converged, or if max-sweeps cut them short on a map, the map by then."""
         from robotgrid.render.figures import planning as figures
+        from robotgrid.render.figures.value_figures import values_figure
 
         run = self._run
         work = figures.Convergence(self.residuals, run.round_starts, run.options.tolerance)
         ending = "" if self.converged else ", not converged"
         gamma = setting_phrase("gamma", run.gamma)
         how = f"{self._method_in_words} · {gamma} · {self._work_in_words}{ending}"
-        how = " · ".join([how, *reward_draw_title(self.level)])
+        how = " · ".join([how, *world_title_parts(self.level)])
+        if self.level.has_map and not self.converged and self.sweeps == run.options.max_sweeps:
+            shown = WorldValues(self.level, self.values, self.q, self._greedy[self._shown_states])
+            what = f"values and greedy policy after {with_count(self.sweeps, 'sweep')}"
+            return values_figure(shown, what, how)
         if not figures.is_number_line(self.level.world):
             return figures.convergence_figure(self.level, how, work)
         curves = {
@@ -238,8 +255,9 @@ class PlanningResult(Result):
     def report(self) -> Report:
         gamma = short_number(self.level.settings.gamma, 6)
         sections = [*self._value_sections(), self._residuals_section(), self._summary_section()]
+        sections.insert(0, policy_as_read_section(self.level, self._given))
         sections[-1].append(reward_draw_advice(self.level))
-        title_parts = [f"{self._method_in_words} at gamma {gamma}", *reward_draw_title(self.level)]
+        title_parts = [f"{self._method_in_words} at gamma {gamma}", *world_title_parts(self.level)]
         return Report(self.level, title_parts, sections)
 
     def _value_sections(self) -> list[Section]:
@@ -283,8 +301,10 @@ class PlanningResult(Result):
         if 1 < self.rounds <= MOST_ROUNDS_LISTED:
             counts = ", ".join(map(str, self.sweeps_by_round))
             section.append(WrappedText(f"Sweeps in each round: {counts}."))
+        section.append(WrappedText(self._run.slow_start))
         so_far = "" if self.converged else " so far"
-        section.append(f"Start value{so_far}: {short_number(self.start_value, 8)}")
+        label = start_value_label(self.level)
+        section.append(f"{label}{so_far}: {short_number(self.start_value, 8)}")
         section.append(WrappedText(self._accuracy_in_words()))
         if self.level.schedule:
             section.append("This is the map before its first change.")
@@ -308,4 +328,10 @@ class PlanningResult(Result):
             return f"{words} Their greedy policy is optimal."
         if self._standing.is_flawless:
             return f"{words} Their greedy policy takes only best actions, but it may not get home."
-        return f"{words} Their greedy policy, with ties taken evenly, is not optimal."
+        words += " Their greedy policy, with ties taken evenly, is not optimal."
+        if self.converged and self.error:
+            words += (
+                " In some states, the best action leads by too little for these values to show it."
+                " Use a smaller tolerance, or leave out the method for the exact answer."
+            )
+        return words

@@ -16,11 +16,14 @@ from robotgrid.results.result_base import Report, Result, Section, WrappedText
 from robotgrid.results.shared_parts import (
     by_state_name,
     how_solved,
+    policy_as_read_section,
     reward_draw_advice,
-    reward_draw_title,
+    start_value_label,
     values_section,
+    world_title_parts,
 )
 from robotgrid.solving.array_model import evenly
+from robotgrid.solving.policy_reader import ReadPolicy
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -33,14 +36,14 @@ class PolicyValues(Result):
     never settles gives NaN. `problem` then says why.
     """
 
-    def __init__(self, level: Level, chances: Floats | None = None) -> None:
-        """`chances` is by the level's states and actions. By default, the policy is random."""
+    def __init__(self, level: Level, given: ReadPolicy | None = None) -> None:
+        """By default, the policy is random."""
         level.world.need_table()
         world = level.world.with_memory()  # its states also say which lightning is gone
         self.level = level
-        self._policy_name = "random" if chances is None else "given"
-        if chances is None:
-            chances = evenly(level.world.allowed)
+        self._policy_name = "given" if given else "random"
+        self._given = given
+        chances = given.chances if given else evenly(level.world.allowed)
         self.chances = chances
         self._shown_states = level.world.before_any_lightning
         own_state = level.world.states_matching(world)
@@ -80,7 +83,7 @@ class PolicyValues(Result):
         if self.problem:
             raise InputError(f"there is no figure. {self.problem}")
         gamma = setting_phrase("gamma", self.level.settings.gamma)
-        how = " · ".join([how_solved(self.level), gamma, *reward_draw_title(self.level)])
+        how = " · ".join([how_solved(self.level), gamma, *world_title_parts(self.level)])
         shown = WorldValues(self.level, self.values)
         return values_figure(shown, f"the {self._policy_name} policy's values", how)
 
@@ -88,7 +91,7 @@ class PolicyValues(Result):
         gamma = short_number(self.level.settings.gamma, 6)
         summary: Section = []
         if self.start_value is not None:
-            summary.append(f"Start value: {short_number(self.start_value, 8)}")
+            summary.append(f"{start_value_label(self.level)}: {short_number(self.start_value, 8)}")
         if self._policy_name == "given":
             summary.append(WrappedText(self._measure_in_words(), breaks_at_hyphens=False))
         summary += [WrappedText(self.problem), reward_draw_advice(self.level)]
@@ -96,9 +99,13 @@ class PolicyValues(Result):
             self.level,
             title_parts=[
                 f"the {self._policy_name} policy at gamma {gamma}",
-                *reward_draw_title(self.level),
+                *world_title_parts(self.level),
             ],
-            sections=[values_section(self.level, self.values), summary],
+            sections=[
+                policy_as_read_section(self.level, self._given),
+                values_section(self.level, self.values),
+                summary,
+            ],
         )
 
     def _measure_in_words(self) -> str:

@@ -17,10 +17,12 @@ from robotgrid.render.textbook_names import setting_phrase
 from robotgrid.render.values_to_plot import WorldValues
 from robotgrid.results.result_base import INDENT, Report, Result, Section, WrappedText
 from robotgrid.results.shared_parts import (
+    by_name_or_number,
     by_state_name,
     how_solved,
     reward_draw_advice,
-    reward_draw_title,
+    start_value_label,
+    world_title_parts,
 )
 
 if TYPE_CHECKING:
@@ -76,7 +78,7 @@ class SolveResult(Result):
         for state in self._states_with_actions:
             names = list(compress(world.actions, is_best[state]))
             best_actions[world.states[state]] = names if is_known[state] else None
-        return best_actions
+        return by_name_or_number(self.level, best_actions)
 
     @cached_property
     def _is_known(self) -> Flags:
@@ -112,7 +114,7 @@ class SolveResult(Result):
             "problem": self.problem or None,
             "values": by_state_name(self.level, self.values),
             "policy": policy,
-            "best_actions": self.best_actions,
+            "best_actions": dict(self.best_actions),
         }
 
     def plot(self) -> "Figure":
@@ -124,7 +126,7 @@ class SolveResult(Result):
         how = f"{how_solved(self.level)} · {setting_phrase('gamma', self.level.settings.gamma)}"
         if self.level.schedule:
             how += " · before the map changes"
-        return values_figure(shown, what, " · ".join([how, *reward_draw_title(self.level)]))
+        return values_figure(shown, what, " · ".join([how, *world_title_parts(self.level)]))
 
     def report(self) -> Report:
         sections = []
@@ -135,7 +137,7 @@ class SolveResult(Result):
         sections.append(self._summary_section())
         gamma = short_number(self.level.settings.gamma, 6)
         return Report(
-            self.level, [f"answer key at gamma {gamma}", *reward_draw_title(self.level)], sections
+            self.level, [f"answer key at gamma {gamma}", *world_title_parts(self.level)], sections
         )
 
     def _policy_section(self) -> Section:
@@ -150,9 +152,11 @@ class SolveResult(Result):
         section: Section = []
         if self.start_value is not None:
             limit = ", with no limit on steps" if self._judge.best.is_capped else ""
-            section.append(f"Start value: {short_number(self.start_value, 8)}{limit}")
+            section.append(
+                f"{start_value_label(self.level)}: {short_number(self.start_value, 8)}{limit}"
+            )
         section.append(WrappedText(self._judge.best_in_words()))
-        if self.route:
+        if self.route and not self.level.world.is_bandit:
             moves = " ".join(self.route[:LONGEST_WRITTEN_ROUTE])
             if len(self.route) > LONGEST_WRITTEN_ROUTE:
                 moves += " ..."

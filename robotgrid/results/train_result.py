@@ -19,7 +19,7 @@ from robotgrid.levels.map_changes import missed_change
 from robotgrid.mdp.episode import Move
 from robotgrid.mdp.world import Floats
 from robotgrid.render.plain_text import draw_curve, draw_policy
-from robotgrid.render.textbook_names import algorithm_name, shared_settings
+from robotgrid.render.textbook_names import algorithm_name, chance_phrases, shared_settings
 from robotgrid.render.values_to_plot import WorldValues
 from robotgrid.results.result_base import INDENT, Report, Result, Section, WrappedText
 from robotgrid.settings import PLOTS
@@ -156,7 +156,7 @@ class Training(Result):
         """For a figure. A user's own agent may ignore the settings, so they are not claimed."""
         seed = f"one run, seed {self.seed}"
         if not isinstance(self.run, Trainer):
-            return f"{self.run.learner_name} · {seed}"
+            return " · ".join([self.run.learner_name, *chance_phrases(self.level), seed])
         level = replace(self.level, settings=self.run.settings)
         return f"{algorithm_name(level)} · {shared_settings([level])} · {seed}"
 
@@ -228,7 +228,12 @@ class Training(Result):
             curve += draw_curve(run.history.means(RETURN, TEXT_CURVE_POINTS))
         return Report(
             self.level,
-            title_parts=[run.learner_name, f"seed {self.seed}", counts],
+            title_parts=[
+                run.learner_name,
+                *chance_phrases(self.level),
+                f"seed {self.seed}",
+                counts,
+            ],
             subtitle=f"Wired as {run.wiring}" if run.wiring else "",
             sections=[drawing, verdict, curve],
         )
@@ -250,7 +255,8 @@ class Training(Result):
         route = self.route or []
         route_is_decided = verdict.optimal or len(moves) == len(route)
         if 0 < len(route) <= LONGEST_WRITTEN_ROUTE and route_is_decided:
-            words.append(WrappedText("Route: " + " ".join(route), later_indent=INDENT))
+            label = "Its choice: " if run.world.is_bandit else "Route: "
+            words.append(WrappedText(label + " ".join(route), later_indent=INDENT))
 
         diagnosis = f"Diagnosis: {self.diagnosis.code}. {self.diagnosis.message}"
         if self.diagnosis.remedy:

@@ -32,6 +32,7 @@ MOST_OUTCOMES_IN_PLACE = 500_000  # a sweep of these takes about a fifth of a se
 SWEEPS_BEFORE_CHECKING = 100  # of one policy at γ 1; by then, endless growth is plain to see
 SECONDS_BETWEEN_REPORTS = 0.05
 WIDEST_TIE = 1e-9
+MANY_SWEEPS = 1000
 
 
 class PlanningRun:
@@ -122,6 +123,25 @@ class PlanningRun:
     def rounds(self) -> int:
         """How many policies policy iteration has valued. The other methods have no rounds."""
         return len(self.round_starts) if self.method == POLICY_ITERATION else 0
+
+    @property
+    def sweeps_by_round(self) -> list[int]:
+        if not self.rounds:
+            return []
+        return list(np.diff([*self.round_starts, self.sweeps]).tolist())
+
+    @property
+    def slow_start(self) -> str:
+        """Why policy iteration took so many sweeps, if nearly all went on its first policy."""
+        if self.rounds < 2:
+            return ""
+        first = self.sweeps_by_round[0]
+        if first < max(MANY_SWEEPS, 0.9 * self.sweeps):
+            return ""
+        return (
+            f"{first:,} of the sweeps went on valuing the first policy, whose episodes are very "
+            "long. A lower gamma or a larger tolerance shortens that."
+        )
 
     @property
     def is_over(self) -> bool:

@@ -11,12 +11,12 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from robotgrid.errors import InputError, did_you_mean
-from robotgrid.formatting import join_words, quoted, short_number
+from robotgrid.formatting import join_words, quoted, short_number, with_count
 from robotgrid.levels.level import Level
 from robotgrid.levels.parsing.table_world import MOST_NAMES_COMPARED, ROUNDING
 from robotgrid.mdp.world import Floats
@@ -28,22 +28,29 @@ MOST_ACTIONS_LISTED = 8
 ARROWS = {
     arrow: action for arrows in ("↑↓←→", "^v<>", "▲▼◄►") for action, arrow in enumerate(arrows)
 }
+INITIALS = {initial: action for action, initial in enumerate("udlr")}
 FORMS = "an action for each state, or a table of chances by state and action"
 
 
-def read_policy(policy: Any, level: Level) -> Floats:
-    """Chances by the level's states and actions. Raises InputError if it is no policy for them.
+class ReadPolicy(NamedTuple):
+    chances: Floats  # by the level's states and actions
+    numbers_actions: bool  # some action was given by its number, or by its place in a list
 
-    `policy` is a list, an array, a dictionary by state, or the name of a file.
+
+def read_policy(policy: Any, level: Level) -> ReadPolicy:
+    """Raises InputError if it is no policy for the level's states and actions.
+
+    `policy` is a list, an array, a dictionary by state, the name of a file, or a file's lines.
     """
     reader = PolicyReader(level)
-    is_file = isinstance(policy, str | Path)
+    is_text = isinstance(policy, str) and "\n" in policy
+    is_file = isinstance(policy, str | Path) and not is_text
     try:
-        if is_file:
-            reader.read_file(Path(policy))
+        if is_file or is_text:
+            reader.read_text(policy if is_text else _text_of(Path(policy)))
         else:
             reader.read(policy)
-        return reader.checked_chances()
+        return ReadPolicy(reader.checked_chances(), reader.numbers_actions)
     except InputError as error:
         raise InputError(f"{policy if is_file else 'policy'}: {error}") from None
 
@@ -56,7 +63,10 @@ class PolicyReader:
         self.world = level.world
         self.chances = np.zeros(self.world.shape)
         self._is_given = np.zeros(len(self.chances), bool)
-        self._action_numbers = _numbered(self.world.actions) | (ARROWS if level.grid else {})
+        self.numbers_actions = False
+        self._action_numbers = _numbered(self.world.actions)
+        if level.grid:
+            self._action_numbers |= ARROWS | INITIALS
 
     # From Python
 
@@ -65,10 +75,21 @@ class PolicyReader:
             for state, choice in policy.items():
                 self._take(self._state(state), choice)
             return
+        if self._is_rows_of_text(policy):
+            self._read_map("\n".join(policy))
+            return
         choices = self._one_for_each_state(policy)
         if not self._take_numbers(choices):
             for state, choice in enumerate(choices):
                 self._take(state, choice)
+
+    def _is_rows_of_text(self, policy: Any) -> bool:
+        """Such as ["<^^", "^v<"], and not a list that names one action for each state."""
+        if not (self.level.grid and _is_list(policy) and 0 < len(policy) < len(self.chances)):
+            return False
+        if not all(isinstance(row, str) for row in policy):
+            return False
+        return not any(row.casefold() in self._action_numbers for row in policy)
 
     def _one_for_each_state(self, policy: Any) -> Any:
         """A map's policy may come as its rows."""
@@ -106,6 +127,7 @@ class PolicyReader:
         else:
             return False
         self._is_given[:] = True
+        self.numbers_actions = True
         return True
 
     def _take(self, state: int, choice: Any) -> None:
@@ -128,6 +150,7 @@ class PolicyReader:
         actions = len(self.world.actions)
         if len(choice) != actions:
             raise InputError(f"it needs a chance for each of {actions} actions, not {len(choice)}")
+        self.numbers_actions = True
         return list(enumerate(map(_chance, choice)))
 
     # Names
@@ -155,6 +178,8 @@ class PolicyReader:
                 f"there is no action {quoted(str(given))}. "
                 f"The actions are {_listed(actions)}, or by number 0 to {len(actions) - 1}"
             )
+        if str(given).strip().casefold() not in self._action_numbers:
+            self.numbers_actions = True
         return action
 
     def _name(self, state: int) -> str:
@@ -162,14 +187,13 @@ class PolicyReader:
 
     # From a file
 
-    def read_file(self, path: Path) -> None:
-        text = _text_of(path)
+    def read_text(self, text: str) -> None:
         if text.lstrip().startswith(("[", "{")):
             self._read_json(text)
         elif text.lstrip().lstrip('"').casefold().startswith("state"):
             self._read_csv(text)
         elif self.level.grid:
-            self._read_arrows(text)
+            self._read_map(text)
         else:
             raise InputError('write it as JSON, or as CSV under the heading "state,action"')
 
@@ -190,14 +214,16 @@ class PolicyReader:
             if not columns:
                 raise InputError('the heading must be "state,action", or "state" and the actions')
             has_chances = columns != ["action"]
-            actions = [self._action(name) for name in columns] if has_chances else []
+            actions = columns if has_chances else []
+            for name in actions:
+                self._action(name)  # so that a wrong one is blamed on the heading
             for row in rows:
                 if any(field.strip() for field in row):
                     self._read_csv_row(row, actions)
         except (InputError, csv.Error) as error:
             raise InputError(f"line {blank_lines + rows.line_num}: {error}") from None
 
-    def _read_csv_row(self, row: list[str], actions: list[int]) -> None:
+    def _read_csv_row(self, row: list[str], actions: list[str]) -> None:
         count = len(actions) or 1
         name_fields = len(row) - count
         # A cell's name has a comma in it, which people seldom put in quotes.
@@ -210,23 +236,27 @@ class PolicyReader:
         else:
             self._take(state, fields[0] or None)
 
-    def _read_arrows(self, text: str) -> None:
+    def _read_map(self, text: str) -> None:
         """A picture of the map. Several arrows in a cell are taken evenly, and · is all four."""
         grid = self.level.grid
         assert grid
-        lines = [line.strip() for line in text.splitlines() if line.strip()]
-        rows = [line.split() if " " in line or grid.columns == 1 else list(line) for line in lines]
-        cells = [cell for row in rows for cell in row]
-        if len(cells) != len(self.chances) or any(len(row) != grid.columns for row in rows):
-            raise InputError(
-                f"a map of arrows needs {len(self.chances) // grid.columns} rows of "
-                f'{grid.columns} cells. Or write JSON, or CSV under the heading "state,action"'
-            )
+        cells = _cells_of(text, len(self.chances) // grid.columns, grid.columns)
+        has_arrows = any(character in ARROWS for character in text)
         for state, cell in enumerate(cells):
             is_portal = self.world.place_of(state) in grid.portals  # where every move is the same
-            arrows = "^v<>" if "·" in cell or is_portal else cell
+            arrows = "^v<>" if "·" in cell or is_portal else cell.lower()
             actions = {ARROWS[arrow] for arrow in arrows if arrow in ARROWS}
-            self._take(state, {action: 1 / len(actions) for action in actions} or None)
+            # Among arrows, a lone L or 3 is more likely a tile than a move.
+            may_be_move = len(cell) > 1 or not has_arrows
+            if actions:
+                self._take(state, {self.world.actions[a]: 1 / len(actions) for a in actions})
+            elif may_be_move and _number_of(cell, self._action_numbers, len(INITIALS)) is not None:
+                self._take(state, cell)
+            elif self.world.can_act[state]:
+                raise InputError(
+                    f"{self._name(state)}: {quoted(cell)} is no move. Write every move in one way: "
+                    "as ^ v < >, ↑ ↓ ← →, U D L R, up down left right, or 0 1 2 3, in that order"
+                )
 
     # Checking
 
@@ -259,6 +289,26 @@ class PolicyReader:
             total = short_number(totals[state])
             raise InputError(f"{self._name(state)}: the chances sum to {total}. Make that 1")
         return np.asarray(chances / np.where(world.can_act, totals, 1)[:, None])
+
+
+def _cells_of(text: str, rows: int, columns: int) -> list[str]:
+    """A map's cells, which have spaces or commas between them, or else are one character each."""
+    lines = [line.replace(",", " ").split() for line in text.splitlines() if line.strip()]
+    if len(lines) != rows:
+        raise InputError(
+            f"it has {with_count(len(lines), 'row')}, and this map needs {rows} rows of {columns} "
+            'cells. Or write JSON, or CSV under the heading "state,action"'
+        )
+    cells = []
+    for number, words in enumerate(lines, 1):
+        row = list(words[0]) if len(words) == 1 and columns > 1 else words
+        if len(row) != columns:
+            raise InputError(
+                f"row {number} of {rows}, {quoted(' '.join(words))}, has "
+                f"{with_count(len(row), 'cell')}. It needs {columns}, counting walls and ends"
+            )
+        cells += row
+    return cells
 
 
 def _text_of(path: Path) -> str:

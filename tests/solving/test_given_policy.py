@@ -141,3 +141,44 @@ def test_the_policy_that_solve_prints_can_be_given_back(name, tmp_path, capsys):
     path = tmp_path / "best.json"
     path.write_text(json.dumps(best))
     assert command_json(capsys, "solve", name, "--policy", path)["values"] == approx(best["values"])
+
+
+LAKE_ARROWS = ["<^^^", "<H<H", "^v<H", "H>vG"]
+
+
+@pytest.mark.parametrize(
+    "policy",
+    [
+        LAKE_ARROWS,
+        "< ^ ^ ^\n< H < H\n^ V < H\nH > V G",
+        "L U U U\nL H L H\nU D L H\nH R D G",
+        "left up up up\nleft H left H\nup down left H\nH right down G",
+        "2,0,0,0\n2,0,2,0\n0,1,2,0\n0,3,1,0",
+    ],
+)
+def test_a_map_of_moves_may_be_written_in_any_plain_way(policy):
+    result = robotgrid.solve("frozen-lake", policy=policy, gamma=1)
+    assert result.start_value == approx(14 / 17)  # the lake's best chance
+
+
+@pytest.mark.parametrize(
+    ("rows", "words"),
+    [
+        (LAKE_ARROWS[:3], "it has 3 rows"),
+        (["<^^^", "<H<H", "^v<", "H>vG"], r'row 3 of 4, "\^v<", has 3 cells'),
+        (["W N N N"] * 4, '"W" is no move.* U D L R'),
+        (["<L^^", *LAKE_ARROWS[1:]], '"0,1": "L" is no move'),
+    ],
+)
+def test_a_bad_map_of_moves_is_told_its_mistake(rows, words):
+    with pytest.raises(InputError, match=words):
+        robotgrid.solve("frozen-lake", policy=rows)
+
+
+@pytest.mark.parametrize("method", [None, "policy-evaluation"])
+def test_the_report_shows_how_action_numbers_were_read(method):
+    gymnasiums = [0, 3, 3, 3, 0, 0, 0, 0, 3, 1, 0, 0, 0, 2, 1, 0]
+    report = " ".join(str(robotgrid.solve("frozen-lake", policy=gymnasiums, method=method)).split())
+    assert "S↑ → → → ↑ H ↑ H" in report
+    assert "0 up, 1 down, 2 left, 3 right" in report
+    assert "0 up" not in str(robotgrid.solve("frozen-lake", policy=LAKE_ARROWS, method=method))

@@ -8,7 +8,6 @@ import robotgrid
 from robotgrid import InputError
 from robotgrid.learning.planning.model import Model, Outcome
 from robotgrid.learning.planning.value_iteration import value_iteration
-from robotgrid.levels.catalogue import find_level
 from robotgrid.results import planning_result
 from robotgrid.solving import planning_run
 from tests.helpers import TABLE, command, command_json, level, random_map
@@ -141,8 +140,7 @@ def test_the_gambler_has_the_books_values_and_every_tied_stake():
 
 
 def test_with_a_kind_coin_the_gambler_stakes_1():
-    text = find_level("gambler").read_text().replace(",0.4,", ",0.55,").replace(",0.6,", ",0.45,")
-    result = robotgrid.solve(text)
+    result = robotgrid.solve("gambler", heads=0.55)
     assert result.values[50] == approx(0.99996, abs=5e-6)
     assert set(map(tuple, result.best_actions.values())) == {("1",)}
 

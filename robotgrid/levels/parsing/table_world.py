@@ -121,7 +121,7 @@ def table_world(lines: list[SourceLine], settings: Settings) -> tuple[World, Fla
     by_number = settings.numbering == "by-number"
     states = Names(_column(records, "state") + _column(records, "next"), by_number)
     actions = Names(_column(records, "action"), by_number)
-    rows = _read_rows(records, states, actions)
+    rows = _read_rows(records, states, actions, _coin(records, settings.heads))
     if len(states) * len(actions) > MOST_ENTRIES:
         raise lines[0].error(f"states times actions is over {MOST_ENTRIES:,}, the most it can be")
 
@@ -155,9 +155,22 @@ def _refuse_doubtful_numbers(records: list[Record]) -> None:
     refuse_thousands([line.with_text(number) for number, line in line_of_number.items()])
 
 
-def _read_rows(records: list[Record], states: Names, actions: Names) -> list[TableRow]:
+def _coin(records: list[Record], heads: float) -> dict[str, float]:
+    """What the words heads and tails stand for, as probabilities."""
+    chances = {"heads": heads, "tails": 1 - heads}
+    is_tossed = not chances.keys().isdisjoint(_column(records, "probability"))
+    if is_tossed and not heads:
+        raise SettingError("heads", "the table tosses a coin. Give heads a chance above 0")
+    if heads and not is_tossed:
+        raise SettingError("heads", "heads does nothing, as no probability says heads or tails")
+    return chances
+
+
+def _read_rows(
+    records: list[Record], states: Names, actions: Names, coin: dict[str, float]
+) -> list[TableRow]:
     """Turn each row's texts into numbers."""
-    probability_of = cache(_read_probability)
+    probability_of = cache(lambda text: coin[text] if text in coin else _read_probability(text))
     reward_of = cache(read_reward)
     rows = []
     for line, texts in records:

@@ -45,29 +45,31 @@ def convergence_figure(level: Level, how: str, work: Convergence) -> Figure:
 def number_line_figure(
     level: Level, how: str, curves: Mapping[str, Floats], is_best: Flags, work: Convergence
 ) -> Figure:
-    """The book's Figure 4.3, with the convergence beside it. The last curve is the final one."""
+    """The book's Figure 4.3, above the convergence. The last curve is the final one."""
     world = level.world
     settings = level.settings
     amounts = np.array(list(world.states), float)
     states = np.flatnonzero(world.can_act)
     states = states[amounts[states].argsort()]
     with slide(f"{level.title}: values, greedy policy and convergence", how) as figure:
-        panels = figure.subplot_mosaic([["values", "policy"], ["values", "work"]])
+        panels = figure.subplot_mosaic(
+            [["values", "policy"], ["work", "policy"]], height_ratios=(3, 1)
+        )
 
         axes = panels["values"]
         last_first = list(curves.items())[::-1]  # so that the final curve has the solid line
         series = [Series(label, amounts[states], values[states]) for label, values in last_first]
         draw_chart(axes, series, settings.state_label, "value", has_legend=False)
         axes.lines[0].set_zorder(3)
-        axes.legend(axes.lines[::-1], list(curves), fontsize=SMALLEST_TEXT + 1)
+        axes.legend(axes.lines[::-1], list(curves), fontsize=SMALLEST_TEXT, labelspacing=0.15)
 
         axes = panels["policy"]
         best_states, best_actions = np.nonzero(is_best)
         sizes = np.array(world.actions, float)[best_actions]
-        axes.plot(amounts[best_states], sizes, "o", ms=3, color=LINE_COLOURS[0], gid="policy")
+        axes.plot(amounts[best_states], sizes, "o", ms=4, color=LINE_COLOURS[0], gid="policy")
         axes.set_xlabel(escaped(settings.state_label))
         axes.set_ylabel(escaped(f"best {settings.action_label}"))
-        axes.yaxis.set_major_locator(MaxNLocator(3, steps=[1, 2.5, 5, 10], integer=True))
+        axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2.5, 5, 10], integer=True))
         axes.grid()
         axes.sharex(panels["values"])
         axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2.5, 5, 10], integer=True))
@@ -90,8 +92,8 @@ def _draw_convergence(figure: Figure, axes: Axes, work: Convergence, y_label: st
     axes.yaxis.set_minor_locator(NullLocator())
     axes.yaxis.set_major_formatter(FuncFormatter(lambda change, _: short_number(change)))
 
-    axes.axhline(work.tolerance, color=LINE_COLOURS[1], ls="--", lw=2)
-    add_key(figure, f"dashed red: the tolerance, {short_number(work.tolerance)}")
+    axes.axhline(work.tolerance, color=INK, ls="--", lw=2)
+    add_key(figure, f"dashed black: the tolerance, {short_number(work.tolerance)}")
     if 1 < len(work.round_starts) <= MOST_ROUNDS_MARKED:
         for start in work.round_starts[1:]:
             axes.axvline(start + 0.5, color=SOFT_INK, ls=":", lw=1.5)
