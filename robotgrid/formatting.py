@@ -53,6 +53,11 @@ def fitted(value: float, width: int, decimals: int = 2) -> str:
     return "≫0" if value > 0 else "≪0"
 
 
+def without_leading_zero(number: str) -> str:
+    """Write 0.069 as .069, which leaves room for one more digit."""
+    return re.sub(r"^(-?)0\.", r"\1.", number)
+
+
 def _not_finite(value: float) -> str:
     if math.isnan(value):
         return "?"

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robotgrid.formatting import abbreviated, fitted
+from robotgrid.formatting import abbreviated, fitted, without_leading_zero
 from robotgrid.levels.level import Level
 from robotgrid.mdp.episode import Move
 from robotgrid.mdp.world import Flags, Floats, Ints, World
@@ -69,6 +69,7 @@ class ValueTable:
     is_wrong: Flags | None = None  # per entry: the solution says that the action is not optimal
     values: Floats | None = None  # of the states, where that is not their best Q-value
     is_ranked: bool = False  # glow goes by a value's rank, so that near values still differ
+    is_precise: bool = False  # a small number drops its leading 0, to show one more digit
     state: int = 0
 
     def __post_init__(self) -> None:
@@ -119,6 +120,10 @@ class ValueTable:
         """One of the table's numbers as text, in at most `width` characters."""
         if self.view is View.VISITS and (number < 1000 or width > 4):
             return abbreviated(number)[-width:]
+        if self.is_precise and abs(number) < 1:
+            text = without_leading_zero(fitted(number, width + 1, decimals=4))
+            if len(text) <= width:
+                return text
         return fitted(number, width, decimals)
 
     # How brightly a value glows

@@ -148,12 +148,16 @@ class PlanningRun:
         return self.has_converged or bool(self.problem)
 
     def greedy(self) -> Flags:
-        """By state and action: is it a best action, going by the present values?
+        """By state and action: is it a best action, going by the present values?"""
+        return self.greedy_after(self.sweeps, self.values)
 
-        Equally good actions still differ by about the last sweep's change, so that much is a tie.
+    def greedy_after(self, sweeps: int, values: Floats) -> Flags:
+        """The same for the values that an earlier sweep left.
+
+        Equally good actions still differ by about that sweep's change, so that much is a tie.
         """
-        tie = min([WIDEST_TIE, *self.residuals[-1:]])
-        return self.arrays.best_actions(self.values, tie)
+        change = self.residuals[sweeps - 1] if sweeps else 0.0
+        return self.arrays.best_actions(values, min(WIDEST_TIE, change))
 
     # Sweeping
 

@@ -1,6 +1,9 @@
 """The sweeps screen runs the same planners as `solve --method`."""
 
+import re
 import threading
+
+import pytest
 
 import robotgrid
 from robotgrid.solving.divergence_reasons import EndlessValues
@@ -58,3 +61,38 @@ async def test_keys_still_work_while_it_looks_for_an_endless_loop(monkeypatch):
         may_answer.set()
         await app.press("n")
         await app.see("Settled", "after 4 sweeps")
+
+
+def planners_rows(app):
+    return [" ".join(line[:40].split()) for line in app.text.splitlines()]
+
+
+async def test_it_shows_the_values_and_arrows_of_the_books_figure_4_1():
+    async with opened("small-grid") as app:
+        await app.press("i")
+        await app.see("first sweep", "γ 1")
+        await app.press("t", "n", "n", "n")
+        await app.see("sweep 3")
+        assert {"0 -2.44 -2.94 -3.00", "↑ ←↑ ←↓ ↓"} <= set(planners_rows(app))
+        await app.click("s Settle")
+        await app.see("Settled")
+        assert "0 -14.0 -20.0 -22.0" in planners_rows(app)
+        await app.press("?")
+        await app.see("Undo: take back a sweep")
+
+
+@pytest.mark.parametrize(
+    ("name", "keys", "far_end"),
+    [
+        ("frozen-lake-8x8", ["#", *["right"] * 7, "pagedown"], r"\b6 +7\b"),
+        ("frozen-lake-8x8", ["#", "#", *["right"] * 7, "pagedown"], r"\b6 +7\b"),
+        ("gambler", ["#", *["right"] * 50], r"\b49 +50\b"),
+        ("gambler", ["pagedown"] * 5, "100 +0.0000 +none"),
+    ],
+)
+async def test_both_sides_scroll_together_to_the_far_end(name, keys, far_end):
+    async with opened(name) as app:
+        await app.press("i")
+        await app.see("first sweep")
+        await app.press(*keys)
+        await app.until(lambda: len(re.findall(far_end, app.text)) == 2, seconds=5)

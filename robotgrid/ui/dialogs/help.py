@@ -86,10 +86,11 @@ def _meaning_of(key: Key) -> str:
 
 
 class HelpText(Panel):
-    def __init__(self, introduction: str, keys: Sequence[Key]) -> None:
+    def __init__(self, introduction: str, keys: Sequence[Key], shows_tiles: bool) -> None:
         super().__init__()
         self.introduction = introduction
         self.keys = keys
+        self.shows_tiles = shows_tiles
 
     def draw(self, width: int, height: int) -> list[Line]:
         """The screen's introduction, the tiles, and then a section each for keys and symbols."""
@@ -97,7 +98,7 @@ class HelpText(Panel):
         lines = [self.heading("What you are seeing", width, "↓ more, and keys · esc closes")]
         lines += wrapped(self.introduction, width, colours.text)
         lines.append([])
-        if colours.art:
+        if colours.art and self.shows_tiles:
             lines += _tile_pictures(colours.art, width)
         sections = {"Keys": {key.sign: _meaning_of(key) for key in self.keys}, **SYMBOLS}
         for title, meanings in sections.items():
@@ -123,11 +124,12 @@ class HelpText(Panel):
 class HelpScreen(Dialog):
     BINDINGS = [Binding("question_mark", "close"), Binding("q", "app.quit")]
 
-    def __init__(self, introduction: str, keys: Sequence[Key]) -> None:
+    def __init__(self, introduction: str, keys: Sequence[Key], shows_tiles: bool) -> None:
         super().__init__()
         self.introduction = introduction
         self.keys = keys
+        self.shows_tiles = shows_tiles
 
     def compose(self) -> ComposeResult:
         with VerticalScroll():
-            yield HelpText(self.introduction, self.keys)
+            yield HelpText(self.introduction, self.keys, self.shows_tiles)

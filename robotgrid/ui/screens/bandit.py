@@ -32,6 +32,7 @@ class BanditScreen(BaseScreen):
         "their mean. The robot plays the same machines out of your sight. At the end, the true "
         "values are shown, and the winner is whoever pulled the better machines, luck aside."
     )
+    HELP_SHOWS_TILES = False
 
     def __init__(self, app_context: AppContext, level: Level) -> None:
         super().__init__(app_context)

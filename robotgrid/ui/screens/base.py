@@ -31,6 +31,7 @@ class BaseScreen(Screen[None]):
     """
 
     HELP_INTRODUCTION = ""  # how the help begins: a few plain sentences about this screen
+    HELP_SHOWS_TILES = True  # their pictures, which push the keys on to the help's second page
     AUTO_FOCUS = ""
     # From each of these sizes up, Textual gives the screen a class that the stylesheet can use.
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide"), (170, "-huge")]
@@ -207,7 +208,8 @@ class BaseScreen(Screen[None]):
     def _open_help(self) -> None:
         from robotgrid.ui.dialogs.help import HelpScreen
 
-        self.app_context.ask(HelpScreen(self.HELP_INTRODUCTION, self.listed_keys()))
+        keys = self.listed_keys()
+        self.app_context.ask(HelpScreen(self.HELP_INTRODUCTION, keys, self.HELP_SHOWS_TILES))
 
     def _export(self) -> None:
         from robotgrid.ui.dialogs.export_menu import export_menu

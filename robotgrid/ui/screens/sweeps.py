@@ -8,12 +8,15 @@ a limit, so the two have made about as many updates.
 import asyncio
 from collections import deque
 from collections.abc import Iterator
-from typing import NamedTuple
+from enum import Enum
+from functools import partial
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 
+from robotgrid.evaluation.random_policy_values import random_policy_values
 from robotgrid.formatting import short_number, with_count
 from robotgrid.learning.planning import (
     METHODS,
@@ -21,22 +24,27 @@ from robotgrid.learning.planning import (
     POLICY_ITERATION,
     VALUE_ITERATION,
 )
+from robotgrid.levels.grid import DOWN, RIGHT, UP
 from robotgrid.levels.level import Level
 from robotgrid.mdp.world import Floats
 from robotgrid.render.scene import Scene, ValueTable
 from robotgrid.solving.planning_run import PlanningRun
 from robotgrid.training.episode_history import SCREEN_POINTS
+from robotgrid.training.greedy_policy import row_best
 from robotgrid.training.time_slices import SCREEN_SLICE
 from robotgrid.training.trainer import Trainer
 from robotgrid.ui.app_context import AppContext
 from robotgrid.ui.background_work import drain, in_background
-from robotgrid.ui.key_bindings import Key
+from robotgrid.ui.key_bindings import Key, arrows
 from robotgrid.ui.playback import Playback
 from robotgrid.ui.run_session import RunSession
 from robotgrid.ui.screens.playback_base import PlaybackScreen
-from robotgrid.ui.widgets.board import Board
+from robotgrid.ui.widgets.board import Board, Picked
 from robotgrid.ui.widgets.q_table import QTable
+from robotgrid.ui.widgets.state_values import StateValues, fits_whole
 from robotgrid.ui.widgets.text_panel import Note, Paragraph
+
+SweepPanel: TypeAlias = Board | QTable | StateValues
 
 MOST_UPDATES_PER_SWEEP = 2000  # for the robot, counting those that it makes by planning
 
@@ -46,23 +54,35 @@ MOST_KEPT = 1000
 FEWEST_KEPT = 3
 
 
+LINES_AROUND_PANELS = 7  # the two bars, and the explanation
+PAGE = 10  # rows
+
+
+class SweepView(Enum):
+    """What the two panels show, in the order in which `#` goes through them."""
+
+    VALUES = "V, and each best action"
+    Q_VALUES = "Q-values; ↘ is a tie of two"
+    PICTURE = "the map; ↘ is a tie of two"
+
+
 class Explanation(NamedTuple):
-    next_value: str  # how the method's update values the next state
+    new_value: str  # what the method's update makes of a state's Q-values
     words: str
 
 
 EXPLANATIONS = {
     VALUE_ITERATION: Explanation(
-        "max Q(s′)",
-        "A sweep does this for every entry, so a reward's news spreads by one step.",
+        "max Q(s, a)",
+        "Knowing the rules, a sweep does this in every state, so value spreads a step.",
     ),
     POLICY_EVALUATION: Explanation(
-        "mean Q(s′)",
-        "This finds what moving at random is worth. The arrows show how to do better.",
+        "mean Q(s, a)",
+        "This values a policy that moves at random. The arrows show how to do better.",
     ),
     POLICY_ITERATION: Explanation(
-        "Q(s′, its move)",
-        "Find what a policy is worth, switch to its best moves, and repeat.",
+        "Q(s, its move)",
+        "Each round values a policy, and then follows its arrows, until they stay put.",
     ),
 }
 
@@ -72,7 +92,6 @@ class ShownSweep(NamedTuple):
 
     number: int
     values: Floats
-    values_before: Floats  # from which its Q-values were backed up
     round: int  # of policy iteration; otherwise 0
 
 
@@ -83,7 +102,7 @@ class SweepHistory:
         self.run = PlanningRun(level.world, level.settings.gamma, method)
         zeros = self.run.values
         kept = min(MOST_KEPT, max(FEWEST_KEPT, MOST_BYTES // zeros.nbytes))
-        self._past = deque([ShownSweep(0, zeros, zeros, 0)], maxlen=kept)
+        self._past = deque([ShownSweep(0, zeros, 0)], maxlen=kept)
         self._ahead: list[ShownSweep] = []  # made but not now shown, with the next one last
 
     @property
@@ -117,10 +136,9 @@ class SweepHistory:
 
     def _sweep_ahead(self) -> None:
         run = self.run
-        last = self.latest
         # With a discount the checks are instant. Without, the screen leaves them to a thread.
         if run.sweep() if run.gamma < 1 else run.sweep_unchecked():
-            self._ahead.append(ShownSweep(run.sweeps, run.values, last.values, run.rounds))
+            self._ahead.append(ShownSweep(run.sweeps, run.values, run.rounds))
 
     def back(self) -> None:
         """Take back the latest sweep, if the one before it is still kept."""
@@ -145,10 +163,11 @@ def _robot_steps_per_sweep(level: Level) -> int:
 class SweepsScreen(PlaybackScreen):
     HELP_INTRODUCTION = (
         "On the left is a planner, which has been told the rules. In one sweep it updates every "
-        "move of every cell at once. On the right is a robot, which has not been told. It gets as "
-        "many updates, but only where it walks. Press n, and see how far the light spreads for "
-        "each."
+        "state at once. On the right is a robot, which has not been told. It gets as many "
+        "updates, but only where it walks. Press n, and see how far the light spreads for each. "
+        "Where not all of it fits, the arrow keys, page up and page down scroll both sides."
     )
+    HELP_SHOWS_TILES = False
 
     def __init__(self, app_context: AppContext, level: Level, planner: SweepHistory) -> None:
         playback = Playback(self.advance, lambda: self.sweeps.latest.number, paused=True, gear=0)
@@ -157,17 +176,32 @@ class SweepsScreen(PlaybackScreen):
         self.sweeps = planner
         self.session = self._new_robot()
         self.steps_per_sweep = _robot_steps_per_sweep(level)
-        self.shows_numbers = False
+        self.selected = level.world.place_of(int(level.world.starts[0]))
+        self._action = 0  # the selected one, in a table world
         self._is_checking = False
-        self.planner_panel = Board() if level.grid else QTable()
-        self.robot_panel = Board() if level.grid else QTable()
+        self._panels: dict[SweepView, tuple[SweepPanel, SweepPanel]] = {
+            SweepView.VALUES: (StateValues(), StateValues()),
+            SweepView.Q_VALUES: (Board(), Board()) if level.grid else (QTable(), QTable()),
+        }
+        if level.grid:
+            self._panels[SweepView.PICTURE] = Board(), Board()
+        self.view = self._first_view()
         self.note = Note(id="explanation")
+
+    def _first_view(self) -> SweepView:
+        """The values, unless only a picture can show the whole map."""
+        grid = self.level.grid
+        width, height = self.app.size
+        panel_width = width // 2 - 2 * StateValues.MARGIN
+        if grid and not fits_whole(grid, panel_width, height - LINES_AROUND_PANELS):
+            return SweepView.PICTURE
+        return SweepView.VALUES
 
     def compose(self) -> ComposeResult:
         yield self.status
         with Horizontal(id="pair"):
-            yield self.planner_panel
-            yield self.robot_panel
+            for pair in self._panels.values():
+                yield from pair
         yield self.note
         yield self.controls
 
@@ -179,9 +213,17 @@ class SweepsScreen(PlaybackScreen):
                 "Change",
                 "Value iteration, policy evaluation, policy iteration",
             ),
-            Key("s", self._finish_round, "Settle", "Sweep until the values settle"),
-            Key("b", self._undo_sweep, "Step back", "Undo a sweep"),
-            Key("number_sign", self._toggle_numbers, "Numbers", "Show each cell's four Q-values"),
+            Key(
+                "s",
+                self._finish_round,
+                "Settle",
+                "Sweep until the values settle, or the round ends",
+            ),
+            Key("b", self._undo_sweep, "Undo", "Take back a sweep"),
+            Key("number_sign", self._next_view, "View", "Show V, the Q-values or the map"),
+            *arrows(self._move_selection),
+            Key("pageup", partial(self._move_selection, UP, PAGE)),
+            Key("pagedown", partial(self._move_selection, DOWN, PAGE)),
             *self.playback_keys(self._restart_with_undo),
         ]
 
@@ -233,8 +275,32 @@ class SweepsScreen(PlaybackScreen):
             pass  # seeking works a little at a time, and here it may as well finish at once
         self.playback.pause()
 
-    def _toggle_numbers(self) -> None:
-        self.shows_numbers = not self.shows_numbers
+    def _next_view(self) -> None:
+        views = [view for view in SweepView if view in self._panels]
+        self.view = views[(views.index(self.view) + 1) % len(views)]
+
+    def _move_selection(self, direction: int, distance: int = 1) -> None:
+        """Both panels follow the one selection, so they always show the same part."""
+        grid = self.level.grid
+        rows = grid.rows if grid else self.level.places
+        columns = grid.columns if grid else len(self.level.world.actions)
+        row, column = divmod(self.selected, columns) if grid else (self.selected, self._action)
+        if direction in (UP, DOWN):
+            row = min(max(row + (distance if direction == DOWN else -distance), 0), rows - 1)
+        else:
+            column = min(max(column + (1 if direction == RIGHT else -1), 0), columns - 1)
+        if grid:
+            self.selected = row * columns + column
+        else:
+            self.selected, self._action = row, column
+
+    def on_picked(self, event: Picked) -> None:
+        self.selected = event.place
+        if event.action is not None:
+            self._action = event.action
+            for table in self.query(QTable):
+                table.hold_still(event.place)
+        self.paint()
 
     def _next_method(self) -> None:
         index = METHODS.index(self.sweeps.run.method)
@@ -271,44 +337,68 @@ class SweepsScreen(PlaybackScreen):
         if self.sweeps.latest.round:
             planner_title += f", round {self.sweeps.latest.round}"
         robot_title = f"Without a model: {self.session.run.position.steps:,} steps"
-        self._show_scene(self.planner_panel, self._planner_scene(), planner_title)
-        self._show_scene(self.robot_panel, self.session.scene(), robot_title)
-        method = self.sweeps.run.method.replace("-", " ").capitalize()
-        self.status.show(f"{method}: {self.level.title}")
+        panels = self._panels[self.view]
+        for panel in self.query("#pair > *"):
+            panel.display = panel in panels
+        self._show_scene(
+            panels[0], Scene(self.level, value_table=self._planner_table()), planner_title
+        )
+        self._show_scene(panels[1], self._robot_scene(), robot_title)
+        method = self.sweeps.run.method
+        gamma = short_number(self.sweeps.run.gamma, 6)
+        self.status.show(f"{method.replace('-', ' ').capitalize()}, γ {gamma}: {self.level.title}")
         self._show_explanation()
         self.show_controls(
             self.control("t", "Method"),
+            self.control("s", "Round " if method == POLICY_ITERATION else "Settle"),
             self.control("b", "Undo"),
-            self.control("number_sign", "Numbers", is_on=self.shows_numbers),
+            self.control("number_sign", "View"),
         )
 
-    def _planner_scene(self) -> Scene:
-        """Before the first sweep, every entry is drawn as untried, like the robot's."""
-        world = self.level.world
-        sweep = self.sweeps.latest
-        visits = None if self.sweeps.latest.number else np.zeros(world.shape, np.int8)
-        if sweep.number:
-            q = self.sweeps.run.arrays.q_table(sweep.values_before).round(12)  # so that ties show
-        else:
-            q = np.where(self.sweeps.run.world.allowed, 0.0, -np.inf)
-        value_table = ValueTable(world, q, visits, values=sweep.values)
-        return Scene(self.level, value_table=value_table)
+    def _planner_table(self) -> ValueTable:
+        """As in the book's Figure 4.1, the arrows are greedy for the values beside them.
 
-    def _show_scene(self, panel: Board | QTable, scene: Scene, title: str) -> None:
-        scene.shows_numbers = self.shows_numbers
-        if isinstance(panel, Board):
-            panel.show(scene, title)
-        else:
+        Before the first sweep, every entry is drawn as untried, like the robot's.
+        """
+        world = self.level.world
+        run = self.sweeps.run
+        sweep = self.sweeps.latest
+        if not sweep.number:
+            q = np.where(run.world.allowed, 0.0, -np.inf)
+            return ValueTable(world, q, np.zeros(world.shape, np.int8))
+        q = run.arrays.q_table(sweep.values)
+        is_best = run.greedy_after(sweep.number, sweep.values)
+        q = np.where(is_best, row_best(q)[:, None], q)  # so that ties show
+        return ValueTable(world, q, values=sweep.values)
+
+    def _robot_scene(self) -> Scene:
+        """For a robot that values the random policy, V is the mean of a state's Q-values."""
+        scene = self.session.scene()
+        run = self.session.run
+        if scene.value_table and run.settings.policy == "random":
+            values = random_policy_values(run.world, run.q)
+            scene.value_table.values = values[run.world.layer_of(scene.value_table.state)]
+        return scene
+
+    def _show_scene(self, panel: SweepPanel, scene: Scene, title: str) -> None:
+        scene.shows_numbers = self.view is SweepView.Q_VALUES
+        scene.selected = self.selected
+        scene.selected_action = None if self.level.grid else self._action
+        if scene.value_table:
+            scene.value_table.is_precise = True
+        if isinstance(panel, QTable):
             panel.title = title
             panel.show(scene)
+        else:
+            panel.show(scene, title)
 
     def _show_explanation(self) -> None:
         explanation = EXPLANATIONS[self.sweeps.run.method]
         steps = self.steps_per_sweep
-        about_the_robot = f"The robot gets {steps:,} updates a sweep, but only where it walks."
         self.note.show(
-            f"Q(s, a) ← Σ chance × (reward + γ × {explanation.next_value})",
-            f"{explanation.words} {about_the_robot}",
+            f"V(s) ← {explanation.new_value}, where Q(s, a) = Σ chance × (reward + γ × V(s′))",
+            explanation.words,
+            f"Shown: {self.view.value}. The robot takes {steps:,} steps a sweep.",
             Paragraph(self._progress_in_words(), "gold"),
         )
 
@@ -316,7 +406,7 @@ class SweepsScreen(PlaybackScreen):
         run = self.sweeps.run
         sweep = self.sweeps.latest
         if sweep.number == 0:
-            return "Press n for the first sweep."
+            return "Press n for the first sweep. The arrow keys scroll both sides."
         if self.sweeps.awaits_check:
             return "Checking for a loop that never ends…"
         if self.sweeps.is_at_end:
@@ -326,6 +416,7 @@ class SweepsScreen(PlaybackScreen):
                 work += f" in {with_count(run.rounds, 'round')}"
             return run.problem or f"Settled: these are {whose} values, after {work}."
         if self.sweeps.has_valued_a_policy:
-            return "That policy is valued. From now on it takes the moves that look best."
+            return f"Round {sweep.round} has valued its policy. Press s for the next round."
         change = short_number(run.residuals[sweep.number - 1])
-        return f"The last sweep moved values by up to {change}. Press s to let them settle."
+        what = "finish this round" if sweep.round else "let them settle"
+        return f"The last sweep moved values by up to {change}. Press s to {what}."

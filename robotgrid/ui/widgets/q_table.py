@@ -120,6 +120,8 @@ class QTable(Panel):
                 title = f"{ARROWS[action]} {title}"
             elif scene.level.grid and room >= len("→right"):
                 title = f"{ARROWS[action]}{title}"
+            elif cell_len(title) > room:
+                title = title.replace("-", "")  # so that arm-10 keeps its number
             text += clipped(title, room).rstrip().rjust(room) + " "
         return [self.colours.dim(text)]
 
@@ -195,12 +197,16 @@ class QTable(Panel):
 
     # The mouse
 
+    def hold_still(self, place: int) -> None:
+        """Do not scroll for this place, which was picked where it is already in view."""
+        self._clicked_place = place
+
     def on_click(self, event: events.Click) -> None:
         row = event.y - HEADER_LINES
         column = (event.x - self.MARGIN - self._label_width) // self._column_width
         if 0 <= row < len(self._places):
             action = self._actions[column] if 0 <= column < len(self._actions) else None
-            self._clicked_place = self._places[row]
+            self.hold_still(self._places[row])
             self.post_message(Picked(self._places[row], action))
 
     def on_mouse_scroll_down(self) -> None:
