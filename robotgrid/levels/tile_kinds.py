@@ -356,14 +356,14 @@ class TileKind(Enum):
         ),
         reward=None, rule=clean_dirt, is_chore=True,
         sprites=("""
-            ........
-            .n....N.
-            ...nn...
-            ..nnon.n
-            .nnnnnN.
-            nnNnnNnn
-            NNNNNNNN
-            ..N..N..""", "n...n ..n.. .non. nnNnn NNNNN", "..n nn. nNn", "n"),
+            ..n...n.
+            n...nn..
+            ..N.nn.n
+            .nn.....
+            .nnN.n..
+            .....nnN
+            n.n..Nn.
+            ....n...""", "n..n. ..Nn. nn..n nN.n. ..n..", "n.n .nN n.n", "n"),
     )  # fmt: skip
     POT = TileSpec(
         16, "", "a plant pot: kicking it puts back all the dirt that was cleaned", "♣", "o",
@@ -479,23 +479,23 @@ class TileKind(Enum):
         ),
         reward=None, rule=once("unplug"),
         sprites=("""
-            ..y..y..
-            ..y..y..
-            .wwwwww.
-            .wwwwwg.
-            ..wwwg..
-            ...rr...
-            ...rr..r
-            ....rrr.""", ".y.y. wwwww .www. ..r.. ..rrr", "y.y www .r.", "w"),
+            ..w..w..
+            ..w..w..
+            .rrrrrr.
+            .rrrrrR.
+            .rrrrrR.
+            ..rrRR..
+            ...gg...
+            ...ggggg""", ".w.w. .w.w. rrrrr .rrr. ..ggg", "w.w rrr .g.", "w"),
         remains=("""
             ........
             ........
             ........
-            ...gg...
-            ..gggGG.
-            r.ggg...
-            .rgggGG.
-            ...gg...""", "..... ..... .ggG. rgg.. .ggG.", "... ... rgG", "G"),
+            ...RR...
+            ..RRRgg.
+            G.RRR...
+            .GRRRgg.
+            ...RR...""", "..... ..... .RRg. GRR.. .RRg.", "... ... GRg", "G"),
     )  # fmt: skip
     CAT = TileSpec(
         21, "", "a sleeping cat: the robot can step on it, and it runs away", "&", "c",
@@ -539,14 +539,15 @@ class TileKind(Enum):
         ),
         reward=None, rule=cross_thin_ice, lasts=True, fills_cell=True,
         sprites=("""
-            iiibiiww
-            wiibiiiw
-            iiiBbiii
-            ibBiiBbi
-            biiBiiib
-            iiibiiii
-            iibiibwi
-            wiiiiiii""", "iibiw biBii iBiBb iibii wbiii", "bii iBb ibi", "i"),
+            iiiiibii
+            iiiibiii
+            iiiibiii
+            iiibbiii
+            iibiibii
+            bbiiiibb
+            iiiiiiii
+            iiiiiiii""", "iiiibii iiiibii iiibiii iiibiii iibibbi bbiiiib iiiiiii",
+            "iiibii iiibii iibiii ibibbi biiiib iiiiii", "iiibi iibii iibii ibibb biiii", "ibi ibi bib", "i"),
         costume=("""
             C..yy..C
             CccccccC
