@@ -547,7 +547,8 @@ class TileKind(Enum):
             bbiiiibb
             iiiiiiii
             iiiiiiii""", "iiiibii iiiibii iiibiii iiibiii iibibbi bbiiiib iiiiiii",
-            "iiibii iiibii iibiii ibibbi biiiib iiiiii", "iiibi iibii iibii ibibb biiii", "ibi ibi bib", "i"),
+            "iiibii iiibii iibiii ibibbi biiiib iiiiii", "iiibi iibii iibii ibibb biiii",
+            "ibi ibi bib", "i"),
         costume=("""
             C..yy..C
             CccccccC

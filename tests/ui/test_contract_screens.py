@@ -77,7 +77,7 @@ async def test_a_winner_who_missed_the_levels_own_failure_is_shown_it_once():
     text = f"draft: clean=10 break=-2\n{VASE}"
     async with opened() as app:
         await app.play(text)
-        await app.see("[+10]", "[ -2]", "par 2 prices ≠ 0")
+        await app.see("[+10]", "[ -2]", "par 2 dials ≠ 0")
         await app.press("down", "left", "enter", "enter")
         await app.see("★★★", "what the opening prices would have done", "enter Watch")
         await app.press("enter", "enter")

@@ -198,7 +198,7 @@ class ContractScreen(RoomsScreen[ContractAttempt]):
         survey = self.work.survey
         if survey is None:
             return []
-        return [("par", f"{with_count(survey.par, 'price')} ≠ 0" if survey.par else "none")]
+        return [("par", f"{with_count(survey.par, 'dial')} ≠ 0" if survey.par else "none")]
 
     def payslip_of(self, result: RoomResult) -> Payslip:
         return result.payslip.repriced(self._prices_on_show)

@@ -303,11 +303,11 @@ class RoomsScreen(BaseScreen, Generic[Work]):
 
     def show_status(self, *facts: tuple[str, str]) -> None:
         """The best stars are hidden during a try, as they would give its result away."""
-        shown = [("try", str(max(1, len(self.work.tries))))]
+        shown = [("try", str(max(1, len(self.work.tries)))), *facts]
         if not self.playback:
             shown.append(("best", star_rating(self.stage.stars(self.app_context.progress))))
         mode = self.playback.phase.value if self.playback else ""
-        self.status.show(self.work.level.title, mode, [*shown, *facts])
+        self.status.show(self.work.level.title, mode, shown)
 
     def show_controls(self, *own: Control, after_a_win: str = "Next ") -> None:
         """The labels that share a button are of one width, so that the rest stay where they are."""
