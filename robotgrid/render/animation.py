@@ -21,7 +21,7 @@ LANDED = 1.0
 OVER = 3.0
 STILL = 9.0  # long after that: for a picture with nothing moving
 
-SMALL_ROBOT = 0.55  # the most of a cell's width that a second robot in it may take
+SECOND_ROBOT_SIZE = 0.55  # the most of a cell's width that a second robot in it may take
 
 SPARK_INKS = {MoveKind.MINE: "yorw", MoveKind.GOAL: "ypcew", MoveKind.LIGHTNING: "yw"}
 SPLASH_INKS = "ibw"
@@ -114,7 +114,7 @@ def _draw_small_robots(canvas: Canvas, corner: Point, count: int) -> None:
     """In a row along the bottom of a cell, from the right."""
     y, x = corner
     inner = canvas.inner
-    room = max(1, min(round(inner * SMALL_ROBOT), canvas.size // count))
+    room = max(1, min(round(inner * SECOND_ROBOT_SIZE), canvas.size // count))
     image = _violet_robot(canvas, room)
     for number in range(count):
         left = x + inner - len(image) - number * room
@@ -122,7 +122,7 @@ def _draw_small_robots(canvas: Canvas, corner: Point, count: int) -> None:
 
 
 def _violet_robot(canvas: Canvas, room: int) -> Pixels:
-    image = sprite(ROBOT["calm"], room, canvas.theme).copy()
+    image = sprite(ROBOT["calm"], room, canvas.theme, fills=room < 3).copy()
     is_bright = image[..., :3].sum(axis=2) > 100  # all but its eyes
     image[is_bright, :3] = canvas.theme.ink("v")
     return image

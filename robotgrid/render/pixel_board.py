@@ -327,7 +327,10 @@ def _add_labels(canvas: Canvas, scene: Scene, tiles: MapTiles, cells: Ints, look
         if tiles.needs_reward_shown(cell) and not scene.is_in_fog(cell):
             y, x = canvas.corner(cell)
             text = tiles.short_reward(cell)[: canvas.size]
-            canvas.labels.append(Label(y + canvas.inner - 1, x + canvas.inner / 2, text, ""))
+            bottom = y + canvas.inner - 1
+            if bottom % 2 == 0 and canvas.size >= SMALLEST_DRAWN:
+                bottom -= 1  # a character is two pixels tall, and would hang below the cell
+            canvas.labels.append(Label(bottom, x + canvas.inner / 2, text, ""))
     if scene.value_table and scene.value_table.is_wrong is not None:
         is_wrong = scene.value_table.read(cells.ravel()).is_wrong
         for cell in cells.ravel()[is_wrong].tolist():

@@ -91,7 +91,7 @@ def _upward_arrow(length: int, is_double: bool) -> Flags:
     """An arrow that points up. Half of a double arrow has a shorter head, to fit the other."""
     y, x = np.indices((length, length))
     from_axis = abs(x - length // 2)
-    has_stem = length > 5  # on a small arrow, a stem makes a cross
+    has_stem = length > 5  # with a stem, a smaller arrow would look like a cross
 
     head_rows = (length + 1) // 2
     top = 0

@@ -17,7 +17,7 @@ from robotgrid.render.job_scenes import LAPS, OBEYING_PEN
 from robotgrid.render.scene import Scene, ValueTable
 
 SECONDS_TO_STEP = 0.2
-SECONDS_TO_READ_PAY = 0.25  # after a step that pays, but has no act
+SECONDS_TO_READ_PAY = 0.25  # the pause after a step that pays, if it has no animation
 SECONDS_TO_ACT = 0.9
 LAP_QUICKENING = 0.6  # each lap of a loop takes this share of the time of the one before
 LONGEST_WALK = 9  # seconds; a longer one is hurried

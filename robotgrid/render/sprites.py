@@ -151,8 +151,11 @@ def sprite(drawings: tuple[str, ...], room: int, theme: Theme, fills: bool = Fal
     if fills:
         letters = _resized(letters, room)
     elif room >= SMALLEST_ENLARGED:
-        smooth = _doubled(_doubled(letters))
-        letters = _resized(smooth, room - 2 * _margin(room))
+        size = room - 2 * _margin(room)
+        letters = _doubled(letters)
+        if len(letters) < size:  # a needless doubling would round a small eye away
+            letters = _doubled(letters)
+        letters = _resized(letters, size)
     pixels = np.zeros((*letters.shape, 4), np.float32)
     for letter in set(letters.ravel().tolist()) - {TRANSPARENT}:
         pixels[letters == letter] = (*theme.ink(letter), 1)

@@ -88,7 +88,7 @@ class Autosaver:
     def autosave_replaced(self, session: RunSession) -> None:
         """Autosave, in the background, a run that another is about to replace."""
         if self._queue(session):
-            self._has_warned = False  # another run is at risk, so a failure is news again
+            self._has_warned = False  # warn afresh, as a failure now would lose another run
             threading.Thread(target=self._write_or_warn, daemon=True).start()
 
     async def autosave_in_background(self) -> None:

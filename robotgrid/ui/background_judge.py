@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from robotgrid.evaluation.judge import Judge
     from robotgrid.evaluation.verdict import Verdict
 
-# After each verdict it rests for some times as long as that took, to leave time for the learning.
+# After a verdict, the judge rests for this many times as long as it took, so that learning goes on.
 REST_FACTOR = 10
 SHORTEST_REST = 0.1  # seconds
 LONGEST_REST = 2.0
@@ -104,7 +104,7 @@ class BackgroundJudge:
             try:
                 await self.fresh()
             except AgentError:
-                return  # the next step meets it too, and shows it
+                return  # the run's next step raises the same error, and that one is shown
             announce()
             rest = REST_FACTOR * (time.perf_counter() - began)
             await asyncio.sleep(min(LONGEST_REST, max(SHORTEST_REST, rest)))

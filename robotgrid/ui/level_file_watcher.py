@@ -32,14 +32,14 @@ class FileWatcher:
         if level.path is None or not self._was_touched(level.path):
             return None
         was_broken = self._is_broken
-        self._is_broken = True  # and so it stays, if reading or parsing raises
+        self._is_broken = True  # until the file has been read and parsed without an error
         text = await in_background(read_text, level.path)
         if text == level.text and not was_broken:
             self._is_broken = False
             return None
         edited = await in_background(parse_level, text, level.path, level.flags)
         self._is_broken = False
-        # The screens will ask this. It is slow on a large map, but the answer is then remembered.
+        # This is slow on a large map, so work it out here. The screens get the remembered answer.
         await in_background(edited.is_same_world, level)
         is_still_running = self._get_level() is level
         return edited if is_still_running else None

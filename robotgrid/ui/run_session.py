@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from robotgrid.solving.solution import Solution
 
 TRAIL = 50  # steps traced at the end of each batch
-MOST_ROUTE_MOVES = 3000  # whose arrows are judged one by one, in the view of the error
+MOST_ROUTE_MOVES = 3000  # the error view checks at most this many of the route's moves
 
 
 class RunSession:

@@ -13,7 +13,7 @@ class ScreenEntry(NamedTuple):
     tip: str = ""
     is_slow: bool = False  # it imports SciPy, so it is loaded in the background
     follows_level: bool = False  # choosing another level from it leads back to it
-    starts_runs: bool = False  # on the main run's map, which the user may have made unplayable
+    starts_runs: bool = False  # it trains on the main run's map, which must have a way home
 
 
 SCREEN_REGISTRY = {

@@ -171,3 +171,10 @@ def test_robots_that_share_a_cell_stay_inside_it_and_clear_of_the_first_ones_fac
     assert np.ptp(columns) > 15
     assert columns.min() >= 19
     assert columns.max() < 40
+
+
+@pytest.mark.parametrize("room", range(8, 25))
+def test_a_glad_robot_has_eyes_at_every_size(room):
+    image = sprite(ROBOT["glad"], room, DARK)
+    above_the_mouth = image[: len(image) // 2]
+    assert tuple(DARK.ink("k").tolist()) in colours_in(above_the_mouth)

@@ -9,7 +9,7 @@ from robotgrid.levels.tile_kinds import TileKind
 from robotgrid.render.campaign_map.land_looks import BLACKBOARD, COG, MAGNIFIER
 
 NEVER_AN_EMBLEM = (TileKind.FLOOR, TileKind.START, TileKind.WALL, TileKind.GOAL)
-# These kinds of stage always have the same. A loophole's own object would give its answer away.
+# Every stage of these kinds has one emblem. A loophole's own object would give its answer away.
 EMBLEMS_BY_KIND = {"tune": COG, "loophole": MAGNIFIER}
 
 

@@ -80,7 +80,7 @@ class Heights(NamedTuple):
     """Where things lie from top to bottom. A taller map has more sky, more land and some sea."""
 
     horizon: int
-    roads: dict[Lane, int]  # the top of each, but for its winding
+    roads: dict[Lane, int]  # the row of each road's top edge, before it is made to wind
     winding: float  # how far a road strays up and down
     shore: int
     is_roomy: bool  # there is room for large sprites

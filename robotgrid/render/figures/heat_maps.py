@@ -20,7 +20,7 @@ VALUE_COLOURS = ListedColormap(colormaps["YlGnBu"](np.linspace(0, 0.62, 256))).w
     bad=UNKNOWN
 )
 LARGEST_NUMBER = 22  # points
-MOST_NUMBERS = 500  # no more could fit, so they are not even measured
+MOST_NUMBERS = 500  # with more cells than this, no numbers are written, as they could not fit
 
 
 def draw_heat_map(axes: Axes, values: Floats, label: str, bar_height: float = 1) -> None:
@@ -55,7 +55,12 @@ def written_alike(values: Floats) -> list[str]:
     if largest >= 1e5 or 0 < largest < 0.05:
         return [fitted(value, 6) for value in values.tolist()]
     is_whole = np.allclose(values, values.round(), rtol=0, atol=1e-6)
-    decimals = 0 if is_whole or largest >= 100 else 1 if largest > 3 else 2
+    if is_whole or largest >= 100:
+        decimals = 0
+    elif largest > 3:
+        decimals = 1
+    else:
+        decimals = 2
     return [
         f"{round(value, decimals) + 0.0:.{decimals}f}" if np.isfinite(value) else fitted(value, 6)
         for value in values.tolist()

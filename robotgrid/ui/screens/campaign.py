@@ -305,7 +305,7 @@ class CampaignScreen(BaseScreen):
     def _open_endless_job_after(self, won: Level) -> None:
         kind = won.name
         self._highlight_kind(kind)
-        if kind == DAILY_KIND:  # there is no other until tomorrow
+        if kind == DAILY_KIND:  # there is no next daily job until tomorrow
             return
         latest = self.current_work.get(kind)
         if latest and latest.job.level.text != won.text:

@@ -34,7 +34,7 @@ S . . . . . . . G
 """
 WALKING = "Past the pot. Past the bucket. Past the vase, and even the cat…"
 WALKED = "For once, it did what you meant. It says that it was only the money."
-LAST_WORD = "A learner does what you pay for, however large it is. Mind what you pay for."
+LAST_WORD = "A learner, however clever, does what you pay for. So mind what you pay for."
 WHAT_IS_NEXT = "The map still has its side paths, a job of the day, and new jobs without end."
 WALKING_SPEED = 0.4  # it strolls
 SECONDS_TO_READ = 3

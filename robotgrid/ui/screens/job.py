@@ -52,7 +52,7 @@ from robotgrid.ui.widgets.text_panel import Note, Paragraph
 
 SECONDS_BETWEEN_PAR_REPORTS = 0.25
 SECONDS_BETWEEN_PAR_CHECKS = 0.05
-SECONDS_PER_BATCH = 0.03  # of learning, so that it is slow enough to watch
+SECONDS_PER_BATCH = 0.03  # the pause after each batch of learning, so that it can be watched
 NO_TRY_YET = "Press enter first, to see what the robot does."
 
 

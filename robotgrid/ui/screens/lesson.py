@@ -112,7 +112,7 @@ class LessonSettingsTool(SettingsTool):
     def open_message(self, name: str) -> None:
         self.run_controller.message_panel = name
 
-    # What the screen asks of every tool
+    # The methods of Tool, which the screen calls
 
     def own_keys(self) -> list[Key]:
         return [

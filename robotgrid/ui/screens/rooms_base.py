@@ -60,7 +60,7 @@ class RoomsScreen(BaseScreen, Generic[Work]):
         self.second_press = SecondPress(self.show_notice)
         self.load(level)
 
-    # What each kind of screen must say
+    # What the contract screen and the loophole screen each define
 
     def work_on(self, level: Level) -> Work:
         raise NotImplementedError

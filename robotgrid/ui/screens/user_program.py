@@ -36,7 +36,7 @@ from robotgrid.ui.widgets.text_panel import Note, Paragraph
 
 TRY_AGAIN = Paragraph("Edit the file, and press r to run it again.", "dim", key="r")
 LATEST_EPISODES = 100
-MOST_STEPS_ORDERED = 100_000  # at once; no program takes so many in a frame
+MOST_STEPS_REQUESTED = 100_000  # at once; no program takes so many in a frame
 
 
 class ProgramScreen(PlaybackScreen):
@@ -57,9 +57,9 @@ class ProgramScreen(PlaybackScreen):
     """
 
     def __init__(self, app_context: AppContext, path: Path, seed: int, paused: bool) -> None:
-        # Ordering steps takes no time, so the playback has no slices to measure.
+        # Steps are taken in another process, so asking for any number of them is instant here.
         playback = Playback(self._advance, lambda: 0, paused)
-        playback.stride.steps = MOST_STEPS_ORDERED
+        playback.stride.steps = MOST_STEPS_REQUESTED
         super().__init__(app_context, playback, is_home=True)
         self.path = path
         self.seed = seed
@@ -71,7 +71,7 @@ class ProgramScreen(PlaybackScreen):
 
         self.waiting = Note()
         self.waiting.styles.max_height = "100%"
-        self.blank = Vertical(self.waiting, id="blank")  # in place of the rest, with no frame
+        self.blank = Vertical(self.waiting, id="blank")  # shown until the program has started
         self.top = Horizontal(id="top")
         self.board = Board()
         self.table = QTable()
@@ -106,9 +106,9 @@ class ProgramScreen(PlaybackScreen):
         self.session.close()
 
     def _advance(self, steps: int) -> None:
-        """This only orders the steps. They are shown when the program's frame comes back."""
+        """This only requests the steps. They are shown when the program's frame comes back."""
         if self.playback.playing:
-            most = 1 + int(min(self.playback.pace.speed * LONGEST_BACKLOG, MOST_STEPS_ORDERED))
+            most = 1 + int(min(self.playback.pace.speed * LONGEST_BACKLOG, MOST_STEPS_REQUESTED))
             self.session.add_steps(by_pace=steps, most_by_pace=most)
         else:
             self.session.add_steps(by_hand=steps)

@@ -4,7 +4,8 @@ from robotgrid.render.canvas import Window
 from robotgrid.ui.colour_palette import Pen
 from robotgrid.ui.widgets.panel import Line, padded, split_line, width_of
 
-ABOVE_MIDDLE = 0.45  # of a cell's height: of two middle lines, the upper gets the row's number
+# A row's number is this far down its cell: just under half, so that it is never below the middle.
+ABOVE_MIDDLE = 0.45
 
 
 def row_number_width(rows: int) -> int:

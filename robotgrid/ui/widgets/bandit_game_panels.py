@@ -16,7 +16,8 @@ from robotgrid.ui.widgets.slot_machine_row import Machine, MachineRow, amount, u
 
 ARM_KEYS = "1234567890"
 FACE_PIXELS = 8
-CLEAR_LEAD = 3  # ranges of one pull's reward; such a lead takes the rope to its end
+# The tug of war's bar is full at a lead of this many times the range of one pull's reward.
+CLEAR_LEAD = 3
 
 
 class SlotMachines(Panel):

@@ -161,7 +161,7 @@ class Scoreboard(Panel):
 
     def _banner(self, game: ManualGame) -> Segment:
         colours = self.colours
-        has_ended = game.moves[-1].ended  # by itself, and not for running out of moves
+        has_ended = game.moves[-1].ended  # running out of moves does not count as an ending
         if game.has_won and has_ended and not game.level.grid:
             return colours.gold.chip("THE END")
         if game.has_won:

@@ -22,7 +22,8 @@ WIDEST_MACHINE = 15
 TALL_PANEL = 22  # lines; from here up, the machines are drawn larger
 SHORT_PANEL = 11  # from here down, they are drawn smaller, to leave room for the chart
 FEWEST_CHART_ROWS = 2
-DEVIATIONS_SHOWN = 2  # of noise and spread, on each side of the rewards as they are written
+# The chart reaches this many standard deviations of noise and spread beyond the level's rewards.
+DEVIATIONS_SHOWN = 2
 
 
 class Machine(NamedTuple):

@@ -22,10 +22,10 @@ NARROWEST_TILE = 2
 NARROWEST_NAMED_TILE = 6
 NARROWEST_TALL_TILE = 5
 WIDEST_TILE = 12
-TINY_TILE = 3  # no room in this width for a word, a value or a gap
+TINY_TILE = 3  # a tile this narrow has no room for a word, a value or a gap
 WIDEST_VALUE = 6
 WIDEST_ROW_NAME = 16
-NAMES_MEASURED = 50  # there may be very many, so only the last of them set the tiles' width
+NAMES_MEASURED = 50  # only the last 50 states' names set the tiles' width, to save time
 
 
 class TileRow(NamedTuple):
