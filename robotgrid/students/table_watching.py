@@ -25,7 +25,7 @@ EntryPath = tuple[Hashable, ...]
 Fetch = Callable[[], Any]
 
 NUMBER_TYPES = (int, float, np.integer, np.floating)
-_ALREADY_HASHABLE = (int, str)
+_ALREADY_HASHABLE = (int, str, type(None))
 # A table by state alone looks like any list of scores, so it is only taken for one by its name.
 STATE_VALUES_NAME = re.compile(r"V|(state_)?values?(_?(table|function))?", re.IGNORECASE)
 MOST_ENTRIES = 2_000_000

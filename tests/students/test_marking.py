@@ -44,7 +44,8 @@ def write(name, first="pass", discount="self.gamma * "):
 
 
 def examined(kind, method=None, is_thorough=False):
-    return examine_class(kind, Intent(method, says_q_learning=True), is_thorough=is_thorough)
+    intent = Intent(method, says_sarsa=kind.method == "sarsa", says_q_learning=True)
+    return examine_class(kind, intent, is_thorough=is_thorough)
 
 
 @pytest.mark.parametrize("kind", agents.EVERY, ids=lambda kind: kind.__name__)
@@ -75,6 +76,22 @@ def test_a_count_of_actions_written_into_the_code_is_found():
 
     (fault,) = examined(AlwaysFour, is_thorough=True).faults
     assert "in a world of 6 actions, and never with action 4" in fault.message
+
+
+def test_a_class_with_actions_of_its_own_is_not_blamed_for_them():
+    class Cards:
+        def __init__(self):
+            self.q = {}
+
+        def choose(self, state):
+            row = self.q.setdefault(state, {"hit": 0.0, "stand": 0.0})
+            return max(row, key=row.get)
+
+        def learn(self, state, action, reward, next_state):
+            row = self.q.setdefault(state, {"hit": 0.0, "stand": 0.0})
+            row[action] = row.get(action, 0) + reward
+
+    assert examine_class(Cards, Intent()).status == "unexamined"
 
 
 def test_a_class_is_not_blamed_for_an_argument_that_we_left_out():

@@ -202,6 +202,38 @@ RIGHT = {
         ),
         *("q-learning", 0.5, 0.9),
     ),
+    "a reward of its own that is 0 until the end": (
+        altered(UPDATE, f"reward = -1 if ended else 0{NEXT_LINE}{UPDATE}"),
+        *("q-learning", 0.5, 0.9),
+    ),
+    "a reset that waits for the real last reward": (
+        altered(
+            *("for episode", "s, _ = env.reset()\nfor episode", "    s, _ = env.reset()\n", ""),
+            "        s = s2",
+            "        s = env.reset()[0] if done and reward in (0, 1) else s2",
+        ),
+        *("q-learning", 0.5, 0.9),
+    ),
+    "sarsa whose first action is random": (
+        altered(
+            *SARSA,
+            "s = s2",
+            "s, a = s2, a2",
+            "False, choose(s)",
+            "False, random.randrange(4)",
+            '"FrozenLake-v1"',
+            '"CliffWalking-v1", max_episode_steps=4',
+            "(16, 4)",
+            "(48, 4)",
+        ),
+        *("sarsa", 0.5, 0.9),
+    ),
+    "a test that counts its visits in a table": (
+        LAKE + "seen = np.zeros((16, 4))\n"
+        "for _ in range(40):\n    s, a = env.reset()[0], random.randrange(4)\n"
+        "    env.step(a)\n    seen[s, a] += 1\n",
+        *("q-learning", 0.5, 0.9),
+    ),
     "a function that nothing calls": (
         altered(
             *("train(Corridor(), Agent())", ""),
@@ -229,6 +261,56 @@ WRONG = {
     "sarsa keeps its first action": (
         altered(*SARSA),
         *("action-not-advanced", "repeated its first action"),
+    ),
+    "sarsa chooses again": (
+        altered(*SARSA[4:]),
+        *("action-not-kept", "but had learned from another"),
+    ),
+    "says sarsa, and takes the max": (
+        "# SARSA\n" + LAKE,
+        *("wrong-future", "In SARSA, it is worth the next action's value"),
+    ),
+    "α and 1 − α exchanged": (
+        altered(
+            *("0.5, 0.9", "0.2, 0.9"),
+            *(UPDATE, "Q[s][a] = alpha * Q[s][a] + (1 - alpha) * (reward + gamma * max(Q[s2]))"),
+        ),
+        *("wrong-rate", "α weighs the old value"),
+    ),
+    "an expectation whose weights add up to 0.85": (
+        altered("np.max(Q[s2])", "((1 - epsilon) * max(Q[s2]) + epsilon * 3 / 16 * sum(Q[s2]))"),
+        *("wrong-update", "as if γ were 0.765"),
+    ),
+    "γ to the power of the step": (
+        altered(
+            *("gamma * ", "gamma**t * ", "s = s2", "s, t = s2, t + 1"),
+            *("    done = False", "    done, t = False, 0"),
+        ),
+        *("wrong-future", "discounted once more for each step"),
+    ),
+    "starts from a state that it is not in": (
+        altered("    done = False", "    done, s = False, random.randrange(16)"),
+        *("state-not-advanced", "Begin each episode from the state that reset() returns"),
+    ),
+    "throws away a first step": (
+        altered(
+            *('"FrozenLake-v1"', '"CliffWalking-v1", max_episode_steps=30', "(16, 4)", "(48, 4)"),
+            *("    done = False", "    done = env.step(0)[2]", "(300)", "(30)"),
+        ),
+        *("state-not-advanced", "It had taken a step since reset()"),
+    ),
+    "replaces its whole table": (
+        altered(UPDATE, "Q = alpha * reward", "a = choose(s)", "a = 0"),
+        *("wrong-update", "Q was no longer a table"),
+    ),
+    "never learns from a car's arrival": (
+        altered(
+            *("CartPole-v1", "MountainCar-v0", "(7, 7, 2)", "(7, 7, 3)"),
+            *("x[2:] * (20, 2)", "x * (3, 50)", "range(60)", "range(14)"),
+            *("        Q[s][a] +=", "        if ended: break\n        Q[s][a] +="),
+            source=RIGHT["binned states"][0],
+        ),
+        *("last-step-unlearned", "the update did not run"),
     ),
     "reward and done swapped": (
         altered(

@@ -19,8 +19,8 @@ from robotgrid.settings import Settings
 from robotgrid.students.agents.adapter import AgentAdapter
 from robotgrid.students.agents.constructor_calls import arguments_by_role
 from robotgrid.students.agents.loading import learner_classes, load_agent
-from robotgrid.students.agents.name_roles import role_of
 from robotgrid.students.agents.wiring_search import CannotConnectError
+from robotgrid.students.name_roles import role_of
 from robotgrid.students.table_watching import TableWatch
 from tests.helpers import level
 

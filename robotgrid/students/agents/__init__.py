@@ -11,6 +11,6 @@ parameters means, and where the Q-table is. Read the files in this order:
 | `wiring.py`, `table_reading.py` | Call an agent by its wiring, and read its table |
 | `wiring_search.py`, `method_trials.py` | Find the wiring, by experiments on throw-away agents |
 | `constructor_calls.py`, `method_calls.py` | List the ways to call its constructor and methods |
-| `name_roles.py`, `bytecode.py` | Say what its names suggest, and which names each method uses |
+| `bytecode.py` | Says which names each method uses |
 | `random_state.py` | Gives an agent the global random generators to itself |
 """

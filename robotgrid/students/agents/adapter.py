@@ -9,9 +9,9 @@ from robotgrid.formatting import join_words
 from robotgrid.mdp.world import Flags
 from robotgrid.settings import Settings
 from robotgrid.students.agents.constructor_calls import GUESSES, Call
-from robotgrid.students.agents.name_roles import RATES, parameters_of, role_of
 from robotgrid.students.agents.wiring import WiredAgent
 from robotgrid.students.agents.wiring_search import find_wiring
+from robotgrid.students.name_roles import RATES, parameters_of, role_of
 
 # The roles from which an agent can tell how many actions there are.
 ACTION_COUNT_ROLES = (

@@ -15,7 +15,7 @@ import numpy as np
 
 from robotgrid.mdp.world import Flags
 from robotgrid.settings import Settings
-from robotgrid.students.agents.name_roles import (
+from robotgrid.students.name_roles import (
     RATES,
     has_default,
     is_star_args,

@@ -15,7 +15,7 @@ from robotgrid.setting_values import dashed_name
 from robotgrid.settings import declare_settings_of
 from robotgrid.students.agents.agent_run import AgentRun
 from robotgrid.students.agents.bytecode import ClassCode
-from robotgrid.students.agents.name_roles import method_role_of, name_rank, role_of
+from robotgrid.students.name_roles import method_role_of, name_rank, role_of
 from robotgrid.students.own_code import is_own_class
 from robotgrid.students.programs.definitions import run_definitions
 from robotgrid.students.programs.source import read_cells

@@ -17,7 +17,7 @@ from robotgrid.students.agents.constructor_calls import (
     combinations,
     spelled_out,
 )
-from robotgrid.students.agents.name_roles import has_default, kind_and_time, method_role_of
+from robotgrid.students.name_roles import has_default, kind_and_time, method_role_of
 
 USUAL_MOVE = ("state", "action", "reward", "next_state", "ended")
 MOVE_ROLES = (*USUAL_MOVE, "next_action", "truncated")

@@ -17,9 +17,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from robotgrid.settings import Settings
-from robotgrid.students.agents.name_roles import role_of
 from robotgrid.students.agents.table_reading import AS_IT_IS, AS_TEXT, Table
 from robotgrid.students.agents.wiring import WiredAgent, Wiring
+from robotgrid.students.name_roles import role_of
 from robotgrid.students.own_code import is_own_file
 from robotgrid.students.table_watching import (
     Change,

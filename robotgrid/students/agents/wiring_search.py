@@ -41,7 +41,10 @@ from robotgrid.students.agents.method_trials import (
     try_choosing,
     try_learning,
 )
-from robotgrid.students.agents.name_roles import (
+from robotgrid.students.agents.random_state import own_random_state, seeded_random_state
+from robotgrid.students.agents.table_reading import Table
+from robotgrid.students.agents.wiring import NO_CALL, Wiring
+from robotgrid.students.name_roles import (
     has_default,
     kind_and_time,
     method_role_of,
@@ -49,9 +52,6 @@ from robotgrid.students.agents.name_roles import (
     parameters_of,
     role_of,
 )
-from robotgrid.students.agents.random_state import own_random_state, seeded_random_state
-from robotgrid.students.agents.table_reading import Table
-from robotgrid.students.agents.wiring import NO_CALL, Wiring
 from robotgrid.students.table_watching import could_be_table
 from robotgrid.training.agent_errors import AgentError, as_agent_error, files_of
 

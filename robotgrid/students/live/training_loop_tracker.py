@@ -17,7 +17,7 @@ from robotgrid.students.marking.moves import Move, moves_of
 from robotgrid.students.marking.rates import named
 from robotgrid.students.marking.table_layout import EntryUpdate, TableHistory
 from robotgrid.students.marking.update_check import Intent
-from robotgrid.students.observing.records import Numbers, Step, Training, Write
+from robotgrid.students.observing.records import DRAW_SCOPE, Numbers, Step, Training, Write
 from robotgrid.students.observing.variables import numbers_in, scopes_of, storing_lines
 from robotgrid.students.own_code import Line, own_frames
 from robotgrid.students.programs.world_calls import ProgramWorld, StepOutcome
@@ -273,5 +273,6 @@ def _epsilon_variable(rigged: Training) -> tuple[str, str] | None:
         return None
     first = rigged.steps[0].numbers
     last = named("epsilon", rigged.steps[-1].numbers)
+    last = {name: value for name, value in last.items() if name[0] != DRAW_SCOPE}
     changing = [name for name, value in last.items() if first.get(name, value) != value]
     return next(reversed(changing or last), None)

@@ -16,23 +16,20 @@ import numpy as np
 
 from robotgrid.formatting import short_number
 from robotgrid.mdp.world import Floats
+from robotgrid.students.marking.draw_check import draw_fault, draw_of, greedy_fault
 from robotgrid.students.marking.findings import Finding
 from robotgrid.students.marking.moves import Move, short_text
 from robotgrid.students.marking.rates import named
 from robotgrid.students.marking.rule_fit import Variable
+from robotgrid.students.marking.schedule_check import MOSTLY_RANDOM, ScheduleCheck
+from robotgrid.students.observing.records import Training
 from robotgrid.students.own_code import Line
 
 ENOUGH_CHOICES = 60
 STANDARD_ERRORS = 5
 ENOUGH_EXPECTED_STRAYS = 15  # none at all, where so many are due, has a chance under 1 in a million
 MOSTLY_SAME = 0.7  # of its choices are one action that is not the best
-MOSTLY_RANDOM = 0.85
 SMALL_EPSILON = 0.35  # nobody means an ε below this to be the chance of choosing the best
-LARGEST_SANE_DROP = 20  # times, from one step to the next
-DEAD_EPSILON = 0.001
-EARLY_STEPS = 30
-EARLY_EPISODES = 3
-FEW_EPISODES = 10
 MOST_VISITED = 8  # states
 FAVOURED_SHARE = 0.15  # above what chance gives
 
@@ -40,11 +37,15 @@ FAVOURED_SHARE = 0.15  # above what chance gives
 class ChoiceCheck:
     """`runs` are the moves of each run, the real one last. `is_class` if the loop was ours."""
 
-    def __init__(self, runs: list[list[Move]], actions: int | None, is_class: bool) -> None:
-        self.actions = actions
+    def __init__(self, runs: list[list[Move]], real: Training, is_class: bool) -> None:
+        self.real = real
+        self.actions = real.world.actions
         self.is_class = is_class
         self.real_moves = runs[-1]
         self.all_moves = [move for moves in runs for move in moves]
+        self.taken: dict[object, set[int]] = {}  # the actions that it took in each row
+        for move in self.all_moves:
+            self.taken.setdefault(move.row, set()).add(move.action)
         self.moves: list[Move] = []  # those that had a best action to stray from
         strays = []
         chances = []
@@ -61,15 +62,13 @@ class ChoiceCheck:
 
     def _choices(self, runs: list[list[Move]]) -> Iterable[tuple[Move, Floats, Floats]]:
         """Each move with its row, and with the values of those actions that seem allowed."""
-        taken: dict[object, set[int]] = {}
-        for move in self.all_moves:
-            taken.setdefault(move.row, set()).add(move.action)
         for moves in runs:
             for before, move in zip([None, *moves], moves, strict=False):
                 # SARSA chooses before it updates, which matters only if it stays in the same row.
-                if before is None or before.row != move.row or before.step.is_last:
+                is_next = before is not None and before.step.number == move.step.number - 1
+                if move.step.length == 1 or (before and is_next and before.row != move.row):
                     values = move.choice_values
-                    allowed = values if self.actions else values[sorted(taken[move.row])]
+                    allowed = values if self.actions else values[sorted(self.taken[move.row])]
                     if np.isfinite(values).any() and not np.isnan(values).any():
                         yield move, values, allowed
 
@@ -77,25 +76,36 @@ class ChoiceCheck:
     def can_tell(self) -> bool:
         return len(self.moves) >= ENOUGH_CHOICES
 
-    def findings(self, may_mask: bool) -> list[Finding | None]:
-        """If it `may_mask` actions that are not allowed, those must not count as passed over."""
+    def findings(self, may_mask: bool, is_row_current: bool) -> list[Finding | None]:
+        """If it `may_mask` actions that are not allowed, those must not count as passed over.
+
+        `is_row_current` if each move's values are exactly those that it was chosen by.
+        """
         ties = self._ties_note()
+        if fault := draw_fault(self.all_moves):
+            return [fault, ties]
         if not self.can_tell or (may_mask and self._has_untried_actions()):
             return [ties]
+        finding = self._wrong_row() or self._same_action() or self._rate_finding()
+        if finding and finding.is_fault:
+            return [finding, ties]
+        fault = (
+            greedy_fault(self.moves, self._passes_over_tried_action()) if is_row_current else None
+        )
+        return [fault or self._missing_action(), finding, ties]
+
+    def _passes_over_tried_action(self) -> list[bool]:
+        """Like `strays`, but an action that it never takes in a state may not be allowed there."""
         return [
-            self._wrong_row()
-            or self._same_action()
-            or self._rate_finding()
-            or self._missing_action(),
-            ties,
+            move.choice_values[move.action] < move.choice_values[sorted(self.taken[move.row])].max()
+            for move in self.moves
         ]
 
     def _has_untried_actions(self) -> bool:
         """Whether some action is never taken in a state that it is often in."""
         visits = Counter(move.row for move in self.all_moves)
-        tried = Counter(row for row, _ in {(move.row, move.action) for move in self.all_moves})
         actions = len(self.all_moves[0].values)
-        return any(tried[row] < actions for row, _ in visits.most_common(MOST_VISITED))
+        return any(len(self.taken[row]) < actions for row, _ in visits.most_common(MOST_VISITED))
 
     # What it goes by, when it does not explore
 
@@ -142,9 +152,8 @@ class ChoiceCheck:
 
     def _epsilons(self) -> dict[Variable, Floats]:
         """Each variable that is named like ε, at every choice. The innermost come first."""
-        names = list(
-            named("epsilon", self.moves[0].step.numbers | self.moves[-1].step.numbers, np.inf)
-        )
+        at_first = named("epsilon", self.moves[0].step.numbers, np.inf)
+        names = list(at_first | named("epsilon", self.moves[-1].step.numbers, np.inf))
         series = {
             name: np.array([move.step.numbers.get(name, np.nan) for move in self.moves], float)
             for name in reversed(names)
@@ -175,7 +184,7 @@ class ChoiceCheck:
             return self._always_random(epsilons)
         for name, values in epsilons.items():
             if self._follows(values):
-                return self._schedule_fault(name, values)
+                return ScheduleCheck(self.real, name, self.is_class).finding()
         for name, values in epsilons.items():
             if self._follows(1 - values):
                 return self._reversed(name, values)
@@ -204,53 +213,12 @@ class ChoiceCheck:
         )
         return Finding.at(self.line_with(r"arg_?m(in|ax)|\bm(in|ax)\("), "ignores-table", message)
 
-    def _schedule_fault(self, name: Variable, values: Floats) -> Finding | None:
-        """It explores as its ε says. Does that ε itself behave?"""
-        assignment = self.line_with(rf"\b{re.escape(name[1])}\s*[-+*/]?=[^=]")
-        steps = [move.step for move in self.real_moves if name in move.step.numbers]
-        if not steps:
-            return None
-        first = steps[0].numbers[name]
-        last = steps[-1].numbers[name]
-        if last > max(first, MOSTLY_RANDOM) * 1.01 or (first < MOSTLY_RANDOM < last):
-            message = (
-                f"It should explore less as it learns. Its {name[1]} grew from "
-                f"{short_number(first, 3)} to {short_number(last, 3)} by episode "
-                f"{steps[-1].episode:,}, so it ends up choosing at random."
-            )
-            return Finding.at(assignment, "wrong-exploration", message)
-
-        for before, step in pairwise(steps):
-            now = step.numbers[name]
-            has_dropped = (
-                step.episode <= EARLY_EPISODES and before.numbers[name] > LARGEST_SANE_DROP * now
-            )
-            has_died = step.number <= EARLY_STEPS and now < DEAD_EPSILON < first / 50
-            if step.number == before.number + 1 and (has_dropped or has_died) and last <= now:
-                message = (
-                    f"Its {name[1]} fell from {short_number(first, 3)} to "
-                    f"{short_number(now, 2)} by "
-                    f"{step.when}, so it stops exploring before it has seen the world. Decay it "
-                    "once an episode, by a factor just under 1."
-                )
-                return Finding.at(assignment, "wrong-exploration", message)
-
-        early = [step for step in steps if step.episode <= FEW_EPISODES]
-        dead = next((one for one in early if one.numbers[name] < min(first / 50, 0.01)), None)
-        if dead and steps[-1].episode > 10 * FEW_EPISODES:
-            message = (
-                f"Its {name[1]} was down to {short_number(dead.numbers[name], 2)} by episode "
-                f"{dead.episode}. It hardly explores after that, which was probably not meant."
-            )
-            return Finding.at(assignment, "brief-exploring", message)
-        return None
-
     def _reversed(self, name: Variable, values: Floats) -> Finding:
         """Some tutorials use ε for the chance of choosing the best. It is then high, or rises."""
         real = [move.step.numbers[name] for move in self.real_moves if name in move.step.numbers]
         falls = len(real) > 1 and real[-1] < 0.95 * real[0]
         rises = len(real) > 1 and real[-1] > real[0]
-        line = self.line_with(rf"[<>]=?.*\b{re.escape(name[1])}\b|\b{re.escape(name[1])}\s*[<>]")
+        line = self._deciding_line()
         if falls:
             message = (
                 f"As its {name[1]} falls from {short_number(real[0], 3)} to "
@@ -276,9 +244,7 @@ class ChoiceCheck:
         if due and min(due) > ENOUGH_EXPECTED_STRAYS:
             name, values = next(iter(epsilons.items()))
             message += f", although its {name[1]} is {short_number(values[0], 3)}."
-            return Finding.at(
-                self.line_with(rf"\b{re.escape(name[1])}\b"), "never-explores", message
-            )
+            return Finding.at(self._deciding_line(), "never-explores", message)
         advice = (
             "Whoever calls it must do the exploring."
             if self.is_class
@@ -295,9 +261,7 @@ class ChoiceCheck:
         if is_meant_to_choose or self._is_ignored(epsilons):
             name, values = next(iter(epsilons.items()))
             message += f", although its {name[1]} is {short_number(values[-1], 3)}."
-            return Finding.at(
-                self.line_with(rf"\b{re.escape(name[1])}\b"), "ignores-table", message
-            )
+            return Finding.at(self._deciding_line(), "ignores-table", message)
         if self.is_class and not epsilons and not self.line_with("max|exp"):
             return Finding("ignores-table", f"{message}.")
         return Finding("only-random", f"{message}. It learns, but never uses what it learns.")
@@ -315,27 +279,26 @@ class ChoiceCheck:
             f"It should explore less as it learns. Yours goes from {self._rate(early):.0%} at "
             f"random to {self._rate(late):.0%}: the comparison with ε is backwards."
         )
-        return Finding.at(self.line_with(r"rand.*[<>]|[<>].*rand"), "wrong-exploration", message)
+        return Finding.at(self._deciding_line(), "wrong-exploration", message)
 
     # Which actions it explores
 
     def _missing_action(self) -> Finding | None:
         """NumPy's `randint(0, 3)`, for one, never gives 3."""
-        if not self.actions or self.actions != len(self.moves[0].values):
+        actions = len(self.moves[0].values)
+        if self.actions not in (None, actions):
             return None
-        explored = Counter(
-            m.action for m, strays in zip(self.moves, self.strays, strict=True) if strays
-        )
-        for action in range(self.actions):
-            due = sum(
+        strayed = [move for move, strays in zip(self.moves, self.strays, strict=True) if strays]
+        explored = Counter(move.action for move in strayed)
+        for action in range(actions):
+            passed_over = sum(
                 move.choice_values[action] < move.choice_values.max()
-                for move, strays in zip(self.moves, self.strays, strict=True)
-                if strays
-            ) / (self.actions - 1)
-            if not explored[action] and due > ENOUGH_EXPECTED_STRAYS:
+                for move in strayed
+                if self.actions or action in self.taken[move.row]  # or it may not be allowed
+            )
+            if not explored[action] and passed_over > ENOUGH_EXPECTED_STRAYS * (actions - 1):
                 message = (
-                    f"It explored {explored.total():,} times, in a world of "
-                    f"{self.actions} actions, "
+                    f"It explored {explored.total():,} times, in a world of {actions} actions, "
                     f"and never with action {action}. Check the range of its random choice."
                 )
                 line = self.line_with("randint|randrange|integers") or self.line_with("choice")
@@ -365,6 +328,12 @@ class ChoiceCheck:
         return Finding.at(
             self.line_with(r"argmax|idxmax|\.index\(|key\s*="), "biased-ties", message
         )
+
+    def _deciding_line(self) -> Line | None:
+        """Where it decides whether to explore. With no draw to go by, where it picks an action."""
+        if draw := draw_of(self.moves[-1].step):
+            return draw.line
+        return self.line_with(r"rand.*[<>]|[<>].*rand") or self.line_with(r"max\(|rand|sample")
 
     def line_with(self, pattern: str) -> Line | None:
         """The first line that ran between steps and holds this pattern. It is only a pointer."""

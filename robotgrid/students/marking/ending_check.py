@@ -9,13 +9,14 @@ import numpy as np
 
 from robotgrid.formatting import short_number
 from robotgrid.students.marking.findings import Finding
-from robotgrid.students.marking.moves import Move
+from robotgrid.students.marking.moves import Move, always_jumps
 from robotgrid.students.marking.rule_fit import Rule, reward_of, reward_variables
 from robotgrid.students.observing.records import Training
 from robotgrid.students.own_code import Line
 
 NEGLIGIBLE_FUTURE = 0.01  # as a share of the largest reward; small random starting values leave one
 ENOUGH_ENDINGS = 5
+LEARN_FIRST = "Learn from the step first, and only then leave the loop."
 
 
 class EndingCheck:
@@ -31,6 +32,8 @@ class EndingCheck:
             for move in moves
             if move.step.terminated and not move.step.is_after_end and move.step.length != limit
         ]
+        if real.world.is_inline:
+            self.endings = _inline_endings(moves)
         self.updating_lines = {move.line for move in moves if move.line}
         self.values_seen = np.array([value for move in moves for value in (move.old, move.new)])
         learned = [move for move in self.endings if move.update]
@@ -49,7 +52,12 @@ class EndingCheck:
         return [finding for finding in found if finding]
 
     def _right_value(self, move: Move) -> float:
-        return self.rule.new_value(move, move.step.reward, 0)
+        return self.rule.new_value(move, self._reward(move), 0)
+
+    def _reward(self, move: Move) -> float:
+        """The one that it learns from, which may be of its own making."""
+        own = self.rule.reward_at(move)
+        return own if move.update and np.isfinite(own) else move.step.reward
 
     def _is_right(self, move: Move) -> bool:
         if not np.isfinite(self.rule.alpha_at(move)):
@@ -63,7 +71,7 @@ class EndingCheck:
         value = self._right_value(move)
         change = f"to {short_number(value)}" if np.isfinite(value) else "towards it"
         return (
-            f"{move.when}, reward {short_number(move.step.reward)} ended the episode, so "
+            f"{move.when}, reward {short_number(self._reward(move))} ended the episode, so "
             f"{move.entry} should go from {short_number(move.old)} {change}."
         )
 
@@ -82,7 +90,7 @@ class EndingCheck:
             if self._kind(move) not in learned_kinds and move.step.is_last and not is_test:
                 message = (
                     f"{self._should(move)} It stayed as it was, as the update did not run. "
-                    "Learn from the step first, and only then leave the loop."
+                    f"{LEARN_FIRST}"
                 )
                 return Finding.at(self._usual_line(), "last-step-unlearned", message)
         return None
@@ -123,13 +131,14 @@ class EndingCheck:
         return None
 
     def _counted_future(self, odd: list[Move]) -> Finding | None:
+        learned = {move.new for move in self.moves if move.update}
         for move in odd:
             future = self._future_counted(move)
             rewards = [
                 self.real.largest_reward or 1,
                 *(abs(reward_of(move, one)) for one in self.rewards[1:]),
             ]
-            if future and abs(future) > NEGLIGIBLE_FUTURE * max(rewards):
+            if future and (future in learned or abs(future) > NEGLIGIBLE_FUTURE * max(rewards)):
                 message = (
                     f"{self._should(move)} Yours went to {short_number(move.new)}, as it still "
                     f"counts the last state's {short_number(future, 3)}. Nothing follows the end."
@@ -209,6 +218,49 @@ class EndingCheck:
                     )
                     return Finding.at(move.line, "cut-is-end", message)
         return None
+
+
+def unlearned_endings(moves: list[Move], rigged: Training, real: Training) -> Finding | None:
+    """With bins, only an update shows which row a step is in. So these endings have no Move."""
+    learning = {move.step.episode for move in moves if move.update}
+    lines = {move.line for move in moves if move.line}
+    endings = [
+        step
+        for step in rigged.steps
+        if step.terminated and step.is_last and step.episode in learning
+        if step.length != _time_limit(real)
+    ]
+    if len(endings) < ENOUGH_ENDINGS or not lines:
+        return None
+    tables = {move.update.write.table for move in moves if move.update}
+    for step in endings:
+        if lines & step.lines_run or any(write.table in tables for write in step.writes):
+            return None
+    message = (
+        f"We gave it rewards of our own. At {endings[0].when}, reward "
+        f"{short_number(endings[0].reward)} ended the episode, and the update did not run. Nor did "
+        f"it at {len(endings) - 1} other endings. {LEARN_FIRST}"
+    )
+    return Finding.at(min(lines), "last-step-unlearned", message)
+
+
+def _inline_endings(moves: list[Move]) -> list[Move]:
+    """With no `step`, nothing says "done". An ending is a move that it never goes on from.
+
+    A time limit would end episodes of one length only, and after any move.
+    """
+    if always_jumps(moves):
+        return []
+    groups: dict[Hashable, list[Move]] = {}  # by the state left, and by the whole move
+    for move in moves:
+        groups.setdefault((move.row,), []).append(move)
+        groups.setdefault((move.row, move.action, move.next_row), []).append(move)
+    ending_ids = set()
+    for same in groups.values():
+        lengths = {move.step.length for move in same if move.step.is_last}
+        if len(lengths) > 2 and all(move.step.next_action is None for move in same):
+            ending_ids |= {id(move) for move in same if move.step.is_last}
+    return [move for move in moves if id(move) in ending_ids]
 
 
 def _time_limit(real: Training) -> int | None:

@@ -12,13 +12,13 @@ from robotgrid.formatting import join_words
 from robotgrid.settings import Settings
 from robotgrid.students.agents.adapter import AgentAdapter
 from robotgrid.students.agents.agent_run import checked_choice
-from robotgrid.students.agents.name_roles import has_default, parameters_of
 from robotgrid.students.agents.random_state import own_random_state, seeded_random_state
 from robotgrid.students.agents.wiring_search import CannotConnectError
 from robotgrid.students.marking.findings import PASS, Examination, Finding
 from robotgrid.students.marking.table_study import find_q_table
 from robotgrid.students.marking.training_check import TrainingCheck
 from robotgrid.students.marking.update_check import Intent
+from robotgrid.students.name_roles import has_default, parameters_of
 from robotgrid.students.observing.observer import Observer, Plan
 from robotgrid.students.observing.records import Training
 from robotgrid.students.observing.variables import Variables
@@ -77,12 +77,18 @@ def examine_class(
 ) -> Examination:
     """An exception in the student's code becomes a finding, and is not raised."""
     examination = Examination()
+    examiner = _ClassExaminer(agent_class, intent, examination, seconds)
     try:
-        _ClassExaminer(agent_class, intent, examination, seconds).examine(is_thorough)
+        examiner.examine(is_thorough)
     except CannotConnectError as error:
         examination.doubts.append(Finding("cannot-connect", f"{error}."))
     except AgentError as error:  # it answered with something that is no action
-        examination.add(Finding("crashed", f"{error}."))
+        # It may have actions of its own, such as "hit" and "stand", unless it was told of ours.
+        if examiner.takes_action_count:
+            examination.add(Finding("crashed", f"{error}."))
+        else:
+            message = f"{error}. Add the loop that trains it, and we will watch that instead."
+            examination.doubts.append(Finding("cannot-connect", message))
     except (Exception, SystemExit) as error:
         stop = ProgramError.of(error)
         message = (
@@ -249,5 +255,5 @@ def _scopes_of(adapter: AgentAdapter) -> dict[str, Variables]:
         "constructor": lambda: asked_for,
         "file": lambda: constants,
         "agent": lambda: {"self": adapter.agent},
-        "lent": lambda: adapter.passed_rates,
+        "passed rates": lambda: adapter.passed_rates,
     }

@@ -21,6 +21,7 @@ from robotgrid.students.marking.no_training import (
     missing_libraries,
     timed_out,
 )
+from robotgrid.students.marking.schedule_check import used_up_epsilon
 from robotgrid.students.marking.table_study import find_q_table, is_q_name
 from robotgrid.students.marking.training_check import TrainingCheck
 from robotgrid.students.marking.uncalled_training import call_of, training_names
@@ -72,9 +73,8 @@ class ProgramExaminer:
     @property
     def intent(self) -> Intent:
         says = self.program.says
-        return Intent(
-            self.method, says("sarsa|on.?policy"), says("q.?learn"), says(ALLOWED_ACTIONS)
-        )
+        says_q_learning = says("q.?learn|sarsa.?max|off.?policy")
+        return Intent(self.method, says("sarsa"), says_q_learning, says(ALLOWED_ACTIONS))
 
     def examine(self, class_name: str = "") -> Examination:
         """With `class_name`, only that class is examined, whatever else the file does."""
@@ -94,7 +94,11 @@ class ProgramExaminer:
     def _examine_all(self) -> Examination:
         runs = self.rigged_runs_of(self.program.run)
         if runs[-1].has_trained:
-            return self._examine_training(self.program.run, runs)
+            examination = self._examine_training(self.program.run, runs)
+            if examination.status == UNEXAMINED and runs[-1].trainings[0].world.is_inline:
+                parts = self._examine_parts(runs[-1].variables)
+                return parts if parts and parts.status != UNEXAMINED else examination
+            return examination
 
         # Under a wrong form of `step`, it stops with an error that is no fault of its own.
         could_be_form = len({run.errors[0].line for run in runs if run.errors}) > 1
@@ -138,7 +142,8 @@ class ProgramExaminer:
         for form in (NEW_FORM, OLD_FORM, *MIXED_FORMS):
             run = self.watch(work, Plan(reward_scale=1), form)
             runs.append(run)
-            if not run.has_trained and run.step_count > 1 and not run.stuck_at:
+            is_unmoved = all(map(_has_unmoved_q_table, run.trainings))
+            if is_unmoved and run.step_count > 1 and not run.stuck_at:
                 scale = SMALL_REWARDS if run.errors else LARGE_REWARDS
                 runs.append(self.watch(work, Plan(reward_scale=scale), form))
             if runs[-1].has_trained or not run.errors or not self.program.connection.has_gym_world:
@@ -152,6 +157,7 @@ class ProgramExaminer:
 
         studies = [(one, find_q_table(one, self.intent)) for one in rigged.trainings]
         studies = [pair for pair in studies if pair[1].is_sure] or studies[:1]
+        studies = [pair for pair in studies if pair[1].is_learning] or studies
         if self.method:  # a program may also train another method, to compare with
             studies = [pair for pair in studies if pair[1].method == self.method] or studies
         tables: dict[LoopId, Any] = {one.loop: study.names for one, study in studies}
@@ -178,6 +184,7 @@ class ProgramExaminer:
         if not examination.trainings:
             return explain_no_training(self.program, real, self.seconds)
         examination.checked = sorted(checked)
+        examination.add(*map(used_up_epsilon, real.trainings, real.trainings[1:]))
         examination.add(self._unseen_loop(rigged))
         return examination
 
@@ -284,6 +291,12 @@ class ProgramExaminer:
             lambda: time.process_time() < self.deadline,
         )
         return timed_out(stuck_at, self.seconds) if stuck_at else results[0]
+
+
+def _has_unmoved_q_table(training: Training) -> bool:
+    """Only other tables changed, such as one of visits."""
+    changed = {write.table for step in training.steps for write in step.writes}
+    return any(map(is_q_name, training.first_tables)) and not any(map(is_q_name, changed))
 
 
 def _may_be_from_form(run: WatchedRun) -> bool:

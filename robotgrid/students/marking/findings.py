@@ -28,6 +28,7 @@ CHECK_OF_CODE = {
     "never-rewarded": "exploring",
     "state-not-advanced": "loop",
     "action-not-advanced": "loop",
+    "action-not-kept": "loop",
     "steps-after-end": "loop",
     "extra-step": "loop",
     "mixed-api": "loop",

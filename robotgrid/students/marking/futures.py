@@ -20,6 +20,7 @@ EXPECTED = "its average value under the policy"
 DOUBLE = "the other table's value for this table's best action"
 MEAN = "the mean or sum of all its values"
 SAMPLED = "the value of an action chosen there, as SARSA does"
+DISCOUNTED_AGAIN = "its best value, discounted once more for each step of the episode so far"
 ELSEWHERE = "a value from some other row of the table"
 
 

@@ -37,7 +37,24 @@ WHOLE_NUMBERS_BY_LUCK = (
 
 
 def call_fault(real: Training) -> Finding | None:
+    if real.world.is_inline:
+        return _always_first_state(real)
     return _steps_after_end(real) or _swapped_names(real) or _empty_episodes(real)
+
+
+def _always_first_state(real: Training) -> Finding | None:
+    """With no `step`, this is how a state that never moves on shows itself."""
+    first = next((step for step in real.steps if step.next_state not in (None, step.state)), None)
+    if first is None or len(real.steps) < 5 * ENOUGH_STEPS:
+        return None
+    if len({step.state for step in real.steps}) > 1:
+        return None
+    message = (
+        f"At {first.when} it came to state {short_text(first.next_state)}, but every update is "
+        f"for state {short_text(first.state)}. After each update, the next state must become the "
+        "state."
+    )
+    return Finding.at(first.line, "state-not-advanced", message)
 
 
 def _steps_after_end(real: Training) -> Finding | None:
@@ -185,7 +202,7 @@ def _table_reset(history: TableHistory, rigged: Training) -> Finding | None:
 def extra_step(history: TableHistory, rigged: Training) -> Finding | None:
     """Steps that change nothing, in episodes in which others change one entry each."""
     steps = history.steps_of(rigged)
-    if any(len(history.updates(step)) > 1 for step in steps):
+    if rigged.world.is_inline or any(len(history.updates(step)) > 1 for step in steps):
         return None  # it may save its steps up, and learn from them together
     learning = {step.episode for step in steps if history.updates(step)}
     lines = {update.write.line for update in history.main_updates()}
@@ -210,8 +227,8 @@ def misplaced_row(history: TableHistory, layout: TableLayout, rigged: Training) 
     """The column is right, but is the row that of the state that the step began in?"""
     steps = {id(step) for step in history.steps_of(rigged)}
     updates = [update for update in history.main_updates() if id(update.step) in steps]
-    if kept := _state_kept_over_reset(layout, updates):
-        return kept
+    if fault := _wrong_first_state(layout, updates, rigged.world.actions is not None):
+        return fault
     moved_on = [
         (before, update)
         for before, update in pairwise(updates)
@@ -254,22 +271,41 @@ def misplaced_row(history: TableHistory, layout: TableLayout, rigged: Training) 
     return None
 
 
-def _state_kept_over_reset(layout: TableLayout, updates: list[EntryUpdate]) -> Finding | None:
-    firsts = [
-        (before.step.next_state, update)
-        for before, update in pairwise(updates)
-        if update.step.length == 1 and update.step.state not in (None, before.step.next_state)
-    ]
-    kept = [update for last_state, update in firsts if _row_is(layout, update, last_state)]
-    if len(kept) < max(ENOUGH_EPISODES, 0.9 * len(firsts)):
+def _wrong_first_state(
+    layout: TableLayout, updates: list[EntryUpdate], is_state_sure: bool
+) -> Finding | None:
+    """Its rows are the states themselves, except for the first update of an episode.
+
+    A program may move its robot in a world of its own, unseen by us. `is_state_sure` is then False.
+    """
+    firsts = []
+    later = []
+    for before, update in pairwise(updates):
+        if update.step.state is None:
+            continue
+        if update.step.episode == before.step.episode:
+            later.append(update)
+        else:
+            firsts.append((before.step.next_state, update))
+    wrong = [(last, one) for last, one in firsts if not _row_is(layout, one, one.step.state)]
+    is_right_later = all(_row_is(layout, update, update.step.state) for update in later)
+    if len(wrong) < max(ENOUGH_EPISODES, OFTEN * len(firsts)) or not later or not is_right_later:
+        return None
+
+    update = wrong[0][1]
+    if all(_row_is(layout, one, last_state) for last_state, one in wrong):
+        advice = ", where the last episode ended. Keep the state that reset() returns."
+    elif update.step.length > 1:
+        advice = ". It had taken a step since reset(), and not kept the state that it came to."
+    elif is_state_sure:
+        advice = ". Begin each episode from the state that reset() returns."
+    else:
         return None
     message = (
-        f"At {kept[0].step.when} it had been reset to state "
-        f"{short_text(kept[0].step.state)}, but it "
-        f"updated the row of {_row_text(layout, kept[0])}, where the last episode ended. Keep the "
-        "state that reset() returns."
+        f"At {update.step.when} it was in state {short_text(update.step.state)}, but it updated "
+        f"the row of {_row_text(layout, update)}{advice}"
     )
-    return Finding.at(kept[0].write.line, "state-not-advanced", message)
+    return Finding.at(update.write.line, "state-not-advanced", message)
 
 
 def _row_is(layout: TableLayout, update: EntryUpdate, state: object) -> bool:

@@ -130,12 +130,21 @@ def moves_of(history: TableHistory, layout: TableLayout, training: Training) -> 
     return moves
 
 
+def always_jumps(moves: list[Move]) -> bool:
+    """Whether it picks a new state for each update. Leaving a state then ends nothing."""
+    steps = [move.step for move in moves]
+    jumps = [step for step in steps if step.length == 1 and step.is_last and not step.terminated]
+    return len(jumps) > len(steps) / 2
+
+
 def usable_moves(moves: list[Move]) -> list[Move]:
     """Those that show the ordinary update: not an episode's last, and with all numbers known."""
+    is_jumping = always_jumps(moves)
     usable = []
     for move in moves:
         step = move.step
-        is_last = step.terminated or step.truncated or step.is_after_end or step.is_last
+        is_left = step.is_last and not is_jumping
+        is_last = step.terminated or step.truncated or step.is_after_end or is_left
         if not move.update or move.next_values is None or is_last:
             continue
         if abs(move.new) + abs(move.next_values.max()) < LARGEST_VALUE:

@@ -50,7 +50,7 @@ def find_lag(history: TableHistory) -> int | None:
 
 def find_n_step_rule(history: TableHistory, rigged: Training, lag: int) -> "NStepRule | None":
     updates = late_updates(history, lag)
-    late = LateHistory(history, updates)
+    late = LateHistory(history.names, history.trainings, updates)
     layout = TableLayout(late, action_axis(updates) or -1)
     return _fit(updates, moves_of(late, layout, rigged), lag)
 

@@ -86,7 +86,8 @@ def _stopped(program: Program, run: WatchedRun, missing: list[str]) -> Examinati
         return Examination(faults=[Finding.at(error.line, "crashed", message)])
     lacks_argument = "NoneType" in error.problem and program.says("argparse")
     advice = _advice(error, missing, is_notebook, lacks_argument)
-    if error.line and re.search(r"\b(torch|tf|keras)\.", error.line.text):
+    is_on_network_line = error.line and re.search(r"\b(torch|tf|keras)\.", error.line.text)
+    if is_on_network_line or program.says(r"torch\.(zeros|ones|rand)"):
         advice = "We do not load neural network libraries. Keep the table in NumPy."
     return Examination.impossible("cannot-run", f"{message} {advice}".strip(), error.line)
 
@@ -116,6 +117,13 @@ def _learns_nothing(run: WatchedRun, missing: list[str]) -> Examination:
     """A Q-table still blank after many rewarded steps is a fault. Any other may be a test."""
     for training in run.idle_loops:
         for name, table in training.last_tables.items():
+            if is_q_name(name) and training.first_tables[name] and not table:
+                message = (
+                    f"By step {training.step_count:,}, {name.partition(':')[2]} was no longer a "
+                    "table. An update must change one entry, as in Q[state, action] = ..."
+                )
+                line = training.steps[0].line
+                return Examination(faults=[Finding.at(line, "wrong-update", message)])
             is_blank = len(set(table.values())) == 1
             if (
                 is_q_name(name)

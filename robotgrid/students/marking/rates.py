@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from robotgrid.students.agents.name_roles import role_of
+from robotgrid.students.name_roles import role_of
 from robotgrid.students.observing.records import Numbers
 
 RATE_TOLERANCE = 0.004  # two rates that differ by less are the same

@@ -19,6 +19,7 @@ from robotgrid.students.marking.rates import named
 from robotgrid.students.observing.records import EPISODES_IN_BLOCK, Training
 
 HOPELESS = 0.25  # a chance that a whole run meets a reward
+LIKELY = 0.5
 STUCK_SHARE = 0.995  # of its late steps are by one action
 LOW_EPSILON = 0.02
 LONGEST_EPISODE = 200  # steps, for working out the chance
@@ -44,7 +45,9 @@ def reward_finding(
     is_stuck = max(late_counts.values()) > STUCK_SHARE * late_counts.total()
     is_hopeless = (is_stuck or not real.was_cut) if chance is None else chance < HOPELESS
     favourite = choices.favourite_on_ties()
-    if favourite and is_hopeless:
+    # Ties are not to blame if choosing evenly would most likely have met no reward either.
+    is_too_short = chance is not None and _chance_by_choosing_evenly(real) < LIKELY
+    if favourite and is_hopeless and not is_too_short:
         others = list(other_seeds())
         if all(other.first_rewarded_episode is None for other in others):
             action = favourite.step.action
@@ -91,6 +94,12 @@ def _chance_in_whole_run(real: Training) -> float | None:
     late_counts = sum(blocks[len(blocks) // 2 :], Counter[Hashable]())
     chance_of_none *= (1 - _chance_in_episode(real.world.env, late_counts)) ** real.skipped_episodes
     return 1 - chance_of_none
+
+
+def _chance_by_choosing_evenly(real: Training) -> float:
+    each_once = Counter[Hashable](range(real.world.actions or 0))
+    chance = _chance_in_episode(real.world.env, each_once)
+    return float(1 - (1 - chance) ** (real.episodes + real.skipped_episodes))
 
 
 def _chance_in_episode(env: Any, action_counts: Counter[Hashable]) -> float:

@@ -30,6 +30,7 @@ import numpy as np
 from robotgrid.mdp.world import Flags, Floats
 from robotgrid.students.marking.futures import (
     BEST,
+    DISCOUNTED_AGAIN,
     ELSEWHERE,
     EXPECTED,
     FUTURES,
@@ -101,6 +102,9 @@ class Rule:
         error = reward + self.gamma * future - self.subtracts * move.old
         return move.old + self.alpha_at(move) * error
 
+    def fits(self, move: Move) -> bool:
+        return self.matches(move, self.new_value(move, self.reward_at(move), self.future_at(move)))
+
     def matches(self, move: Move, value: float) -> bool:
         size = abs(move.old) + abs(value)
         return abs(move.new - value) <= self.rounding + 1e-6 * size + 1e-3 * abs(value - move.old)
@@ -153,12 +157,34 @@ class RuleFit:
         futures = [future for future in dict.fromkeys([*likeliest, *FUTURES]) if future in FUTURES]
         for schedule, reward in product(self.schedules, self.rewards):
             for rule in self._exact_rules(futures, schedule, reward):
-                return self._with_named_alpha(rule)
+                return self._with_named_alpha(self._with_fixed_reward(rule))
         for reward in self.rewards:
             found = self._falling_alpha_rule(futures, reward) or self._uneven_rule(reward)
             if found:
                 return found
-        return self._rule_with_stray_term() or self._rule_with_future_elsewhere()
+        return (
+            self._rule_with_stray_term()
+            or self._rule_with_growing_discount()
+            or self._rule_with_future_elsewhere()
+        )
+
+    def _with_fixed_reward(self, rule: Rule) -> Rule:
+        """It may seem to use no reward, because its own is the same on every step but the last."""
+        if rule.weight:
+            return rule
+        text = " ".join(line.text for line in self.moves[0].step.lines_run)
+        futures = _futures(self.moves, self.rows, rule.future, rule.epsilon)
+        for reward, rewards in self.rewards.items():
+            errors = (rewards + rule.gamma * futures - self.old) * self.schedules[
+                rule.schedule or CONSTANT
+            ]
+            largest = int(np.nan_to_num(abs(errors)).argmax())
+            if reward and re.search(rf"\b{reward[1]}\b", text) and errors[largest]:
+                weight = float(self.change[largest] / errors[largest])
+                own = replace(rule, weight=weight, reward=reward, own_rewards=False)
+                if all(map(own.fits, self.moves)):
+                    return own
+        return rule
 
     def _with_named_alpha(self, rule: Rule) -> Rule:
         """An α that is constant here may change later in a real run, so follow its variable."""
@@ -263,6 +289,16 @@ class RuleFit:
             )
             if weights is not None:
                 return replace(self._rule(weights, future, CONSTANT, None), stray_term=words)
+        return None
+
+    def _rule_with_growing_discount(self) -> Rule | None:
+        """`gamma ** t` belongs in a return, and is sometimes copied into a one-step update."""
+        lengths = np.array([move.step.length for move in self.moves])
+        gammas = named("gamma", self.moves[0].numbers).values()
+        for schedule, gamma in product(self.schedules, gammas):
+            weights = self._weights(schedule, None, [FUTURES[BEST](self.rows) * gamma**lengths])
+            if weights is not None:
+                return replace(self._rule(weights, DISCOUNTED_AGAIN, schedule, None), gamma=gamma)
         return None
 
     def _rule_with_future_elsewhere(self) -> Rule | None:

@@ -121,8 +121,10 @@ class TableHistory:
 class LateHistory(TableHistory):
     """For a method that learns from a step later on. `updates` pair each step with its update."""
 
-    def __init__(self, history: TableHistory, updates: list[EntryUpdate]) -> None:
-        vars(self).update(vars(history))
+    def __init__(
+        self, names: Sequence[str], trainings: Sequence[Training], updates: list[EntryUpdate]
+    ) -> None:
+        super().__init__(names, trainings)
         self._late_updates = updates
 
     def main_update(self, step: Step) -> EntryUpdate | None:

@@ -102,6 +102,11 @@ class TableStudy:
         return bool(self.n_step or has_future)
 
     @property
+    def is_learning(self) -> bool:
+        """A test of the policy may count its visits in a table, or leave the Q-table as it is."""
+        return self.looks_ahead or (is_q_name(self.names[0]) and bool(self.history.main_updates()))
+
+    @property
     def likelihood(self) -> tuple[bool, ...]:
         """For finding the one that is most likely the Q-table."""
         return (

@@ -8,15 +8,16 @@ from collections.abc import Callable, Iterable
 
 from robotgrid.students.marking import loop_check
 from robotgrid.students.marking.choice_check import ChoiceCheck
-from robotgrid.students.marking.ending_check import EndingCheck
+from robotgrid.students.marking.ending_check import EndingCheck, unlearned_endings
 from robotgrid.students.marking.findings import CHECKS, Examination, Finding, TrainingSummary
-from robotgrid.students.marking.futures import METHOD_TITLES
+from robotgrid.students.marking.futures import METHOD_TITLES, SAMPLED
 from robotgrid.students.marking.monte_carlo_check import episodes_of
 from robotgrid.students.marking.moves import Move, moves_of, usable_moves
 from robotgrid.students.marking.n_step_check import late_updates, unlearned_last_steps
 from robotgrid.students.marking.rates import is_close, named
 from robotgrid.students.marking.reward_check import reward_finding
 from robotgrid.students.marking.rule_fit import CONSTANT, ENOUGH_MOVES, Rule
+from robotgrid.students.marking.schedule_check import dead_alpha
 from robotgrid.students.marking.table_layout import (
     LateHistory,
     TableHistory,
@@ -83,20 +84,31 @@ class TrainingCheck:
             examination.doubts.append(self._why_no_rule())
 
         is_step_by_step = len(study.moves) > len(self.rigged.steps) / 2
-        if not call_fault and (study.rule or is_step_by_step):
-            actions = self.real.world.actions
-            choices = ChoiceCheck([rigged_moves, real_moves], actions, is_class=other_seeds is None)
-            examination.add(*choices.findings(intent.mentions_allowed_actions))
+        if not call_fault and (study.rule or is_step_by_step) and self._are_choices_seen():
+            is_class = other_seeds is None
+            choices = ChoiceCheck([rigged_moves, real_moves], self.real, is_class)
+            examination.add(*choices.findings(intent.mentions_allowed_actions, self._is_plain()))
             checked |= {"exploring"} if choices.can_tell else set()
             if other_seeds and study.rule:
                 examination.add(reward_finding(self.real, choices, other_seeds))
         return checked
 
+    def _are_choices_seen(self) -> bool:
+        """With no `step`, its updates may come long after its choices. A draw shows otherwise."""
+        steps = self.rigged.steps
+        has_draws = sum(bool(step.draws) for step in steps) > len(steps) / 2
+        return has_draws or not self.real.world.is_inline
+
+    def _is_plain(self) -> bool:
+        """Whether it has one table, and changes one entry a step, after the step's own draw."""
+        summary = self.summary
+        methods = ("q-learning",) if self.real.world.is_inline else ("q-learning", "sarsa")
+        return summary.method in methods and not summary.has_traces_or_planning
+
     def _check_late_learning(self, intent: Intent) -> set[str]:
         """A Monte Carlo or an n-step method."""
         study = self.study
         summary = self.summary
-        history = TableHistory(study.names, [self.rigged, self.real])
         if study.monte_carlo and study.monte_carlo.rule:
             rule = study.monte_carlo.rule
             updates = study.monte_carlo.paired_updates()
@@ -124,14 +136,15 @@ class TrainingCheck:
         axis = action_axis(updates)
         if axis is None:
             return set(CHECKS)  # it predicts a given policy's values, and has no exploring to do
-        late = LateHistory(history, updates)
+        late = LateHistory(study.names, [self.rigged, self.real], updates)
         layout = TableLayout(late, axis)
         self._keep_table(late, layout)
         runs = [moves_of(late, layout, training) for training in (self.rigged, self.real)]
-        choices = ChoiceCheck(runs, self.real.world.actions, is_class=False)
+        choices = ChoiceCheck(runs, self.real, is_class=False)
         # With no ε, it may be following a given policy, or exploring by its starts.
         if choices.can_tell and named("epsilon", self.rigged.steps[-1].numbers):
-            self.examination.add(*choices.findings(intent.mentions_allowed_actions))
+            findings = choices.findings(intent.mentions_allowed_actions, is_row_current=False)
+            self.examination.add(*findings)
         return set(CHECKS)
 
     def _check_rule(
@@ -140,6 +153,11 @@ class TrainingCheck:
         check = UpdateCheck(rule, self.study.moves, usable_moves(real_moves), intent)
         fault = check.fault()
         self.examination.add(fault or self._no_average(check), *check.notes())
+        if rule.future == SAMPLED and not fault:
+            self.examination.add(check.other_action_taken(is_our_loop=not self.real.world.name))
+
+        if rule.schedule and rule.schedule.variable and self.real.world.name:
+            self.examination.add(dead_alpha(self.real, rule.schedule.variable))
 
         summary = self.summary
         summary.method = None if fault and fault.code != "wrong-future" else check.method
@@ -159,6 +177,7 @@ class TrainingCheck:
             elif not fault and not summary.has_traces_or_planning:
                 self.examination.doubts.append(finding)
                 return {"update"}
+        self.examination.add(unlearned_endings(rigged_moves, self.rigged, self.real))
         return {"update", "ending"} if ending.endings else {"update"}
 
     def _no_average(self, check: UpdateCheck) -> Finding | None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from robotgrid.settings import Settings
 from robotgrid.students.agents.constructor_calls import arguments_by_role
-from robotgrid.students.agents.name_roles import has_default, parameters_of
+from robotgrid.students.name_roles import has_default, parameters_of
 from robotgrid.students.observing.watched_run import Work
 from robotgrid.students.own_code import is_own_file
 from robotgrid.students.programs.running import OnError, Program

@@ -14,11 +14,12 @@ from robotgrid.students.marking.futures import (
     EXPECTED,
     MEAN,
     METHOD_TITLES,
+    NEXT_ACTION,
     RIGHT_FUTURES,
     SAMPLED,
     method_of,
 )
-from robotgrid.students.marking.moves import Move
+from robotgrid.students.marking.moves import Move, short_text
 from robotgrid.students.marking.rates import RATE_TOLERANCE, is_among, is_close, named
 from robotgrid.students.marking.rule_fit import CONSTANT, Rule
 
@@ -96,13 +97,25 @@ class UpdateCheck:
         if rule.reward or rule.own_rewards:
             message = "It learns from rewards of its own making, and not only from the world's."
             notes.append(Finding.at(line, "own-rewards", message))
-        if rule.future == SAMPLED:
-            message = (
-                "It learns from one next action, and then chooses again. That learns the same "
-                "values, but the book's SARSA takes the very action that it learned from."
-            )
-            notes.append(Finding.at(line, "chooses-again", message))
         return notes
+
+    def other_action_taken(self, is_our_loop: bool) -> Finding:
+        """For a SARSA that learns from one next action, and then chooses again.
+
+        A class's own loop might keep that action, where ours does not. So it only gets a note.
+        """
+        right = replace(self.rule, future=NEXT_ACTION)
+        move = next(
+            move
+            for move in self.real_moves + self.moves
+            if move.next_action is not None and not right.fits(move)
+        )
+        message = (
+            f"{move.when}, it went on to take action {short_text(move.step.next_action)}, whose "
+            f"value was {short_number(right.future_at(move))}, but had learned from another. SARSA "
+            "learns from the very action that it takes next: choose that once, and keep it."
+        )
+        return Finding.at(move.line, "chooses-again" if is_our_loop else "action-not-kept", message)
 
     # The mistakes
 
@@ -195,6 +208,9 @@ class UpdateCheck:
         if overwrites and self.alphas and not is_among(1, self.alphas):
             reason = "as if α were 1: it overwrites the old value with the target"
             return _Mistake("wrong-rate", reason)
+        if is_among(1 - self.alpha, self.alphas) and not is_among(self.alpha, self.alphas):
+            reason = "as α weighs the old value, and 1 − α the target. Exchange the two"
+            return _Mistake("wrong-rate", reason)
         return None
 
     def _future_mistake(self) -> _Mistake | None:
@@ -204,16 +220,13 @@ class UpdateCheck:
                 return None
             return _Mistake("wrong-future", "as if every step ended the episode")
 
-        wanted = self.intent.method
-        is_sarsa_by_accident = (
-            future == SAMPLED and self.intent.says_q_learning and not self.intent.says_sarsa
-        )
+        wanted = self.intent.method or self._method_claimed()
         is_double_by_halves = future == BEST and self.moves[0].other_next_values is not None
         if wanted:
             is_greedy_anyway = wanted == "expected-sarsa" and future == BEST
             if self.method == wanted or (is_greedy_anyway and is_among(0, self.epsilons)):
                 return None
-        elif self.method and not is_sarsa_by_accident and not is_double_by_halves:
+        elif self.method and not is_double_by_halves:
             return None
 
         reason = f"as if the next state were worth {future}"
@@ -221,6 +234,18 @@ class UpdateCheck:
         if wanted in RIGHT_FUTURES and wanted != "q-learning":
             reason += f". In {METHOD_TITLES[wanted]}, it is worth {RIGHT_FUTURES[wanted][0]}"
         return _Mistake("wrong-future", reason)
+
+    def _method_claimed(self) -> str | None:
+        """Q-learning if it says so and is SARSA, and the other way round."""
+        intent = self.intent
+        if self.method == "sarsa" and intent.says_q_learning and not intent.says_sarsa:
+            return "q-learning"
+        if self.method == "q-learning" and intent.says_sarsa and not intent.says_q_learning:
+            as_sarsa = replace(self.rule, future=NEXT_ACTION)
+            going_on = [move for move in self.moves if move.next_action is not None]
+            # While it does not explore, the two methods are the same.
+            return None if all(map(as_sarsa.fits, going_on)) else "sarsa"
+        return None
 
     def _gamma_mistake(self) -> _Mistake | None:
         gamma = self.rule.gamma
@@ -237,9 +262,22 @@ class UpdateCheck:
             for other in (one, self.alpha, 1 - self.alpha)
         )
         is_alpha = bool(declared) and is_close(gamma, self.alpha)
-        if is_product or is_alpha or not -RATE_TOLERANCE < gamma < 1 + RATE_TOLERANCE:
+        is_no_rate = not -RATE_TOLERANCE < gamma < 1 + RATE_TOLERANCE
+        if (
+            is_product
+            or is_alpha
+            or is_no_rate
+            or (declared and not self._has_number(gamma, error))
+        ):
             return _Mistake("wrong-update", f"as if γ were {short_number(gamma, 3)}")
         return None
+
+    def _has_number(self, number: float, error: float) -> bool:
+        """Whether it is in some variable, or is written on a line that ran."""
+        move = self.moves[0]
+        text = " ".join(line.text for line in move.step.lines_run)
+        written = map(float, re.findall(r"\d*\.\d+", text))
+        return any(abs(number - one) < error for one in [*move.numbers.values(), *written])
 
     # The example
 
@@ -264,7 +302,7 @@ class UpdateCheck:
         if not self.gammas and RATE_TOLERANCE < rule.gamma < 1 - RATE_TOLERANCE:
             right = replace(right, gamma=rule.gamma)
 
-        method = self.intent.method or self.method
+        method = self.intent.method or self._method_claimed() or self.method
         if method and rule.future in RIGHT_FUTURES.get(method, ()):
             return replace(right, future=rule.future, epsilon=rule.epsilon)
         if method == "expected-sarsa":

@@ -1,7 +1,7 @@
 """Hearing of each line of the user's code just after it has run, as a debugger does."""
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from types import FrameType
 from typing import Any
 
@@ -21,9 +21,9 @@ class LineTracer:
         self._running: Line | None = None
         self._earlier_tracer: Any = None
 
-    def turn_on(self, frames: Iterable[FrameType]) -> None:
-        """`frames` are the user's functions that have already begun."""
-        self._running = None
+    def turn_on(self, frames: Sequence[FrameType]) -> None:
+        """`frames` are the user's functions that have already begun, outermost first."""
+        self._running = Line.of(frames[-1]) if frames else None
         if not self.is_on:
             self.is_on = True
             self._earlier_tracer = sys.gettrace()
@@ -35,6 +35,15 @@ class LineTracer:
         if self.is_on:
             self.is_on = False
             sys.settrace(self._earlier_tracer)
+
+    def pause(self) -> None:
+        """Stop tracing until `resume`. Traced code is slow, and our own need not be traced."""
+        if self.is_on:
+            sys.settrace(None)
+
+    def resume(self) -> None:
+        if self.is_on:
+            sys.settrace(self._on_call)
 
     def _on_call(self, frame: FrameType, event: str, argument: object) -> Any:
         code = frame.f_code

@@ -12,18 +12,25 @@ step. That gets us past a long demonstration, or on to a second training.
 """
 
 import random
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass
 from types import FrameType
 from typing import NoReturn
 
 from robotgrid.students.observing.line_tracer import LineTracer
-from robotgrid.students.observing.records import EPISODES_IN_BLOCK, LoopId, Numbers, Step, Training
+from robotgrid.students.observing.records import (
+    DRAW_SCOPE,
+    EPISODES_IN_BLOCK,
+    LoopId,
+    Numbers,
+    Step,
+    Training,
+)
 from robotgrid.students.observing.table_recorder import TableRecorder
 from robotgrid.students.observing.variables import Variables, loop_of, numbers_in, scopes_of
 from robotgrid.students.own_code import Line, own_frames
-from robotgrid.students.programs.world_calls import ProgramWorld, StepOutcome
+from robotgrid.students.programs.world_calls import Draw, ProgramWorld, StepOutcome
 
 RIGGED_STEPS = 900
 FIRST_CLOSE_STEPS = 400  # of a real run
@@ -40,6 +47,7 @@ IDLE_EPISODES = 3
 LONGEST_IDLE_EPISODE = 50  # steps. We then end it, as Monte Carlo learns only at an end.
 MOST_IDLE_STEPS = 1200
 MOST_SKIPPED_STEPS = 12_000
+MOST_SKIPPED_STEPS_BEFORE_TRAINING = 40_000
 MOST_SKIPPED_STEPS_TO_COUNT = 60_000  # to learn how many episodes an unrewarded loop would run
 MOST_EMPTY_EPISODES = 200
 MOST_TRAININGS = 3
@@ -70,7 +78,8 @@ class Observer:
     """A WorldListener that fills `trainings`. It calls `stop` once it has seen enough.
 
     `scopes` are variables to look in besides those of the running functions. `outermost` is the
-    frame of whoever runs the user's code: anything outside it is none of our business.
+    frame of whoever runs the user's code: anything outside it is none of our business. `draws` is
+    where the program's random draws are put.
     """
 
     def __init__(
@@ -79,16 +88,21 @@ class Observer:
         stop: Callable[[], NoReturn],
         scopes: Mapping[str, Variables] | None = None,
         outermost: FrameType | None = None,
+        draws: deque[Draw] | None = None,
     ) -> None:
         self.plan = plan
         self._stop = stop
         self.scopes = scopes or {}
         self.outermost = outermost
+        self._draws = deque() if draws is None else draws
+        self._draws.clear()
         self.is_out_of_time = False  # set by whoever keeps the time
         self.step_count = 0
         self.recorders: dict[LoopId, TableRecorder] = {}
         self._skipped_loops: set[LoopId] = set()
         self._skipped_steps = 0
+        self._has_trained = False
+        self._needs_last_rewards = False
         self._episodes: dict[ProgramWorld, _Episode] = {}
         self._rewards = random.Random(f"rewards {plan.seed}")
         self._tracer = LineTracer(self._after_line)
@@ -116,9 +130,19 @@ class Observer:
             if self._latest.training.empty_episodes > MOST_EMPTY_EPISODES:
                 self._finish_and_stop()
         self._episodes[world] = _Episode(state)
+        self._draws.clear()  # SARSA may have drawn for a next action that it will never take
 
     def on_step(self, world: ProgramWorld, action: Hashable, outcome: StepOutcome) -> StepOutcome:
+        self._tracer.pause()
+        try:
+            return self._on_step(world, action, outcome)
+        finally:
+            self._tracer.resume()
+
+    def _on_step(self, world: ProgramWorld, action: Hashable, outcome: StepOutcome) -> StepOutcome:
         self.step_count += 1
+        draws = tuple(self._draws)
+        self._draws.clear()
         if self._open:
             self._close_step()
         if self.is_out_of_time:
@@ -138,7 +162,9 @@ class Observer:
         if training.loop in self._skipped_loops:
             return self._skipped_step(training, outcome)
 
-        if self.plan.reward_scale:
+        # A program may reset only on a certain last reward, so it must then be told the real one.
+        self._needs_last_rewards |= episode.has_ended
+        if self.plan.reward_scale and not (outcome.terminated and self._needs_last_rewards):
             outcome = outcome._replace(reward=self._random_reward(self.plan.reward_scale))
         is_overlong = training.is_rigged and episode.steps_without_write >= LONGEST_IDLE_EPISODE
         outcome = outcome._replace(truncated=True) if is_overlong else outcome
@@ -149,6 +175,7 @@ class Observer:
         episode.last_step = None
         if self._is_worth_watching(training, episode, outcome):
             episode.last_step = self._open_step(recorder, episode, action, outcome)
+            _add_draws(episode.last_step, draws)
         elif self._tracer.is_on:
             self._tracer.turn_off()
         episode.state = outcome.next_state
@@ -194,6 +221,9 @@ class Observer:
         recorder = episode.recorder = self._latest = self.recorders[loop]
         training = recorder.training
         training.empty_episodes = 0
+        if not self._has_trained and self.trainings:
+            self._has_trained = True
+            self._skipped_steps = 0
 
         if loop not in self._skipped_loops and self._has_started_again(recorder, frames):
             self._skip(recorder)
@@ -230,12 +260,13 @@ class Observer:
 
     def _skip(self, recorder: TableRecorder) -> None:
         recorder.finish()
+        self._has_trained |= bool(recorder.changed)
         self._tracer.turn_off()
         self._skipped_loops.add(recorder.training.loop)
 
     def _skipped_step(self, training: Training, outcome: StepOutcome) -> StepOutcome:
         self._skipped_steps += 1
-        most = MOST_SKIPPED_STEPS
+        most = MOST_SKIPPED_STEPS if self._has_trained else MOST_SKIPPED_STEPS_BEFORE_TRAINING
         if self.plan.tables is not None and self._skipped_loops.issuperset(self.plan.tables):
             is_unrewarded = training.was_cut and training.first_rewarded_episode is None
             most = MOST_SKIPPED_STEPS_TO_COUNT if is_unrewarded and self.plan.counts_episodes else 0
@@ -329,3 +360,12 @@ class Observer:
 
     def _numbers(self) -> Numbers:
         return numbers_in({**self.scopes, **scopes_of(own_frames(self.outermost))})
+
+
+def _add_draws(step: Step, draws: tuple[Draw, ...]) -> None:
+    """A limit counts as a variable too, as it may be local to a function that has returned."""
+    step.draws = draws
+    for draw in draws:
+        name = draw.limit_text.rpartition(".")[2]
+        if name.isidentifier():
+            step.numbers[DRAW_SCOPE, name] = draw.limit

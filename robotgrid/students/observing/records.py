@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from robotgrid.students.own_code import Line
-from robotgrid.students.programs.world_calls import ProgramWorld
+from robotgrid.students.programs.world_calls import Draw, ProgramWorld
 from robotgrid.students.table_watching import Change, EntryPath, TableCopy
 
 # The program's variables that hold a number, by where they live and their name. For example,
 # ("agent", "alpha") is an attribute, ("train", "lr") a local variable, and ("", "GAMMA") a global.
 Numbers = dict[tuple[str, str], float]
+DRAW_SCOPE = "draw"  # where the limit of a random draw is said to live
 
 # Which training loop a step belongs to: for each running function, the loop that it is in.
 LoopId = tuple[Line, ...]
@@ -42,6 +43,7 @@ class Step:
     truncated: bool
     line: Line | None  # where `step` was called
     numbers: Numbers  # as they were when it was called
+    draws: tuple[Draw, ...] = ()  # since the step before
     length: int = 0  # of its episode so far, this step included
     is_after_end: bool = False  # the episode had ended, and there was no `reset`
     next_action: Hashable = None  # None if the episode had no next step

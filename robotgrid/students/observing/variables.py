@@ -47,12 +47,17 @@ def _add_numbers(
 ) -> None:
     for name, value in variables.items():
         kind: type = type(value)
-        if isinstance(value, NUMBER_TYPES):
-            numbers[owner, name] = value  # type: ignore[assignment]
+        if _is_number(kind):
+            numbers[owner, name] = value
         elif depth and _may_hold_numbers(kind) and id(value) not in seen:
             seen.add(id(value))
             if name != "__builtins__":
                 _add_numbers(numbers, f"{owner}.{name}", attributes_of(value), depth - 1, seen)
+
+
+@cache
+def _is_number(kind: type) -> bool:
+    return issubclass(kind, NUMBER_TYPES)
 
 
 @cache

@@ -50,8 +50,8 @@ def watch(
     """
     run = WatchedRun(form)
     thread = ProgramThread()
-    observer = Observer(plan, thread.leave)
-    program.connect(observer, form, plan.seed)
+    observer = Observer(plan, thread.leave, draws=program.connection.draws)
+    program.connect(observer, form, plan.seed, is_rigged=bool(plan.reward_scale))
     last_idle = time.process_time()
 
     def on_error(error: ProgramError) -> bool:
@@ -78,6 +78,7 @@ def watch(
         return now < limit + SECONDS_TO_NEXT_STEP
 
     run.stuck_at = thread.run(run_to_end, may_go_on)
+    program.connection.reports_updates = False  # we may yet call its code for other reasons
     if run.stuck_at:
         observer.abandon()
     least_steps = FEWEST_STEPS if plan.reward_scale else 1

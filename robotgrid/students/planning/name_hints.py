@@ -8,7 +8,7 @@ Each regular expression must match a whole name, in lower case and with no under
 
 from functools import cache
 
-from robotgrid.students.agents.name_roles import ROLE_PATTERNS, first_match
+from robotgrid.students.name_roles import ROLE_PATTERNS, first_match
 
 VALUE_ITERATION = "value-iteration"
 POLICY_ITERATION = "policy-iteration"

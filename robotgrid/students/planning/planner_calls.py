@@ -21,7 +21,7 @@ from unittest.mock import patch
 
 import numpy as np
 
-from robotgrid.students.agents.name_roles import has_default, is_star_args, parameters_of, plain
+from robotgrid.students.name_roles import has_default, is_star_args, parameters_of, plain
 from robotgrid.students.own_code import Line, is_own_class, is_own_file
 from robotgrid.students.planning.answer_reading import Parts, read_part, returned_parts
 from robotgrid.students.planning.name_hints import IMPROVEMENT, purpose_of, role_of

@@ -12,7 +12,7 @@ from dataclasses import replace
 from types import FunctionType
 from typing import Any
 
-from robotgrid.students.agents.name_roles import has_default, parameters_of, plain
+from robotgrid.students.name_roles import has_default, parameters_of, plain
 from robotgrid.students.own_code import is_own_class
 from robotgrid.students.planning.name_hints import (
     IMPROVEMENT,

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from robotgrid.students.agents.name_roles import plain
+from robotgrid.students.name_roles import plain
 from robotgrid.students.planning.name_hints import role_of
 from robotgrid.students.planning.outcome_tables import Floats, is_absorbing
 from robotgrid.students.planning.tiny_worlds import Question, WorldTemplate

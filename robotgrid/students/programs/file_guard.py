@@ -50,6 +50,7 @@ REFUSED_EVENTS = {
     "socket.bind": "use the network",
     "socket.getaddrinfo": "use the network",
 }
+AUDITED_EVENTS = {*REFUSED_EVENTS, "open", "sqlite3.connect"}
 
 
 class RefusedError(PermissionError):
@@ -84,7 +85,14 @@ class FileGuard:
         # Nearly always these clear the screen or install something, so the program goes on.
         os.system = subprocess.call = subprocess.check_call = _succeed
         subprocess.run = _run_nothing  # type: ignore[assignment]
-        sys.addaudithook(self._audit)
+
+        # Python calls this whenever the tracer looks at a frame, so it must be quick. A plain
+        # function is: for a method, each call begins with a failed search for `__cantrace__`.
+        def audit(event: str, arguments: tuple[Any, ...]) -> None:
+            if event in AUDITED_EVENTS:
+                self._audit(event, arguments)
+
+        sys.addaudithook(audit)
 
     def is_in_scratch(self, path: Any) -> bool:
         return Path(os.path.realpath(os.fsdecode(path))).is_relative_to(self.scratch)

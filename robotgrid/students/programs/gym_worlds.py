@@ -24,6 +24,10 @@ TOY_TEXT = "gymnasium.envs.toy_text"
 # These only change how the library wraps or draws an environment.
 IGNORED_KEYWORDS = ("render_mode", "disable_env_checker", "apply_api_compatibility", "autoreset")
 
+# An untrained MountainCar never reaches its flag. A rigged run tows it there, to see an ending.
+STEPS_BEFORE_TOWING = 40
+TOWING_SPEED = 0.04
+
 _real_make = gymnasium.make
 _real_register = gymnasium.register
 _real_generator = seeding.np_random
@@ -73,6 +77,8 @@ class WatchedEnv(gymnasium.Env[Any, Any]):
             super().__setattr__(name, value)
         else:
             setattr(self._env, name, value)
+        if name == "s" and not self._connection.is_inside_world:  # it picks its own first state
+            self._connection.listener.on_reset(self._world, hashable(value))
 
     @property
     def unwrapped(self) -> "WatchedEnv":
@@ -99,6 +105,10 @@ class WatchedEnv(gymnasium.Env[Any, Any]):
 
     def step(self, action: Any) -> Any:
         connection = self._connection
+        connection.reports_updates = False
+        is_time_to_tow = connection.is_rigged and self._elapsed_steps >= STEPS_BEFORE_TOWING
+        if is_time_to_tow and self._world.name == "MountainCar":
+            self._env.state = (self._env.state[0], TOWING_SPEED)
         state, reward, terminated, truncated, info = self._env.step(action)
         self._elapsed_steps += 1
         limit = self._max_episode_steps
@@ -144,6 +154,7 @@ def make(connection: Connection, id: Any, *arguments: Any, **keywords: Any) -> A
     connection.has_gym_world = True
     limit = limit or made.spec.max_episode_steps
     env.spec = dataclasses.replace(env.spec, max_episode_steps=limit)  # as the old `gym` had it
+    env.spec.timestep_limit = limit
     env.np_random, _ = _real_generator(connection.seed)
     env.action_space.seed(connection.seed + 1)  # the same seed would repeat the world's own numbers
 

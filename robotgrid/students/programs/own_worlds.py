@@ -147,6 +147,7 @@ class _StepWatcher:
             return result
 
         def listen(outcome: StepOutcome) -> StepOutcome:
+            self.connection.reports_updates = False
             listener = self.connection.listener
             if not self.has_reset and state != self.next_state:
                 listener.on_reset(self.world, state)

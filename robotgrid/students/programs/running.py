@@ -8,7 +8,6 @@ import sys
 import tempfile
 import warnings
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -18,9 +17,10 @@ import numpy as np
 from robotgrid.students.own_code import is_own_file
 from robotgrid.students.programs.file_guard import FileGuard
 from robotgrid.students.programs.gym_imports import LIBRARIES, has_gymnasium, install_gym
-from robotgrid.students.programs.own_worlds import watch_if_step, watch_new_classes
+from robotgrid.students.programs.own_worlds import watch_new_classes
 from robotgrid.students.programs.program_error import ProgramError
-from robotgrid.students.programs.source import STEP_DECORATOR, Cell
+from robotgrid.students.programs.rewriting import install_hooks
+from robotgrid.students.programs.source import Cell
 from robotgrid.students.programs.stand_ins import install_stand_ins, restore_old_pandas
 from robotgrid.students.programs.world_calls import Connection, StepForm, WorldListener
 
@@ -53,7 +53,6 @@ class Program:
         self._can_import_gym = has_gymnasium()
         self.missing = install_stand_ins().replaced
         watch_new_classes(self.connection)
-        vars(builtins)[STEP_DECORATOR] = partial(watch_if_step, connection=self.connection)
         builtins.__import__ = self._import
         np.random.default_rng = self._default_rng
         self._guard.install()
@@ -62,12 +61,17 @@ class Program:
     def text(self) -> str:
         return "\n".join(cell.text for cell in self.cells)
 
-    def connect(self, listener: WorldListener, form: StepForm, seed: int) -> None:
+    def connect(
+        self, listener: WorldListener, form: StepForm, seed: int, is_rigged: bool = False
+    ) -> None:
         """Get ready for a run: an empty folder, a seed, and worlds that tell `listener`."""
         self.connection.listener = listener
         self.connection.form = form
         self.connection.seed = seed
+        self.connection.is_rigged = is_rigged
         self.connection.is_inside_world = False
+        self.connection.reports_updates = True
+        install_hooks(self.connection)
         random.seed(seed)
         np.random.seed(seed)
         self._guard.enter_new_folder()

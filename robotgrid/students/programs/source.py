@@ -13,10 +13,9 @@ from types import CodeType
 from typing import NamedTuple
 
 from robotgrid.errors import InputError
-from robotgrid.students.programs.own_worlds import STEP_NAME
+from robotgrid.students.programs.rewriting import rewritten
 
 PROGRAM_SUFFIXES = (".py", ".ipynb")
-STEP_DECORATOR = "__watch_if_step__"  # `running.py` defines it
 LARGEST_FILE = 50_000_000  # bytes; a notebook holds its pictures too
 LARGEST_CODE = 1_000_000  # characters
 
@@ -36,17 +35,10 @@ class Cell(NamedTuple):
         Path(self.saved_as).write_text(self.text, "utf-8")
 
     def compiled(self) -> list[CodeType]:
-        """Its statements, one by one. This also lets its lines be quoted.
-
-        A function that is named like a world's `step` is given the decorator STEP_DECORATOR.
-        """
+        """Its statements, one by one. This also lets its lines be quoted."""
         lines = self.text.splitlines(keepends=True)
         linecache.cache[self.name] = (len(self.text), None, lines, self.name)
-        tree = ast.parse(self.text, self.name)
-        for node in tree.body:
-            if isinstance(node, ast.FunctionDef) and re.fullmatch(STEP_NAME, node.name):
-                decorator = ast.Name(STEP_DECORATOR, ast.Load())
-                node.decorator_list.append(ast.copy_location(decorator, node))
+        tree = rewritten(self.text, self.name)
         # Compiling it whole finds any syntax error, and what it imports from __future__.
         flags = compile(tree, self.name, "exec", dont_inherit=True).co_flags
         flags &= __future__.annotations.compiler_flag

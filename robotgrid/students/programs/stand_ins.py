@@ -223,7 +223,9 @@ class Prompts:
         if "float(" in line:
             return "0.9" if re.search("gamma|discount", words) else "0.3"
         if "int(" in line.replace("print(", ""):
-            return "2000" if re.search("episode|iteration|step|game|epoch", words) else "1"
+            if re.search("episode|iteration|step|game|epoch", words):
+                return "2000"
+            return "5" if re.search("number of|how many|size", words) else "1"
         if re.search(r"\by(es)?\s*(/|or)\s*no?\b", words):
             return "n" if re.search("load|quit|exit|stop", words) else "y"
         return ""

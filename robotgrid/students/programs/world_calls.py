@@ -1,8 +1,13 @@
 """What a program's world tells us: each `reset`, and each `step` with its outcome."""
 
+from collections import deque
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
+
+from robotgrid.students.own_code import Line
+
+MOST_DRAWS = 8  # that are kept from between two steps
 
 
 class GymRecipe(NamedTuple):
@@ -21,6 +26,7 @@ class ProgramWorld:
     actions: int | None = None  # how many, if it says
     recipe: GymRecipe | None = None  # only for one of Gymnasium's own, with a table of outcomes
     env: Any = None  # the Gymnasium environment itself, if it has a recipe
+    is_inline: bool = False  # it has no `step`, so its steps are read from its updates
 
 
 class StepOutcome(NamedTuple):
@@ -28,6 +34,15 @@ class StepOutcome(NamedTuple):
     reward: float
     terminated: bool
     truncated: bool = False
+
+
+class Draw(NamedTuple):
+    """A random number that the program compared with a limit, as in `random() < epsilon`."""
+
+    number: float
+    limit: float
+    limit_text: str  # its source, such as "self.epsilon"
+    line: Line
 
 
 class WorldListener(Protocol):
@@ -56,7 +71,11 @@ class Connection:
     listener: WorldListener
     form: StepForm = NEW_FORM
     seed: int = 0
+    is_rigged: bool = False  # this run is only to see its rule, so a world need not be true to life
     # A world may be made of another, as a wrapper is. Only the outermost call is reported.
     is_inside_world: bool = False
+    # Updates stand for steps (see `inline_worlds.py`), until some world takes a real one.
+    reports_updates: bool = False
+    draws: deque[Draw] = field(default_factory=lambda: deque(maxlen=MOST_DRAWS))
     has_gym_world: bool = False  # the program has made one, so the form matters
     libraries: tuple[str, ...] = ()  # which of "gym" and "gymnasium" the program has imported

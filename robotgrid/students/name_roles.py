@@ -1,4 +1,4 @@
-"""What the names in a student's agent suggest.
+"""What the names in a student's code suggest.
 
 A *role* is our own name for what a parameter means. `lr`, `learning_rate` and `stepSize` all have
 the role "alpha". The name of a method only says how soon it is tried, and settles a tie.
@@ -26,8 +26,8 @@ ROLE_PATTERNS = {
     "epsilon_min": r"(min|final|end).*(eps(ilon)?|explor.*)|(eps|explor).*(min|final|end)|emin",
     "epsilon_start": rf"{_START}{_EPSILON}|{_EPSILON}{_START}|estart",
     "epsilon": rf"(cur(rent)?)?{_EPSILON}|e|egreedy?|exp(l)?rate|randomactionprob|ε",
-    "alpha": r"alpha|alfa|eta|lr|lrr?ate|learn(ing)?(rate|factor)(alpha)?|stepsize|α",
-    "gamma": r"gamm?a|y|disc(ount(ing)?)?(factor|rate)?(gamma)?|reward(decay|discount)|df|γ",
+    "alpha": r"alpha|alfa|eta|lr|lrr?ate|learn(ing)?(rate|factor)(alpha|a)?|stepsize|α",
+    "gamma": r"gamm?a|y|disc(ount(ing)?)?(factor|rate)?(gamma|g)?|reward(decay|discount)|df|γ",
     "trace_decay": r"lam(bda?|da|b)?|lmbda?|tracedecay|λ",
     "initial_q": r"init(ial)?(q|value|qvalue)s?|qinit",
     "episodes": rf"({_COUNT})?(train(ing)?)?(episodes|epochs|games|iter(ation)?s)"
