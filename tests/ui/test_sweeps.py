@@ -78,7 +78,7 @@ async def test_it_shows_the_values_and_arrows_of_the_books_figure_4_1():
         await app.see("Settled")
         assert "0 -14.0 -20.0 -22.0" in planners_rows(app)
         await app.press("?")
-        await app.see("Undo: take back a sweep")
+        await app.see("Step back: undo a sweep")
 
 
 @pytest.mark.parametrize(

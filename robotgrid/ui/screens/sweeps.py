@@ -74,7 +74,7 @@ class Explanation(NamedTuple):
 EXPLANATIONS = {
     VALUE_ITERATION: Explanation(
         "max Q(s, a)",
-        "Knowing the rules, a sweep does this in every state, so value spreads a step.",
+        "A sweep does this in every state, so news of a reward spreads by one step.",
     ),
     POLICY_EVALUATION: Explanation(
         "mean Q(s, a)",
@@ -163,8 +163,8 @@ def _robot_steps_per_sweep(level: Level) -> int:
 class SweepsScreen(PlaybackScreen):
     HELP_INTRODUCTION = (
         "On the left is a planner, which has been told the rules. In one sweep it updates every "
-        "state at once. On the right is a robot, which has not been told. It gets as many "
-        "updates, but only where it walks. Press n, and see how far the light spreads for each. "
+        "state at once. On the right is a robot, which has not been told, and learns only "
+        "where it walks. Press n, and see how far the light spreads for each. "
         "Where not all of it fits, the arrow keys, page up and page down scroll both sides."
     )
     HELP_SHOWS_TILES = False
@@ -219,8 +219,8 @@ class SweepsScreen(PlaybackScreen):
                 "Settle",
                 "Sweep until the values settle, or the round ends",
             ),
-            Key("b", self._undo_sweep, "Undo", "Take back a sweep"),
-            Key("number_sign", self._next_view, "View", "Show V, the Q-values or the map"),
+            Key("b", self._undo_sweep, "Step back", "Undo a sweep"),
+            Key("number_sign", self._next_view, "Numbers", "Show V, the Q-values or the map"),
             *arrows(self._move_selection),
             Key("pageup", partial(self._move_selection, UP, PAGE)),
             Key("pagedown", partial(self._move_selection, DOWN, PAGE)),
@@ -351,7 +351,6 @@ class SweepsScreen(PlaybackScreen):
         self.show_controls(
             self.control("t", "Method"),
             self.control("s", "Round " if method == POLICY_ITERATION else "Settle"),
-            self.control("b", "Undo"),
             self.control("number_sign", "View"),
         )
 

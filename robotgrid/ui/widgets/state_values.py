@@ -11,16 +11,23 @@ from robotgrid.render.tile_looks import Emphasis, MapTiles
 from robotgrid.ui.colour_palette import Pen, ink_on
 from robotgrid.ui.widgets.axis_numbers import row_number_width, with_axis_numbers
 from robotgrid.ui.widgets.glyph_board import TINY_ROBOT
-from robotgrid.ui.widgets.panel import Line, Panel, clipped, clipped_in_middle, scroll_to_follow
+from robotgrid.ui.widgets.panel import (
+    Line,
+    Panel,
+    blank_lines,
+    clipped,
+    clipped_in_middle,
+    scroll_to_follow,
+)
 
 # By action, in the order that they are written. A tie is two arrows, and never one slanted arrow.
 ARROWS = {2: "←", 0: "↑", 1: "↓", 3: "→"}
 HEADER_LINES = 2  # the heading, and the columns' numbers or titles
 # A cell's size in characters, with the gap after it. The lowest has no gap below.
 NARROWEST_CELL = 5
-WIDEST_CELL = 10
+WIDEST_CELL = 16
 LOWEST_CELL = 2
-TALLEST_CELL = 3
+LOWEST_CELL_WITH_GAP = 3
 WIDEST_NUMBER = 6
 WIDEST_NAME = 14
 
@@ -78,11 +85,17 @@ class StateValues(Panel):
         left = _left_edge(grid)
         room = width - left + 1  # the last cell's gap need not fit
         cell_width = min(WIDEST_CELL, max(NARROWEST_CELL, room // grid.columns))
-        cell_height = TALLEST_CELL if TALLEST_CELL * grid.rows - 1 <= height else LOWEST_CELL
-        rows_that_fit = (height + cell_height - LOWEST_CELL) // cell_height
+        square_height = max(LOWEST_CELL_WITH_GAP, cell_width // 2)
+        cell_height = max(LOWEST_CELL, min(square_height, (height + 1) // grid.rows))
+        gap = 0 if cell_height == LOWEST_CELL else 1
+        rows_that_fit = (height + gap) // cell_height
         self._move_window(
             scene.focus, (grid.rows, grid.columns), (rows_that_fit, room // cell_width)
         )
+
+        left += max(0, room - self._window.columns * cell_width) // 2
+        top = 1 + max(0, height + gap - self._window.rows * cell_height) // 2
+        spare_lines = cell_height - gap - 2  # in each cell, beside its arrows and its value
 
         cells = self._window.cells(grid.columns)
         rows = table.read(cells.ravel())
@@ -90,10 +103,11 @@ class StateValues(Panel):
         tiles = MapTiles(scene)
         robot_cell = None if scene.robot is None else scene.place_of(scene.robot)
         blank = self.colours.text
-        lines: list[Line] = [[]]
+        lines = blank_lines(top)
         for row, cells_of_row in enumerate(cells.tolist()):
             upper: Line = [blank(" " * left)]
             lower: Line = [blank(" " * left)]
+            spare: Line = [blank(" " * left)]
             for index, cell in enumerate(cells_of_row, row * self._window.columns):
                 look = tiles.look(cell)
                 is_plain = tiles.is_floor(cell) or grid.tiles[cell].kind is TileKind.START
@@ -109,11 +123,14 @@ class StateValues(Panel):
                     pen = Pen(self.colours.bad.ink, self.colours.mine)
                 if cell == scene.selected and cells.size < grid.rows * grid.columns:
                     pen = Pen(self.colours.paper, self.colours.gold.ink)
-                for line, text in zip((upper, lower), texts, strict=True):
+                texts.append(texts[0] if look.fills_cell else "")
+                for line, text in zip((upper, lower, spare), texts, strict=True):
                     line += [pen(text.center(cell_width - 1)[: cell_width - 1]), blank(" ")]
-            lines += [upper, lower, []][:cell_height]
+            above = spare_lines // 2
+            lines += [spare] * above + [upper, lower] + [spare] * (spare_lines - above)
+            lines += blank_lines(gap)
         size = cell_width, cell_height
-        return with_axis_numbers(lines, self._window, (left, 1), size, self.colours.dim)
+        return with_axis_numbers(lines, self._window, (left, top), size, self.colours.dim)
 
     def _list(self, scene: Scene, table: ValueTable, width: int, height: int) -> list[Line]:
         level = scene.level
