@@ -138,3 +138,25 @@ def test_ties_are_not_blamed_where_no_way_of_choosing_would_have_met_a_reward():
     source = altered(BEST, "np.argmax(Q[s])", "(300)", "(12)", "0.9, 0.6", "0.9, 0.3")
     examination = examined(source)
     assert (examination.status, "unrewarded" in codes(examination.notes)) == ("pass", True)
+
+
+def test_a_bare_class_has_its_draws_watched_too():
+    source = """\
+import numpy as np
+
+class Agent:
+    def __init__(self, n_states, n_actions):
+        self.q = np.zeros((n_states, n_actions))
+        self.epsilon = 0.2
+
+    def choose(self, s):
+        if np.random.randn() < self.epsilon:
+            return np.random.randint(len(self.q[s]))
+        return self.q[s].argmax()
+
+    def learn(self, s, a, r, s2):
+        self.q[s, a] += 0.1 * (r + 0.9 * self.q[s2].max() - self.q[s, a])
+"""
+    (fault,) = examined(source).faults
+    assert "lake.py:9:" in fault.line and "Draw evenly" in fault.message
+    assert examined(source.replace("randn", "rand")).status == "pass"

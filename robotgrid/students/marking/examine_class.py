@@ -3,6 +3,7 @@
 import random
 import sys
 import time
+from collections import deque
 from contextlib import suppress
 from typing import Any, NoReturn
 
@@ -23,7 +24,7 @@ from robotgrid.students.observing.observer import Observer, Plan
 from robotgrid.students.observing.records import Training
 from robotgrid.students.observing.variables import Variables
 from robotgrid.students.programs.program_error import ProgramError
-from robotgrid.students.programs.world_calls import ProgramWorld, StepOutcome
+from robotgrid.students.programs.world_calls import Draw, ProgramWorld, StepOutcome
 from robotgrid.training.agent_errors import AgentError, user_methods
 
 STATES = 16
@@ -73,11 +74,18 @@ class ExampleWorld:
 
 
 def examine_class(
-    agent_class: Any, intent: Intent, seconds: float = float("inf"), is_thorough: bool = True
+    agent_class: Any,
+    intent: Intent,
+    seconds: float = float("inf"),
+    is_thorough: bool = True,
+    draws: deque[Draw] | None = None,
 ) -> Examination:
-    """An exception in the student's code becomes a finding, and is not raised."""
+    """An exception in the student's code becomes a finding, and is not raised.
+
+    `draws` is where its random draws are put, if its code was rewritten to report them.
+    """
     examination = Examination()
-    examiner = _ClassExaminer(agent_class, intent, examination, seconds)
+    examiner = _ClassExaminer(agent_class, intent, examination, seconds, draws)
     try:
         examiner.examine(is_thorough)
     except CannotConnectError as error:
@@ -111,7 +119,15 @@ def sure_faults(agent_class: Any) -> list[Finding]:
 
 
 class _ClassExaminer:
-    def __init__(self, agent_class: Any, intent: Intent, examination: Examination, seconds: float):
+    def __init__(
+        self,
+        agent_class: Any,
+        intent: Intent,
+        examination: Examination,
+        seconds: float,
+        draws: deque[Draw] | None,
+    ):
+        self.draws = draws
         self.agent_class = agent_class
         self.intent = intent
         self.examination = examination
@@ -180,7 +196,7 @@ class _ClassExaminer:
             self.left_out = _left_out_of_learning(adapter)
             self.takes_action_count = adapter.takes_action_count
             plan.tables = plan.tables or {(): [f"table:{name}" for name in adapter.tables()]}
-            observer = Observer(plan, _stop, _scopes_of(adapter), outermost=sys._getframe())
+            observer = Observer(plan, _stop, _scopes_of(adapter), sys._getframe(), self.draws)
             try:
                 with suppress(_SeenEnoughError):
                     self._train(adapter, observer, actions)

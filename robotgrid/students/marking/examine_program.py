@@ -286,8 +286,9 @@ class ProgramExaminer:
             return Examination.impossible("cannot-connect", message)
         results = []
         seconds = self.seconds * RUNNING_SHARE / 2
+        draws = self.program.connection.draws
         stuck_at = ProgramThread().run(
-            lambda: results.append(examine_class(agent_class, self.intent, seconds)),
+            lambda: results.append(examine_class(agent_class, self.intent, seconds, draws=draws)),
             lambda: time.process_time() < self.deadline,
         )
         return timed_out(stuck_at, self.seconds) if stuck_at else results[0]

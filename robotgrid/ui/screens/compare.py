@@ -147,7 +147,7 @@ class CompareScreen(BaseScreen):
         return self.query_one(f"#{box_id}", Input).value.strip()
 
     def _focus_form(self) -> None:
-        self.query_one("#first").focus()
+        self.set_focus(self.query_one("#first"))  # `focus()` waits, and would lose the next keys
 
     def on_input_submitted(self) -> None:
         self.set_focus(None)
