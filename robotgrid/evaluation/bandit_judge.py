@@ -12,6 +12,7 @@ import numpy as np
 from robotgrid.levels.level import Level
 from robotgrid.mdp.world import Flags, Floats, Ints, MoveKind, World
 from robotgrid.training.bandit_pulls import Pulls
+from robotgrid.training.run import Run
 
 ROUNDING = 1e-9  # arms whose values differ by no more than this share of the largest are tied
 
@@ -36,6 +37,35 @@ def best_arms(world: World, values: Floats) -> Flags:
     best = values[:, allowed].max(axis=1, keepdims=True)
     slack = ROUNDING * abs(values).max(axis=1, keepdims=True)
     return np.asarray((values >= best - slack) & allowed)
+
+
+def reason_for_doubt(run: Run) -> str:
+    """Why a run's pulls do not yet show that its favourite arm is best, or "" if they do.
+
+    Every arm must be tried, and the favourite must lead each worse arm by the standard error of
+    their difference. A first pull is often of the best arm, and that shows nothing.
+    """
+    world = run.world
+    if not world.is_bandit:
+        return ""
+    state = int(world.starts[0])
+    arms = world.choices(state)
+    pulls = run.visits[state]
+    for arm in arms:
+        if not pulls[arm]:
+            return f"it has not tried {world.actions[arm]}"
+
+    means, mean_squares = mean_per_arm(world, np.array([world.reward, world.reward**2]))
+    variances = (mean_squares - means**2).clip(min=0) + world.reward_noise**2
+    squared_errors = variances / pulls.clip(min=1)
+    estimates = run.q[state]
+    favourite = int(estimates.argmax())
+    for arm in arms:
+        is_worse = means[arm] < means[favourite] - ROUNDING * abs(means).max()
+        error = np.sqrt(squared_errors[favourite] + squared_errors[arm])
+        if is_worse and estimates[favourite] - estimates[arm] < error:
+            return f"it cannot yet tell {world.actions[favourite]} from {world.actions[arm]}"
+    return ""
 
 
 class BanditStandings(NamedTuple):

@@ -19,6 +19,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from robotgrid.errors import InputError
+from robotgrid.evaluation.bandit_judge import reason_for_doubt
 from robotgrid.evaluation.policy_measure import (
     Endings,
     PolicyMeasure,
@@ -413,12 +414,18 @@ class Judge:
     # Judging a run
 
     def verdict(self, run: Run) -> Verdict:
-        return self.verdict_on([*run.snapshots, run.snapshot()])
+        return self.verdict_on([*run.snapshots, run.snapshot()], reason_for_doubt(run))
 
-    def verdict_on(self, snapshots: Sequence[PolicySnapshot]) -> Verdict:
-        """Judge the last of a run's snapshots. The others tell how long it has been optimal."""
+    def verdict_on(self, snapshots: Sequence[PolicySnapshot], doubt: str = "") -> Verdict:
+        """Judge the last of a run's snapshots. The others tell how long it has been optimal.
+
+        With a `doubt`, a good policy may be only luck, and so is not called learned.
+        """
         greedy = snapshots[-1].greedy(self.world.shape)
         standing = self.standing(greedy)
+        doubt = doubt if standing.is_learned else ""
+        if doubt:
+            standing = replace(standing, is_learned=False)
         return Verdict(
             **vars(standing),
             world=self.world,
@@ -430,6 +437,7 @@ class Judge:
             best_route=self.best_route,
             problem=self.problem,
             random_value=lambda: self.random_value,
+            doubt=doubt,
         )
 
     def optimal_by(self, snapshots: Sequence[PolicySnapshot]) -> int | None:

@@ -36,6 +36,7 @@ class Verdict(PolicyStanding):
     best_route: Route | None
     problem: str  # why no policy can be called optimal or not, if that is so
     random_value: Callable[[], float | None]  # slow on a large map, and seldom wanted
+    doubt: str = ""  # on a bandit: why its good choice may be only luck
 
     @property
     def arrival(self) -> float | None:
@@ -140,6 +141,8 @@ class Verdict(PolicyStanding):
         """The verdict in a few words, such as "optimal by episode 40" or "loops forever"."""
         if self.is_cut_off:
             return "cannot get home, as no way leads there"
+        if self.doubt:
+            return f"{'right' if self.optimal else 'nearly right'} so far, but {self.doubt}"
         if self.optimal and self.is_learned:
             since = "" if self.optimal_by is None else f" by episode {self.optimal_by:,}"
             return f"optimal{since}{self.scope}"

@@ -30,6 +30,8 @@ def describe_run(run: Run, verdict: "Verdict | None", moment: StepRecord | None)
     """
     if verdict and verdict.is_learned and run.position.steps:
         return _what_it_knows(run, verdict)
+    if verdict and verdict.doubt:
+        return f"Its favourite arm is a good one, but that may be luck: {verdict.doubt}."
     if verdict and verdict.is_cut_off:
         change = edits_in_words(run.level, run.edits) if run.edits else ""
         return f"{verdict.problem} {change}".strip()
@@ -106,15 +108,17 @@ def _what_it_knows(run: Run, verdict: "Verdict") -> str:
     """For a robot that has learned the best policy, or nearly."""
     route = verdict.route
     what = "way home" if _has_home(run) else "thing to do"
-    if route and route.arrives:
+    if run.world.is_bandit and verdict.optimal:
+        words = "It knows the best arm"
+    elif route and route.arrives and not run.world.is_bandit:
         moves = with_count(len(route.moves), "move")
         words = f"It knows the best {what}: {moves} for {short_number(route.score)}"
     elif verdict.optimal:
         words = f"It knows the best {what}"
     else:
         words = f"It knows nearly the best {what}"
-    if verdict.optimal:
-        words += f", optimal by episode {verdict.optimal_by or 0:,}"
+    if verdict.optimal_by is not None:
+        words += f", optimal by episode {verdict.optimal_by:,}"
     words += f"{verdict.scope}."
 
     if not route and not verdict.optimal:

@@ -4,8 +4,10 @@ import asyncio
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from robotgrid.evaluation.bandit_judge import reason_for_doubt
 from robotgrid.mdp.world import World
 from robotgrid.settings import Settings
 from robotgrid.training.agent_errors import AgentError
@@ -90,7 +92,11 @@ class BackgroundJudge:
         """Return a verdict on the run as it is now."""
         judge = await self.ready()
         run = self._get_run()
-        verdict = await in_background(judge.verdict_on, [*run.snapshots, run.snapshot()])
+        checked_episodes = [snapshot.episode for snapshot in run.snapshots]
+        snapshots = [*run.snapshots, run.snapshot()]
+        verdict = await in_background(judge.verdict_on, snapshots, reason_for_doubt(run))
+        if verdict.optimal_by not in checked_episodes:  # the next check would give a later number
+            verdict = replace(verdict, optimal_by=None)
         if judge is self.judge and not self.is_out_of_date:
             self.verdict = verdict
         return verdict

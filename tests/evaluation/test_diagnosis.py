@@ -85,3 +85,17 @@ def test_a_discount_that_hides_the_goal_is_the_levels_fault():
 def test_memory_is_missed_on_ice_too():
     result = robotgrid.train(level("L.S..G", lightning_reward=50, slip=0.1), seed=1)
     assert result.diagnosis.code == "needs-memory"
+
+
+def test_the_remedy_for_noisy_rewards_works_as_it_is_worded():
+    result = robotgrid.train("cliff", seed=1, reward_noise=2)
+    assert "alpha-decay 0.6" in str(result.diagnosis.remedy)
+    assert cured(result).diagnosis.code == "healthy"
+
+
+def test_values_that_blow_up_are_named():
+    result = robotgrid.train("cliff", seed=1, reward_noise=10, episodes=30, max_steps=5000)
+    assert result.q.max() > 2000  # every true value is below 0
+    assert result.diagnosis.code == "values-blew-up"
+    after = cured(result)
+    assert after.q.max() < 100 and after.arrival == 1

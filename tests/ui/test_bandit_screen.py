@@ -1,5 +1,8 @@
 """Playing a bandit in the app, by keys and by mouse."""
 
+import re
+
+import robotgrid
 from tests.helpers import TABLE
 from tests.ui.driving import opened
 
@@ -55,3 +58,35 @@ async def test_watching_shows_each_arms_pulls_estimate_and_true_mean():
             assert row.split() in rows
         await app.click("★high")
         assert app.app.screen.run_controller.session.selected_action == 1
+
+
+THREE_ARMS = f"end: z\nreward-noise: 1\n{TABLE}s,A,z,1,1\ns,B,z,1,1.5\ns,C,z,1,0.2"
+
+
+async def test_a_lucky_favourite_is_not_praised_until_the_pulls_bear_it_out():
+    async with opened(THREE_ARMS) as app:
+        await app.press("n", "n", "n", "n")
+        await app.see("may be luck: it has not tried C")
+        assert "knows" not in app.text
+    verdicts = [robotgrid.train(THREE_ARMS, seed=1, episodes=n).verdict for n in range(5, 40)]
+    assert any("cannot yet tell B from A" in verdict.headline for verdict in verdicts)
+    assert robotgrid.train(THREE_ARMS, seed=1, alpha_decay=1).verdict.is_learned
+
+
+async def test_a_low_chart_keeps_an_estimate_apart_from_the_truth():
+    async with opened(THREE_ARMS) as app:
+        await app.press("n", "n", "n", "n")
+        await app.see("+0.24", "+1.50")
+        assert re.search("▁+•*[▔━]", app.text)  # B's 0.24 on the left is below its 1.5
+
+
+async def test_the_episode_since_which_it_is_optimal_does_not_move():
+    async with opened("testbed") as app:
+        claims = set()
+        for _ in range(90):
+            app.session.advance(1)
+            verdict = await app.session.background_judge.fresh()
+            if app.run.position.episodes >= 78:  # by which it has found the best arm
+                assert verdict.optimal
+                claims.add(verdict.optimal_by)
+        assert claims - {None} == {83}

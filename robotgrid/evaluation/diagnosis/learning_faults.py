@@ -28,6 +28,7 @@ RECENT_SNAPSHOTS = 4  # they cover about the last third of a run
 LITTLE_EXPLORING = 0.05  # an ε, or the like
 MOSTLY_RANDOM = 0.75  # where 0 is greedy, and 1 is pure chance
 MANY_MISSED_ARRIVALS = 50  # that the table promised, in a row: too many to be bad luck
+BLOWN_UP = 10  # times the largest true value, or the noise, by which an estimate is too high
 MANY_LAPS = 10  # of a loop that pays
 MOST_CELLS_NAMED = 5  # of a loop
 # A policy that allows for exploring gains something over the optimal one, while it explores. An
@@ -74,6 +75,9 @@ def ignores_table(run: Run, verdict: Verdict) -> Diagnosis | None:
 
 def learning_fault(run: Run, judge: Judge, verdict: Verdict) -> Diagnosis:
     """Why a run has not learned, on a level with no fault of its own."""
+    fault = _values_blew_up(run, judge) or _too_few_pulls(run, verdict)
+    if fault:
+        return fault
     if run.world.has_goal:
         fault = _reward_loop(run, judge) or _goal_never_reached(run)
         if fault:
@@ -117,6 +121,39 @@ def _with_failure_first(cause: Diagnosis, run: Run, verdict: Verdict) -> Diagnos
 
 
 # The checks, in the order in which they are tried
+
+
+def _values_blew_up(run: Run, judge: Judge) -> Diagnosis | None:
+    """Has luck driven a value far above any true one?
+
+    This is maximization bias (Sutton and Barto, section 6.7). Round a loop with little or no
+    discount, each lucky estimate is the target of the next, and so the bias piles up.
+    """
+    if run.algorithm is None or not run.world.reward_noise or judge.problem:
+        return None
+    assert judge.solution
+    true_values = judge.solution.values
+    scale = max(abs(true_values).max(), run.world.reward_noise)
+    highest = float(run.q.max())
+    if not highest > max(true_values.max(), run.settings.initial_q) + BLOWN_UP * scale:
+        return None
+    message = (
+        f"Its values have blown up: one is {short_number(highest)}, and no true value is above "
+        f"{short_number(true_values.max())}. The rewards are noisy, and each update builds on the "
+        "luckiest estimate. Round a loop, that luck adds up faster than the steps cost."
+    )
+    changes = _changes_to_average_noise(run) or {"algorithm": "double-q"}
+    return Diagnosis("values-blew-up", message, start_again(run, changes))
+
+
+def _too_few_pulls(run: Run, verdict: Verdict) -> Diagnosis | None:
+    if not verdict.doubt:
+        return None
+    message = f"Its favourite arm is a good one, but that may be luck: {verdict.doubt}."
+    changes = {}
+    if run.uses_epsilon and (run.epsilon < 0.1 or run.settings.epsilon_decay < 1):
+        changes = {"epsilon": max(0.1, round(run.epsilon, 2)), "epsilon-decay": 1.0}
+    return Diagnosis("still-learning", message, Remedy(changes, _more_episodes(run)))
 
 
 def _reward_loop(run: Run, judge: Judge) -> Diagnosis | None:
@@ -245,7 +282,7 @@ def _stopped_exploring(run: Run, judge: Judge) -> Diagnosis | None:
         reason, changes = _temperature_or_confidence_too_low(run, mistake)
     message = f"{reason}, and its mistake stands. {_mistake_in_words(run, mistake)}"
     if run.world.has_luck:
-        remedy = Remedy(changes | _changes_to_average_noise(run), _more_episodes(run))
+        remedy = _train_with(run, changes | _changes_to_average_noise(run))
         return Diagnosis("stopped-exploring", message, remedy)
     return Diagnosis("stopped-exploring", message, start_again(run, changes))
 
@@ -309,7 +346,7 @@ def _alpha_too_high(run: Run) -> Diagnosis | None:
     changes = _changes_to_average_noise(run)
     if run.epsilon < 0.1:  # a calmer rate would also freeze the values that are out of date
         changes |= {"epsilon": 0.3, "epsilon-min": 0.1}
-    return Diagnosis("alpha-too-high", message, Remedy(changes, _more_episodes(run)))
+    return Diagnosis("alpha-too-high", message, _train_with(run, changes))
 
 
 def _still_learning(run: Run, judge: Judge, verdict: Verdict) -> Diagnosis:
@@ -337,7 +374,7 @@ def _still_learning(run: Run, judge: Judge, verdict: Verdict) -> Diagnosis:
     return Diagnosis("still-learning", message, _keep_training(run))
 
 
-def _keep_training(run: Run) -> Remedy:
+def _keep_training(run: Run) -> Remedy | None:
     """More of the same only helps if the robot goes on exploring, and remembers what it finds."""
     settings = run.settings
     changes = _changes_to_average_noise(run)
@@ -345,7 +382,7 @@ def _keep_training(run: Run) -> Remedy:
         changes |= {"epsilon": max(0.3, round(run.epsilon, 2)), "epsilon-min": 0.3}
     if settings.alpha < 0.1 and not settings.alpha_decay and not run.world.has_luck:
         changes["alpha"] = 0.3
-    return Remedy(changes, _more_episodes(run))
+    return _train_with(run, changes)
 
 
 # Evidence and remedies that several checks share
@@ -362,6 +399,18 @@ def _has_zero_alpha(run: Run) -> bool:
 def _more_episodes(run: Run) -> int:
     """How long a remedy trains on for: twice as long as so far, and longer on a large level."""
     return min(max(500, 2 * run.position.episodes, 10 * run.level.places), 10**6)
+
+
+def _train_with(run: Run, changes: dict[str, Any]) -> Remedy | None:
+    """More episodes with these changes, or a fresh start if they turn on `alpha-decay`.
+
+    That counts the visits so far. In mid-run it would drop α at once, and freeze every mistake.
+    """
+    episodes = _more_episodes(run)
+    if "alpha-decay" not in changes:
+        return Remedy(changes, episodes)
+    remedy = start_again(run, changes)
+    return remedy and replace(remedy, episodes=max(remedy.episodes, episodes))
 
 
 def _loop_in_words(run: Run, cycle: list[Move]) -> str:

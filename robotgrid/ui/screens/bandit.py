@@ -28,7 +28,7 @@ HABITS = {
 class BanditScreen(BaseScreen):
     HELP_INTRODUCTION = (
         "Each machine pays by chance, and some pay more than others on average. Every pull spent "
-        "on finding the best is one less to spend on it. A dot is one payment, and the lit row is "
+        "on finding the best is one less to spend on it. A dot is one payment, and a green line is "
         "their mean. The robot plays the same machines out of your sight. At the end, the true "
         "values are shown, and the winner is whoever pulled the better machines, luck aside."
     )

@@ -24,6 +24,7 @@ SHORT_PANEL = 11  # from here down, they are drawn smaller, to leave room for th
 FEWEST_CHART_ROWS = 2
 # The chart reaches this many standard deviations of noise and spread beyond the level's rewards.
 DEVIATIONS_SHOWN = 2
+LINES = "▔━▁"  # at the top, middle and bottom of a row, which makes a low chart three times finer
 
 
 class Machine(NamedTuple):
@@ -122,14 +123,14 @@ class MachineRow:
         rows = height - cabinet_height - len(labels)
         if rows < FEWEST_CHART_ROWS:
             rows = 0
-        low, high = _range_shown(level, machines)
+        low, high = _range_shown(level, machines, rows)
 
         axis = [""] * (cabinet_height + rows) + labels
         if rows:
             axis[cabinet_height] = amount(high, AXIS_WIDTH - 2)
             axis[cabinet_height + rows - 1] = amount(low, AXIS_WIDTH - 2)
         if rows and low < 0 < high:
-            axis[cabinet_height + _row_of(0, low, high, rows)] = "0"
+            axis[cabinet_height + _step_of(0, low, high, rows)[0]] = "0 _"
         if len(self.arms_shown) < len(machines):
             axis[1] = "← →"
         lines = [[colours.dim(f"{label} ".rjust(self.left))] for label in axis]
@@ -187,27 +188,32 @@ class MachineRow:
     def _chart(
         self, machine: Machine, colours: Palette, low: float, high: float, rows: int
     ) -> list[Line]:
-        """A dot for each payment. The estimate's row is lit, and a gold line is the true value."""
+        """A dot for each payment, a green line at the estimate, and a gold one at the true value.
+
+        The two lines take a side each, so that one never hides the other.
+        """
         width = self._width - 1
-        row_of = partial(_row_of, low=low, high=high, rows=rows)
-        counts = Counter(map(row_of, machine.paid))
+        step_of = partial(_step_of, low=low, high=high, rows=rows)
+        counts = Counter(step_of(paid)[0] for paid in machine.paid)
+
+        def side(row: int, value: float | None, pen: Pen, length: int) -> Segment:
+            if value is not None and step_of(value)[0] == row:
+                return Pen(pen.ink, colours.floor)(LINES[step_of(value)[1]] * length)
+            is_on_zero = low < 0 < high and row == step_of(0)[0]
+            return Pen(colours.faint.ink, colours.floor)(("_" if is_on_zero else " ") * length)
+
+        estimate = machine.estimate, colours.good
+        truth = estimate if machine.true_value is None else (machine.true_value, colours.gold)
         lines = []
         for row in range(rows):
-            paper = colours.floor
-            if machine.estimate is not None and row == row_of(machine.estimate):
-                paper = colours.light[len(colours.light) // 2]
-            ink = colours.faint.ink
-            blank = "┈" if low < 0 < high and row == row_of(0) else " "
-            if machine.true_value is not None and row == row_of(machine.true_value):
-                ink = colours.gold.ink
-                blank = "━"
             dots = "•" * counts[row] if counts[row] <= width - 2 else f"•×{counts[row]}"
             before = (width - len(dots)) // 2
             after = width - len(dots) - before
-            is_latest = machine.was_just_pulled and row == row_of(machine.paid[-1])
-            dot_pen = Pen((colours.gold if is_latest else colours.text).ink, paper)
-            pen = Pen(ink, paper)
-            lines.append([pen(blank * before), dot_pen(dots, bold=True), pen(blank * after)])
+            is_latest = machine.was_just_pulled and row == step_of(machine.paid[-1])[0]
+            dot_pen = Pen((colours.gold if is_latest else colours.text).ink, colours.floor)
+            lines.append(
+                [side(row, *estimate, before), dot_pen(dots, bold=True), side(row, *truth, after)]
+            )
         return lines
 
     def _figures(self, machine: Machine, colours: Palette) -> dict[str, tuple[Pen, str]]:
@@ -235,16 +241,29 @@ def _pen_of(machine: Machine, colours: Palette) -> Pen:
     return colours.for_bars(colours.robot if machine.is_selected else colours.violet)
 
 
-def _range_shown(level: Level, machines: Sequence[Machine]) -> tuple[float, float]:
+def _range_shown(level: Level, machines: Sequence[Machine], rows: int) -> tuple[float, float]:
+    """Zero falls between two rows, so that no row holds both gains and losses."""
     values = list(usual_range(level))
     for machine in machines:
         values += machine.paid
         if machine.true_value is not None:
             values.append(machine.true_value)
-    return min(values), max(values)
+    low = min(values)
+    high = max(values)
+    if not (rows and low < 0 < high):
+        return low, high
+    above = min(rows - 1, max(1, round(rows * high / (high - low))))
+    below = rows - above
+    per_row = max(high / above, -low / below)
+    return -per_row * below, per_row * above
 
 
-def _row_of(value: float, low: float, high: float, rows: int) -> int:
-    """Row 0 is the highest. An estimate beyond the range is put at its edge."""
+def _step_of(value: float, low: float, high: float, rows: int) -> tuple[int, int]:
+    """Its row, and which of the LINES in that row, both from the top.
+
+    A value on the edge between two rows is in the upper one. One beyond the range is at its end.
+    """
+    steps = rows * len(LINES)
     share = min(1.0, max(0.0, (high - value) / (high - low)))
-    return round(share * (rows - 1))
+    step = math.ceil(round(share * steps, 6)) - 1
+    return divmod(max(0, step), len(LINES))
