@@ -62,8 +62,8 @@ class SweepView(Enum):
     """What the two panels show, in the order in which `#` goes through them."""
 
     VALUES = "V, and each best action"
-    Q_VALUES = "Q-values; ↘ is a tie of two"
-    PICTURE = "the map; ↘ is a tie of two"
+    Q_VALUES = "Q-values"
+    PICTURE = "the map"
 
 
 class Explanation(NamedTuple):
@@ -223,7 +223,12 @@ class SweepsScreen(PlaybackScreen):
             Key("number_sign", self._next_view, "Numbers", "Show V, the Q-values or the map"),
             *arrows(self._move_selection),
             Key("pageup", partial(self._move_selection, UP, PAGE)),
-            Key("pagedown", partial(self._move_selection, DOWN, PAGE)),
+            Key(
+                "pagedown",
+                partial(self._move_selection, DOWN, PAGE),
+                "Scroll",
+                "Move both sides, as the arrow keys also do",
+            ),
             *self.playback_keys(self._restart_with_undo),
         ]
 
@@ -394,10 +399,13 @@ class SweepsScreen(PlaybackScreen):
     def _show_explanation(self) -> None:
         explanation = EXPLANATIONS[self.sweeps.run.method]
         steps = self.steps_per_sweep
+        shown = self.view.value
+        if self.level.grid and self.view is not SweepView.VALUES:
+            shown += "; ↘ is a tie of two"
         self.note.show(
             f"V(s) ← {explanation.new_value}, where Q(s, a) = Σ chance × (reward + γ × V(s′))",
             explanation.words,
-            f"Shown: {self.view.value}. The robot takes {steps:,} steps a sweep.",
+            f"Shown: {shown}. The robot takes {steps:,} steps a sweep.",
             Paragraph(self._progress_in_words(), "gold"),
         )
 
