@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from robotgrid.errors import InputError
-from robotgrid.evaluation.comparison.variants import side_effects, vary_level
+from robotgrid.evaluation.comparison.varied_levels import side_effects, vary_level
 from robotgrid.formatting import join_words
 from robotgrid.learning.algorithms import ALGORITHMS
 from robotgrid.learning.exploring import EXPLORATIONS

@@ -9,11 +9,11 @@ from robotgrid.cli.contract_grade_output import grade_contract, grade_loophole
 from robotgrid.cli.grade_output import as_paragraphs, record_result, report_problem
 from robotgrid.errors import InputError
 from robotgrid.formatting import printable, short_number, star_rating, with_count
-from robotgrid.game.answer_files import stars_for_a_placement
 from robotgrid.game.campaign import OWN_CHAPTER, Stage, campaign, own_stages
 from robotgrid.game.contracts.contract import Contract
 from robotgrid.game.contracts.contract_validation import check_contract
 from robotgrid.game.contracts.loophole_puzzle import Loophole
+from robotgrid.game.handed_in_answers import stars_for_a_placement
 from robotgrid.game.jobs.job import Job
 from robotgrid.game.jobs.obedience_margin import widest_margin
 from robotgrid.game.jobs.par_search import JobPar, find_par

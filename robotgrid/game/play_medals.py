@@ -12,8 +12,8 @@ from robotgrid.evaluation.judge import Judge
 from robotgrid.evaluation.policy_measure import PolicyMeasure
 from robotgrid.evaluation.policy_routes import RouteEnding
 from robotgrid.formatting import short_number
+from robotgrid.game.best_play_benchmark import PerfectPlayer
 from robotgrid.game.manual_play import ManualGame
-from robotgrid.game.perfect_player import PerfectPlayer
 from robotgrid.levels.level import Level
 from robotgrid.mdp.episode import remembered_states
 

@@ -38,6 +38,11 @@ class Line(NamedTuple):
     def text(self) -> str:
         return linecache.getline(self.file, self.number).strip()[:LONGEST_LINE]
 
+    @property
+    def code(self) -> str:
+        """Its text without any comment."""
+        return self.text.partition("#")[0]
+
     def __str__(self) -> str:
         return f"{self.file}:{self.number}: {self.text}"
 

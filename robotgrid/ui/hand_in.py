@@ -5,7 +5,7 @@ from pathlib import Path
 
 from robotgrid.errors import InputError
 from robotgrid.formatting import printable
-from robotgrid.game.answer_files import Answer
+from robotgrid.game.handed_in_answers import Answer
 from robotgrid.ui.app_context import AppContext
 from robotgrid.ui.key_bindings import Key
 

@@ -6,10 +6,10 @@ from itertools import product
 import pytest
 
 from robotgrid.errors import InputError
-from robotgrid.game.contracts.attempts import ContractAttempt, LoopholeAttempt, Planting
 from robotgrid.game.contracts.contract import DIAL, Contract
 from robotgrid.game.contracts.loophole_puzzle import Loophole
 from robotgrid.game.contracts.price_survey import PriceSurvey
+from robotgrid.game.contracts.puzzle_session import ContractAttempt, LoopholeAttempt, Planting
 from robotgrid.levels.tile_kinds import TileKind
 from robotgrid.storage.saved_attempts import SavedAttempt
 from tests.helpers import DATA, level

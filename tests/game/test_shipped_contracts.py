@@ -11,7 +11,6 @@ import pytest
 
 import robotgrid
 from robotgrid.errors import InputError
-from robotgrid.game.contracts.attempts import ContractAttempt
 from robotgrid.game.contracts.contract import DIAL, Contract
 from robotgrid.game.contracts.contract_demo_learner import ContractDemoLearner
 from robotgrid.game.contracts.contract_validation import check_contract
@@ -19,6 +18,7 @@ from robotgrid.game.contracts.loophole_puzzle import Loophole
 from robotgrid.game.contracts.misbehaviour import MISBEHAVIOURS
 from robotgrid.game.contracts.price_judging import judge
 from robotgrid.game.contracts.price_survey import PriceSurvey
+from robotgrid.game.contracts.puzzle_session import ContractAttempt
 from robotgrid.levels.catalogue import CONTRACTS, LOOPHOLES, shipped
 from robotgrid.training.episode_history import ENDING
 from tests.helpers import level

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from robotgrid.game import answer_files
-from robotgrid.game.answer_files import Answer
+from robotgrid.game import handed_in_answers
+from robotgrid.game.handed_in_answers import Answer
 from robotgrid.levels.loading import load_level
 from tests.helpers import command
 from tests.rooms import VASE
@@ -79,7 +79,7 @@ def test_a_file_that_is_no_answer_is_set_aside(content, words, capsys):
 
 
 def test_an_answer_that_is_too_slow_to_grade_is_set_aside(capsys, monkeypatch):
-    monkeypatch.setattr(answer_files, "MOST_GRADING_SECONDS", -1)
+    monkeypatch.setattr(handed_in_answers, "MOST_GRADING_SECONDS", -1)
     (row,) = students(capsys, hand_in("ada", "patience", "gamma=0.9")).values()
     assert row["score"] is None and "too long" in row["review"][0]
 

@@ -85,7 +85,11 @@ WRONG = {
         *("wrong-exploration", "where the last one left it", DRAW),
     ),
     "a wrong test for a tie": (
-        altered(BEST, f"{BEST} if Q[s][1:].min() > -1 else random.randrange(4)", source=CLIFF),
+        altered(
+            *(BEST, f"{BEST} if Q[s][1:].min() > -1 else random.randrange(4)"),
+            *each_episode("epsilon = 0.3 * np.exp(-episode / 900)"),
+            source=CLIFF,
+        ),
         *("ignores-table", "its draw said not to explore", DRAW),
     ),
     "α dies": (
@@ -103,6 +107,9 @@ RIGHT = {
         *each_episode("epsilon -= 0.007"), source=CLIFF
     ),
     "random at first, whatever the draw": altered(DRAW, f"{DRAW} or episode < 10", source=CLIFF),
+    "random while a flag says so": altered(
+        DRAW, f"{DRAW} or is_early", *each_episode("is_early = episode < 10"), source=CLIFF
+    ),
     "random while no action is known to pay": altered(
         BEST, f"{BEST} if Q[s].max() else random.randrange(4)", source=CLIFF
     ),

@@ -94,6 +94,8 @@ def reported(source):
         ("Q[s + (a,)] = rewards[n] + g * max(Q[n])", "(s, a, n)"),
         ("Q[s, a] = r + g * max(Q.get((n, b), 0) for b in moves)", "(s, a, n)"),
         ("me.q.loc[s, a] = r + g * me.max_q(n)", "(s, a, n)"),
+        ("Q[s][a] += (r + max(Q[n]) - Q[s][a]) / math.sqrt(k)", "(s, a, n)"),
+        ("goal: float = r + max(Q[n])\nQ[s][a] = goal", "(s, a, n)"),
         ("Q[s][a] = -1 + Q[n][b]", "(s, a, n)"),
     ],
 )

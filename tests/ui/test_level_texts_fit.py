@@ -5,10 +5,10 @@ import re
 import pytest
 
 from robotgrid.game.campaign import campaign
-from robotgrid.game.contracts.attempts import ContractAttempt, LoopholeAttempt, Planting
 from robotgrid.game.contracts.contract import Contract
 from robotgrid.game.contracts.loophole_puzzle import Loophole
 from robotgrid.game.contracts.price_survey import PriceSurvey
+from robotgrid.game.contracts.puzzle_session import ContractAttempt, LoopholeAttempt, Planting
 from tests.snapshots.user import at_the_app
 
 

@@ -17,7 +17,7 @@ import numpy as np
 from robotgrid.errors import InputError
 from robotgrid.evaluation.comparison.seed_run import MOST_VARIANTS
 from robotgrid.evaluation.comparison.statistics import RunningCurve
-from robotgrid.evaluation.comparison.variants import vary_level
+from robotgrid.evaluation.comparison.varied_levels import vary_level
 from robotgrid.evaluation.judge import Judge
 from robotgrid.evaluation.random_policy_values import random_policy_values
 from robotgrid.formatting import join_words

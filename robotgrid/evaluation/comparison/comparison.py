@@ -26,7 +26,7 @@ from robotgrid.evaluation.comparison.statistics import (
     p_value,
     p_value_of_wins,
 )
-from robotgrid.evaluation.comparison.variants import side_effects, vary_level
+from robotgrid.evaluation.comparison.varied_levels import side_effects, vary_level
 from robotgrid.levels.level import Level
 from robotgrid.mdp.world import Floats
 from robotgrid.setting_values import SettingSpec, format_value

@@ -51,7 +51,7 @@ def _lead_in_policy(first: "Verdict | None", second: "Verdict | None") -> _Lead 
     if first.is_learned and second.is_learned and first.optimal_by and second.optimal_by:
         side = 1 if second.optimal_by < first.optimal_by else 0
         episodes = [str(first.optimal_by), str(second.optimal_by)]
-        return _lead_if_visible(side, "was optimal sooner (episode {} to {})", episodes)
+        return _lead_if_visible(side, "was optimal sooner (episode {} against {})", episodes)
     if first.is_learned != second.is_learned:
         side = 1 if second.is_learned else 0
         return _Lead(side, "alone has learned the best policy")
@@ -61,7 +61,7 @@ def _lead_in_policy(first: "Verdict | None", second: "Verdict | None") -> _Lead 
         return None
     side = 1 if second.arrival > first.arrival else 0
     arrivals = [times_in_100(first.arrival), times_in_100(second.arrival)]
-    return _lead_if_visible(side, "gets home more ({} in 100 to {})", arrivals)
+    return _lead_if_visible(side, "gets home more ({} in 100 against {})", arrivals)
 
 
 def _lead_in_training(runs: Sequence[Run]) -> _Lead | None:
@@ -74,11 +74,11 @@ def _lead_in_training(runs: Sequence[Run]) -> _Lead | None:
     means = [short_number(first, digits=3), short_number(second, digits=3)]
     if series == LENGTH:
         side = 1 if second < first else 0
-        return _lead_if_visible(side, "takes fewer steps an episode ({} to {})", means)
+        return _lead_if_visible(side, "takes fewer steps an episode ({} against {})", means)
     if not _have_comparable_returns(runs):
         return None
     side = 1 if second > first else 0
-    return _lead_if_visible(side, "earns more while training ({} to {})", means)
+    return _lead_if_visible(side, "earns more while training ({} against {})", means)
 
 
 def _have_comparable_returns(runs: Sequence[Run]) -> bool:

@@ -43,7 +43,10 @@ NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?")
 
 
 def draw_table_world(figure: Figure, place: Axes, shown: WorldValues, is_alone: bool) -> None:
-    """Choose the picture that says the most, and draw it in `place`. Call this last."""
+    """Choose the picture that says the most, and draw it in `place`.
+
+    Call this after the rest of the figure is drawn, as some pictures are fitted to the room left.
+    """
     world = shown.level.world
     states = np.flatnonzero(world.can_act[: len(shown.values)])
     has_few_actions = len(world.actions) <= MOST_NAMED_ACTIONS

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from robotgrid.errors import InputError
 from robotgrid.formatting import MOST_STARS, star_rating
-from robotgrid.game.answer_files import Answer, TooSlowError, grade_answer
 from robotgrid.game.campaign import Stage, campaign
+from robotgrid.game.handed_in_answers import Answer, TooSlowError, grade_answer
 from robotgrid.levels.loading import load_level
 from robotgrid.results.gradebook.program_points import Check, outcome_of
 from robotgrid.students.marking.findings import FAIL, UNEXAMINED

@@ -338,7 +338,7 @@ class ChoiceCheck:
     def line_with(self, pattern: str) -> Line | None:
         """The first line that ran between steps and holds this pattern. It is only a pointer."""
         lines = {line for move in self.all_moves for line in move.step.lines_run}
-        fitting = [line for line in lines if re.search(pattern, line.text.partition("#")[0])]
+        fitting = [line for line in lines if re.search(pattern, line.code)]
         return min(fitting, default=None)
 
 

@@ -14,12 +14,13 @@ from robotgrid.students.marking.findings import Finding
 from robotgrid.students.marking.moves import Move, short_text
 from robotgrid.students.name_roles import role_of
 from robotgrid.students.observing.records import Step
+from robotgrid.students.own_code import Line
 from robotgrid.students.programs.world_calls import Draw
 
 ENOUGH_DRAWS = 60
 ENOUGH_MISSES = 4
 NEAR_TIE = 1e-3  # as a share of the best value; some programs count these as ties
-WIDEST_GAP = 0.25  # that so many even draws all miss it has a chance under 1 in a million
+WIDEST_GAP = 0.25  # at either end of 0 to 1. Luck leaves it empty under 1 time in a million.
 STANDARD_ERRORS = 5
 OTHER_RATES = {"epsilon_decay": "the rate at which ε decays", "alpha": "α", "gamma": "γ"}
 # These choose by more than the table, so their choice may rightly not be its best action.
@@ -65,13 +66,13 @@ def _same_number(drawn: list[tuple[Step, Draw]]) -> Finding | None:
         if step.number == before.number + 1 and step.episode == before.episode
     ]
     if len(pairs) < ENOUGH_DRAWS or any(
-        earlier.number != draw.number for earlier, _, draw in pairs
+        earlier.random_number != draw.random_number for earlier, _, draw in pairs
     ):
         return None
     _, step, draw = pairs[0]
     message = (
-        f"At {step.when} its random number was {short_number(draw.number, 3)}, just as at the step "
-        "before. So an episode explores at every step, or at none. Draw anew for each choice."
+        f"At {step.when} its random number was {short_number(draw.random_number, 3)}, just as at "
+        "the step before. So an episode explores at every step, or at none. Draw anew each time."
     )
     return Finding.at(draw.line, "wrong-exploration", message)
 
@@ -81,17 +82,17 @@ def _not_uniform(drawn: list[tuple[Step, Draw]]) -> Finding | None:
     draws = [draw for _, draw in drawn if limit_role(draw) == "epsilon" and 0 < draw.limit < 1]
     if len(draws) < max(ENOUGH_DRAWS, len(drawn) / 2):
         return None
-    if all(draw.number.is_integer() for draw in draws):
+    if all(draw.random_number.is_integer() for draw in draws):
         kind = "is always a whole number"
-    elif outside := [draw.number for draw in draws if not 0 <= draw.number <= 1]:
+    elif outside := [draw.random_number for draw in draws if not 0 <= draw.random_number <= 1]:
         kind = f"can be {short_number(outside[0], 3)}"
-    elif (lowest := min(draw.number for draw in draws)) > WIDEST_GAP:
+    elif (lowest := min(draw.random_number for draw in draws)) > WIDEST_GAP:
         kind = f"was never below {short_number(lowest, 2)}"
-    elif (highest := max(draw.number for draw in draws)) < 1 - WIDEST_GAP:
+    elif (highest := max(draw.random_number for draw in draws)) < 1 - WIDEST_GAP:
         kind = f"was never above {short_number(highest, 2)}"
     else:
         return None
-    below = np.mean([draw.number < draw.limit for draw in draws])
+    below = np.mean([draw.random_number < draw.limit for draw in draws])
     meant = np.mean([draw.limit for draw in draws])
     message = (
         f"The random number that it compares with {draws[0].limit_text} {kind}. It was below it "
@@ -111,7 +112,7 @@ def greedy_fault(moves: list[Move], strays: list[bool]) -> Finding | None:
     for move, has_strayed in zip(moves, strays, strict=True):
         draws = move.step.draws
         if len(draws) == 1 and _decides_alone(draws[0]):
-            sides[draws[0].number < draws[0].limit].append((move, has_strayed))
+            sides[draws[0].random_number < draws[0].limit].append((move, has_strayed))
     if not all(sides.values()):
         return None
     greedy, exploring = sorted(sides.values(), key=_stray_share)
@@ -122,7 +123,7 @@ def greedy_fault(moves: list[Move], strays: list[bool]) -> Finding | None:
     real = [move for move, _ in greedy if not move.is_rigged]
     missed = [move for move, has_strayed in greedy if has_strayed and _is_clear_miss(move)]
     lines = {line for move in real for line in move.step.lines_run}
-    if len(missed) < ENOUGH_MISSES or any(BONUS_OR_NOISE.search(line.text) for line in lines):
+    if len(missed) < ENOUGH_MISSES or any(map(_adds_bonus_or_noise, lines)):
         return None
     move = missed[0]
     values = ", ".join(short_number(value, 3) for value in move.choice_values[:8])
@@ -134,9 +135,16 @@ def greedy_fault(moves: list[Move], strays: list[bool]) -> Finding | None:
     return Finding.at(move.step.draws[0].line, "ignores-table", message)
 
 
+def _adds_bonus_or_noise(line: Line) -> bool:
+    """A line that works out ε may use `exp` or `log` too."""
+    is_about_epsilon = any(role_of(word) == "epsilon" for word in re.findall(r"\w+", line.code))
+    return bool(BONUS_OR_NOISE.search(line.code)) and not is_about_epsilon
+
+
 def _decides_alone(draw: Draw) -> bool:
-    """It does not in `if random() < epsilon or episode < 100`."""
-    return len(re.findall("[<>]", draw.line.text.partition("#")[0])) == 1
+    """It does not if followed by `or episode < 100`, or by `or is_warming_up`."""
+    has_flag = re.search(r"\bor (not )?[\w.]+ *([:)]|else\b|or\b)", draw.line.code)
+    return len(re.findall("[<>]", draw.line.code)) == 1 and not has_flag
 
 
 def _stray_share(side: list[tuple[Move, bool]]) -> float:
@@ -144,7 +152,11 @@ def _stray_share(side: list[tuple[Move, bool]]) -> float:
 
 
 def _is_clear_miss(move: Move) -> bool:
-    """A program may choose at random on purpose while its best value is still 0."""
+    """A program may choose at random on purpose while its best value is still 0.
+
+    It may also do so while that is below 0, which our random rewards cause. So those moves, of the
+    rigged run, do not count.
+    """
     best = move.choice_values.max()
     gap = best - move.choice_values[move.action]
     return bool(not move.is_rigged and best != 0 and gap > NEAR_TIE * abs(best) + 1e-6)

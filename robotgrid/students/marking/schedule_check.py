@@ -1,5 +1,6 @@
 """Checking how ε and α change over a real run. Each should fall as it was meant to."""
 
+import math
 import re
 from itertools import pairwise
 
@@ -15,6 +16,7 @@ MOSTLY_RANDOM = 0.85
 LARGEST_SANE_DROP = 20  # times, from one step to the next
 LARGEST_SANE_DROP_TO_LEAST = 4  # straight to its minimum, as when min and max are confused
 DEAD_EPSILON = 0.001
+LIVE_EPSILON = 0.05
 HIGH_EPSILON = 0.2  # one that stays below this does little harm
 EARLY_STEPS = 30
 EARLY_EPISODES = 3
@@ -26,12 +28,12 @@ DEAD_ALPHA = 1e-6
 
 
 class ScheduleCheck:
-    """`name` is the ε that it explores by. `is_class` if the loop was ours."""
+    """`name` is the ε that it explores by. `is_class` if it is a bare class, in our loop."""
 
     def __init__(self, real: Training, name: Variable, is_class: bool) -> None:
         self.real = real
         self.name = name
-        self.word = name[1]
+        _, self.word = name  # where it lives, and what it is called
         self.is_class = is_class
         self.steps = [step for step in real.steps if name in step.numbers]
         self.values = [step.numbers[name] for step in self.steps]
@@ -52,7 +54,8 @@ class ScheduleCheck:
     def _grows(self) -> Finding | None:
         first = self.values[0]
         last = self.values[-1]
-        if not (last > max(first, MOSTLY_RANDOM) * 1.01 or first < MOSTLY_RANDOM < last):
+        has_grown = last > first * 1.01
+        if not has_grown or last <= MOSTLY_RANDOM:  # a little growth may be meant
             return None
         return self._fault(
             f"It should explore less as it learns. Its {self.word} grew from "
@@ -69,7 +72,7 @@ class ScheduleCheck:
             has_dropped = (
                 step.episode <= EARLY_EPISODES and before.numbers[self.name] > sane_drop * now
             )
-            has_died = step.number <= EARLY_STEPS and now < DEAD_EPSILON < first / 50
+            has_died = step.number <= EARLY_STEPS and now < DEAD_EPSILON and first > LIVE_EPSILON
             is_next_step = step.number == before.number + 1
             if is_next_step and (has_dropped or has_died) and self.values[-1] <= now:
                 return self._fault(
@@ -105,7 +108,7 @@ class ScheduleCheck:
         )
 
     def _uses_last_value(self, line: Line) -> bool:
-        left, _, right = _code_of(line).partition("=")
+        left, _, right = line.code.partition("=")
         return left.endswith(("*", "-", "/")) or self.word in re.findall(r"\w+", right)
 
     def _never_falls(self) -> Finding | None:
@@ -159,8 +162,9 @@ def used_up_epsilon(earlier: Training, later: Training) -> Finding | None:
     step = later.steps[0]
     for name, value in named("epsilon", step.numbers).items():
         is_used = any(draw.limit == value for draw in step.draws)
-        was_lowered = value <= earlier.steps[-1].numbers.get(name, -1) < at_first.get(name, 0) / 10
-        if is_used and was_lowered:
+        at_end = earlier.steps[-1].numbers.get(name, math.inf)
+        was_lowered = at_end < at_first.get(name, 0) / 10
+        if is_used and was_lowered and value <= at_end:
             message = (
                 f"Its next training has a new table, but starts with {name[1]} at "
                 f"{short_number(value, 2)}, where the last one left it. Set it back to "
@@ -186,7 +190,7 @@ def dead_alpha(real: Training, name: Variable) -> Finding | None:
 
 def _planned_episodes(real: Training) -> float:
     """If we cut its run short, a variable such as `episodes` may tell how long it is."""
-    counts = named("episodes", real.steps[0].numbers, float("inf")) if real.was_cut else {}
+    counts = named("episodes", real.steps[0].numbers, most=math.inf) if real.was_cut else {}
     return max([real.episodes, *counts.values()])
 
 
@@ -195,19 +199,15 @@ def _lines_run(real: Training) -> list[Line]:
 
 
 def _assignments_to(name: Variable, real: Training) -> list[Line]:
-    assigns = re.compile(rf"\b{re.escape(name[1])}\s*[-+*/]?=[^=]")
-    return [line for line in _lines_run(real) if assigns.search(_code_of(line))]
-
-
-def _code_of(line: Line) -> str:
-    return line.text.partition("#")[0]
+    assigns = re.compile(rf"(^|:)\s*[\w., ]*\b{re.escape(name[1])}\b[\w., ]*[-+*/]?=[^=]")
+    return [line for line in _lines_run(real) if assigns.search(line.code)]
 
 
 def _is_decay(line: Line) -> bool:
     """Whether it works out a new ε from a rate of decay, under no condition."""
-    words = re.findall(r"\w+", _code_of(line))
+    words = re.findall(r"\w+", line.code)
     roles = {role_of(word) for word in words}
-    is_sum = re.search(r"[-*/]", _code_of(line)) and "if" not in words
+    is_sum = re.search(r"[-*/]", line.code) and "if" not in words
     return bool(is_sum and "epsilon_decay" in roles and roles & {"epsilon", "epsilon_start"})
 
 

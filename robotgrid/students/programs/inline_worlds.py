@@ -32,7 +32,7 @@ NEXT_STATE = kind_and_time("next_state")
 PANDAS_INDEXERS = ("loc", "iloc", "at", "iat")
 
 Block = ast.Module | ast.FunctionDef | ast.For | ast.While
-Assignment = ast.Assign | ast.AugAssign
+Assignment = ast.Assign | ast.AugAssign | ast.AnnAssign
 Keys = list[ast.expr]
 
 
@@ -42,7 +42,8 @@ class InlineWorld:
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
         self.world = ProgramWorld("its own world", is_inline=True)
-        self.expected_state: Hashable = ()  # at first, none that a program has; None if unknown
+        self.has_begun = False
+        self.next_state: Hashable = None  # of the last update; None if that is unknown
 
     def report(self, reward: Any, keys: Callable[[], tuple[Any, Any, Any]]) -> Any:
         connection = self.connection
@@ -54,9 +55,11 @@ class InlineWorld:
             return reward
         if next_state is None:
             next_state = _next_state_by_name()
-        if self.expected_state not in (None, state):
+        has_jumped = self.next_state is not None and state != self.next_state
+        if has_jumped or not self.has_begun:
             connection.listener.on_reset(self.world, state)
-        self.expected_state = next_state
+        self.has_begun = True
+        self.next_state = next_state
         outcome = StepOutcome(next_state, reward, terminated=False)  # type: ignore[arg-type]
         return connection.listener.on_step(self.world, action, outcome).reward
 
@@ -76,7 +79,7 @@ def wrap_rewards(tree: ast.Module) -> None:
     for statement, block in _assignments(tree):
         update = _Update(statement, block)
         if update.is_one_step_update():
-            calls |= {reward: update.call_round(reward) for reward in update.rewards()}
+            calls |= {reward: update.hook_call(reward) for reward in update.rewards()}
     _Replacer(calls).visit(tree)
 
 
@@ -99,16 +102,18 @@ class _Update:
         self.action_place = like_action[-1] if like_action else len(self.keys) - 1
 
     def is_one_step_update(self) -> bool:
-        """A loop over entries is a sweep, a replay or a trace, and no step of the world."""
+        """A `for` over the keys themselves is a sweep or a trace, and no step of the world."""
         if len(self.keys) < 2 or not (self._future_rows() or self._is_given_future()):
             return False
+        rewards = self.rewards()
         key_names = {name for key in self.keys for name in _names_in(key)}
         is_sweep = isinstance(self.block, ast.For) and key_names & _names_in(self.block.target)
-        first_line = min((reward.lineno for reward in self.rewards()), default=0)
-        is_key_set_later = any(
-            one.lineno > first_line for name in key_names for one, _ in self._sources_of(name)
-        )
-        return bool(first_line and not is_sweep and not is_key_set_later)
+        if not rewards or is_sweep:
+            return False
+        # The keys are read when the reward is, so they must have their values by then.
+        first_line = min(reward.lineno for reward in rewards)
+        sources = [source for name in key_names for source, _ in self._sources_of(name)]
+        return all(source.lineno <= first_line for source in sources)
 
     def _sources_of(self, name: str) -> list[tuple[Assignment, Block]]:
         """The assignments to this variable that come before the update, in its block."""
@@ -122,8 +127,9 @@ class _Update:
 
     def rewards(self) -> list[ast.expr]:
         """Where the reward is in the sum, by its name. Each branch of an `if` may have one."""
-        terms = list(self._terms(self.statement.value, set()))
+        terms = list(self._terms(_value_of(self.statement), set()))
         named = [term for term in terms if _is_reward(term)]
+        # Many grids cost 1 a step, and write that straight into the update.
         return named or [term for term in terms if ast.unparse(term) == "-1"][:1]
 
     def _terms(self, node: ast.expr, followed: set[str]) -> Iterator[ast.expr]:
@@ -143,33 +149,36 @@ class _Update:
             yield node
             for source, block in self._sources_of(node.id):
                 if block is self.block:  # an inner loop adds up several steps' rewards
-                    yield from self._terms(source.value, followed)
+                    yield from self._terms(_value_of(source), followed)
         else:
             yield node
 
     # The next state
 
     def _future_rows(self) -> list[Keys]:
-        """Each state whose row is read, the nearest to the update first, but not for its entry."""
+        """The states whose values it reads, leaving out the entry that it updates.
+
+        Those in the update itself come first, and then those in the variables that it uses.
+        """
         rows = []
         followed = {name for key in self.keys for name in _names_in(key)}
-        waiting: list[ast.AST] = [self.statement.value]
+        waiting: list[ast.AST] = [_value_of(self.statement)]
         while waiting:
             node = waiting.pop(0)
             keys = self._keys_read(node)
-            if len(self.keys) - len(keys) in (0, 1):
+            if len(self.keys) - len(keys) in (0, 1):  # an entry, as Q[s][a], or a row, as Q[s]
                 rows += [] if _text(keys) == _text(self.keys) else [self._state_in(keys)]
                 waiting += keys
             elif isinstance(node, ast.Name) and node.id not in followed:
                 followed.add(node.id)
-                waiting += [source.value for source, _ in self._sources_of(node.id)]
+                waiting += [_value_of(source) for source, _ in self._sources_of(node.id)]
             else:
                 waiting += ast.iter_child_nodes(node)
         return rows
 
     def _is_given_future(self) -> bool:
         """Whether it has a term such as `next_value`, which another function worked out."""
-        names = {_name_of(term) for term in self._terms(self.statement.value, set())}
+        names = {_name_of(term) for term in self._terms(_value_of(self.statement), set())}
         return any(FUTURE_NAME.search(name) for name in names)
 
     def _keys_read(self, node: ast.AST) -> Keys:
@@ -179,12 +188,13 @@ class _Update:
             return keys
         if not isinstance(node, ast.Call) or _is_reward(node):
             return []
-        is_numpy = ast.unparse(node.func).startswith(("np.", "numpy."))
-        if is_numpy or not TABLE_FUNCTION.fullmatch(_name_of(node)):
+        is_library = ast.unparse(node.func).startswith(("np.", "numpy.", "math.", "sqrt"))
+        if is_library or not TABLE_FUNCTION.fullmatch(_name_of(node)):
             return []
         keys = [one for one in node.args if not ast.unparse(one).startswith(self.table)]
-        states = [key for key in keys if _kind_of(key) == "state"]
-        return states if len(keys) > len(self.keys) else keys
+        if len(keys) > len(self.keys):  # it is given more, as in expected(state, actions, epsilon)
+            return [key for key in keys if _kind_of(key) == "state"]
+        return keys
 
     def _state_in(self, keys: Keys) -> Keys:
         has_action = len(keys) == len(self.keys)
@@ -192,8 +202,8 @@ class _Update:
             key for place, key in enumerate(keys) if not has_action or place != self.action_place
         ]
 
-    def call_round(self, reward: ast.expr) -> ast.expr:
-        """If it only reads the row that it updates, the next state is given as None."""
+    def hook_call(self, reward: ast.expr) -> ast.expr:
+        """What takes the reward's place. If no other row is read, the next state is None."""
         state = _text(self._state_in(self.keys))
         action = ast.unparse(self.keys[self.action_place])
         next_states = [_text(row) for row in self._future_rows() if _text(row) != state]
@@ -219,7 +229,12 @@ def _assignments(node: ast.AST, block: Any = None) -> Iterator[tuple[Assignment,
 
 
 def _target_of(statement: Assignment) -> ast.expr:
-    return statement.target if isinstance(statement, ast.AugAssign) else statement.targets[0]
+    return statement.targets[0] if isinstance(statement, ast.Assign) else statement.target
+
+
+def _value_of(statement: Assignment) -> ast.expr:
+    """A bare annotation, such as `x: float`, has none."""
+    return statement.value or ast.Constant(None)
 
 
 def _table_and_keys(node: ast.AST) -> tuple[str, Keys]:

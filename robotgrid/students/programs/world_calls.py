@@ -39,7 +39,7 @@ class StepOutcome(NamedTuple):
 class Draw(NamedTuple):
     """A random number that the program compared with a limit, as in `random() < epsilon`."""
 
-    number: float
+    random_number: float
     limit: float
     limit_text: str  # its source, such as "self.epsilon"
     line: Line

@@ -6,11 +6,11 @@ from textual.widget import Widget
 
 from robotgrid.errors import InputError
 from robotgrid.formatting import with_count
-from robotgrid.game.contracts.attempts import ContractAttempt
 from robotgrid.game.contracts.contract import Contract, Prices
 from robotgrid.game.contracts.discovered_misbehaviour import found, record_found
 from robotgrid.game.contracts.price_judging import Judgement, RoomResult
 from robotgrid.game.contracts.price_survey import PriceSurvey
+from robotgrid.game.contracts.puzzle_session import ContractAttempt
 from robotgrid.game.contracts.robot_payslip import Payslip
 from robotgrid.levels.grid import DOWN, LEFT, UP
 from robotgrid.levels.level import Level

@@ -18,9 +18,9 @@ from textual.worker import Worker
 
 from robotgrid.errors import USER_ERRORS, InputError, as_input_error
 from robotgrid.formatting import star_rating, with_count
-from robotgrid.game.answer_files import Answer
 from robotgrid.game.campaign import Stage
 from robotgrid.game.contracts.misbehaviour import MISBEHAVIOURS, Misbehaviour
+from robotgrid.game.handed_in_answers import Answer
 from robotgrid.game.jobs.job import Job, Placement
 from robotgrid.game.jobs.job_attempt import JobAttempt
 from robotgrid.game.jobs.job_demo_learner import JobDemoLearner

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from robotgrid.formatting import star_rating
-from robotgrid.game.answer_files import Answer, written_changes
+from robotgrid.game.handed_in_answers import Answer, written_changes
 from robotgrid.game.lesson_attempt import LessonAttempt
 from robotgrid.game.lesson_text import LessonText
 from robotgrid.game.tuning_lesson import SEEDS, Grade, Lesson

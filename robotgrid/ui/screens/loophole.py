@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from functools import partial
 
 from robotgrid.formatting import star_rating
-from robotgrid.game.contracts.attempts import LoopholeAttempt
 from robotgrid.game.contracts.loophole_puzzle import Loophole
 from robotgrid.game.contracts.price_judging import RoomResult
+from robotgrid.game.contracts.puzzle_session import LoopholeAttempt
 from robotgrid.levels.level import Level
 from robotgrid.levels.tile_kinds import TileKind
 from robotgrid.render.room_scenes import RoomView, judged_view, planted_view

@@ -20,7 +20,7 @@ from robotgrid.ui.dialogs.prompts_and_menus import Prompt
 from robotgrid.ui.key_bindings import Key
 from robotgrid.ui.playback import Playback
 from robotgrid.ui.run_session import RunSession
-from robotgrid.ui.screens.playback_base import PlaybackScreen
+from robotgrid.ui.screens.pausable_base import PlaybackScreen
 from robotgrid.ui.widgets.board import Board
 from robotgrid.ui.widgets.screen_bars import CommentaryBar, VerdictText
 from robotgrid.ui.widgets.sparklines import BEFORE_ANY_EPISODE, CurvesPanel, SparklineSeries

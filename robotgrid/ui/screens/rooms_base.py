@@ -17,13 +17,13 @@ from textual.worker import Worker
 
 from robotgrid.errors import USER_ERRORS, InputError, as_input_error
 from robotgrid.formatting import star_rating
-from robotgrid.game.answer_files import Answer
 from robotgrid.game.campaign import Stage
-from robotgrid.game.contracts.attempts import Attempt
 from robotgrid.game.contracts.discovered_misbehaviour import record_found
 from robotgrid.game.contracts.misbehaviour import Misbehaviour
 from robotgrid.game.contracts.price_judging import RoomResult
+from robotgrid.game.contracts.puzzle_session import Attempt
 from robotgrid.game.contracts.robot_payslip import Payslip
+from robotgrid.game.handed_in_answers import Answer
 from robotgrid.levels.level import Level
 from robotgrid.render.contract_playback import TryPlayback
 from robotgrid.render.room_scenes import RoomView

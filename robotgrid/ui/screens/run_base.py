@@ -16,7 +16,7 @@ from robotgrid.training.step_record import StepRecord
 from robotgrid.ui.app_context import AppContext
 from robotgrid.ui.key_bindings import PASS, Key
 from robotgrid.ui.run_controller import RunController
-from robotgrid.ui.screens.playback_base import PlaybackScreen
+from robotgrid.ui.screens.pausable_base import PlaybackScreen
 from robotgrid.ui.tools.base import Tool, ToolContext, ToolMessagePanel
 from robotgrid.ui.widgets.board import Board, Picked
 from robotgrid.ui.widgets.q_table import QTable

@@ -38,7 +38,7 @@ from robotgrid.ui.background_work import drain, in_background
 from robotgrid.ui.key_bindings import Key, arrows
 from robotgrid.ui.playback import Playback
 from robotgrid.ui.run_session import RunSession
-from robotgrid.ui.screens.playback_base import PlaybackScreen
+from robotgrid.ui.screens.pausable_base import PlaybackScreen
 from robotgrid.ui.widgets.board import Board, Picked
 from robotgrid.ui.widgets.q_table import QTable
 from robotgrid.ui.widgets.state_values import StateValues, fits_whole

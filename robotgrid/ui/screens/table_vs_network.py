@@ -23,7 +23,7 @@ from robotgrid.render.scene import Scene, ValueTable
 from robotgrid.ui.app_context import AppContext
 from robotgrid.ui.key_bindings import Key
 from robotgrid.ui.playback import Playback
-from robotgrid.ui.screens.playback_base import PlaybackScreen
+from robotgrid.ui.screens.pausable_base import PlaybackScreen
 from robotgrid.ui.widgets.labelled_values import LabelledValues
 from robotgrid.ui.widgets.q_table import QTable
 from robotgrid.ui.widgets.sparklines import CurvesPanel, SparklineSeries

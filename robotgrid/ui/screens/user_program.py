@@ -26,7 +26,7 @@ from robotgrid.ui.playback import Playback
 from robotgrid.ui.playback_speed import LONGEST_BACKLOG
 from robotgrid.ui.program_session import ProgramSession
 from robotgrid.ui.run_session import RunSession
-from robotgrid.ui.screens.playback_base import PlaybackScreen
+from robotgrid.ui.screens.pausable_base import PlaybackScreen
 from robotgrid.ui.widgets.board import Board, Picked
 from robotgrid.ui.widgets.program_step_panels import CodePanel, ProgramUpdatePanel
 from robotgrid.ui.widgets.q_table import QTable

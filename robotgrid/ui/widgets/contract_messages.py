@@ -4,9 +4,9 @@ import textwrap
 from collections.abc import Sequence
 
 from robotgrid.formatting import join_words, signed, star_rating, with_count
-from robotgrid.game.contracts.attempts import ContractAttempt
 from robotgrid.game.contracts.contract import clauses_used
 from robotgrid.game.contracts.misbehaviour import Misbehaviour
+from robotgrid.game.contracts.puzzle_session import ContractAttempt
 from robotgrid.levels.events import EVENTS, TILE_EVENTS
 from robotgrid.mdp.episode import Move
 from robotgrid.render.contract_playback import Phase, TryPlayback
