@@ -49,7 +49,8 @@ class Line(NamedTuple):
 
 @cache
 def is_own_file(file: str) -> bool:
-    return not file.startswith(_LIBRARY_FOLDERS)
+    """A library that was compiled from Cython names its files with no folder, as "mtrand.pyx"."""
+    return not file.startswith(_LIBRARY_FOLDERS) and not file.endswith(".pyx")
 
 
 @cache

@@ -107,6 +107,19 @@ RIGHT = {
         *each_episode("epsilon -= 0.007"), source=CLIFF
     ),
     "random at first, whatever the draw": altered(DRAW, f"{DRAW} or episode < 10", source=CLIFF),
+    "a warm-up with no draws": altered(
+        f"    if {DRAW}",
+        f"    if episode < 20:\n        return random.randrange(4)\n    if {DRAW}",
+        "0.9, 0.3",
+        "0.9, 0.1",
+        source=CLIFF,
+    ),
+    "an ε that is called eta": altered("epsilon", "eta", source=CLIFF),
+    "an ε for each state, which falls quickly": altered(
+        "def choose(s):",
+        "seen = set()\ndef choose(s):\n    epsilon = 0.02 if s in seen else 1\n    seen.add(s)",
+        source=CLIFF,
+    ),
     "random while a flag says so": altered(
         DRAW, f"{DRAW} or is_early", *each_episode("is_early = episode < 10"), source=CLIFF
     ),

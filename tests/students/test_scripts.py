@@ -228,6 +228,22 @@ RIGHT = {
         ),
         *("sarsa", 0.5, 0.9),
     ),
+    "a table that is a tensor": (
+        altered(
+            *("import random", "import random, torch", "np.zeros", "torch.zeros"),
+            *("gamma * np.max", "gamma * torch.max", "random.random()", "torch.rand(1).item()"),
+        ),
+        *("q-learning", 0.5, 0.9),
+    ),
+    "a tally by reward": (
+        altered(
+            "s = s2",
+            "s = s2\n    tally[reward] += 1",
+            "alpha, g",
+            "tally = {-1: 0, 0: 0, 1: 0}\nalpha, g",
+        ),
+        *("q-learning", 0.5, 0.9),
+    ),
     "a test that counts its visits in a table": (
         LAKE + "seen = np.zeros((16, 4))\n"
         "for _ in range(40):\n    s, a = env.reset()[0], random.randrange(4)\n"
@@ -521,6 +537,16 @@ def test_an_update_that_fits_no_formula_is_not_blamed():
     examination = examined(altered("alpha * (reward", "alpha * np.tanh(reward"))
     assert (examination.status, codes(examination.doubts)) == ("unexamined", ["unknown-update"])
     assert f"lake.py:{UPDATE_LINE}" in examination.doubts[0].line
+
+
+def test_a_loop_that_cannot_end_is_blamed_and_one_that_might_is_not():
+    stuck = LAKE[: LAKE.index("        a = choose(s)")] + "        a = 0\n"
+    (fault,) = examined(stuck, seconds=1).faults
+    assert (fault.code, fault.line.rpartition("lake.py:")[2]) == (
+        "endless-loop",
+        "17: while not done:",
+    )
+    assert codes(examined(stuck + "        done = a > 0\n", seconds=1).doubts) == ["timed-out"]
 
 
 def test_a_set_method_is_held_to():

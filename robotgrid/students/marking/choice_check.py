@@ -16,7 +16,7 @@ import numpy as np
 
 from robotgrid.formatting import short_number
 from robotgrid.mdp.world import Floats
-from robotgrid.students.marking.draw_check import draw_fault, draw_of, greedy_fault
+from robotgrid.students.marking.draw_check import draw_fault, draw_of, greedy_fault, limit_role
 from robotgrid.students.marking.findings import Finding
 from robotgrid.students.marking.moves import Move, short_text
 from robotgrid.students.marking.rates import named
@@ -49,9 +49,11 @@ class ChoiceCheck:
         self.moves: list[Move] = []  # those that had a best action to stray from
         strays = []
         chances = []
+        # A program that draws for its choices may yet make some without, as while it warms up.
+        has_draws = sum(_has_epsilon_draw(move) for move in self.all_moves) >= ENOUGH_CHOICES
         for move, values, others in self._choices(runs):
             is_best = others == others.max()
-            if not is_best.all():
+            if not is_best.all() and (_has_epsilon_draw(move) or not has_draws):
                 self.moves.append(move)
                 strays.append(values[move.action] < others.max())
                 chances.append(
@@ -182,6 +184,10 @@ class ChoiceCheck:
         epsilons = self._epsilons()
         if self._is_ignored(epsilons):
             return self._always_random(epsilons)
+        is_random = self._excess(1.0) > -STANDARD_ERRORS
+        if is_random and epsilons and not self.is_class and not self._reads(epsilons):
+            # If we cut it short, it may have been warming up all the time that we watched.
+            return None if self.real.was_cut else self._always_random(epsilons)
         for name, values in epsilons.items():
             if self._follows(values):
                 return ScheduleCheck(self.real, name, self.is_class).finding()
@@ -202,6 +208,9 @@ class ChoiceCheck:
         inner = [move.step for move in self.all_moves if not move.step.is_last]
         text = " ".join(line.text for line in {line for step in inner for line in step.lines_run})
         return not any(word in text for word in ("argmax", *(name for _, name in epsilons)))
+
+    def _reads(self, epsilons: dict[Variable, Floats]) -> bool:
+        return any(self.line_with(rf"\b{re.escape(name)}\b(?!\s*=[^=])") for _, name in epsilons)
 
     def _avoids_best(self) -> Finding:
         move = self.moves[int(self.strays.argmax())]
@@ -340,6 +349,10 @@ class ChoiceCheck:
         lines = {line for move in self.all_moves for line in move.step.lines_run}
         fitting = [line for line in lines if re.search(pattern, line.code)]
         return min(fitting, default=None)
+
+
+def _has_epsilon_draw(move: Move) -> bool:
+    return any(limit_role(draw) == "epsilon" for draw in move.step.draws)
 
 
 def _is_best(move: Move, by: Move) -> bool:

@@ -12,6 +12,7 @@ import numpy as np
 from robotgrid.formatting import short_number
 from robotgrid.students.marking.findings import Finding
 from robotgrid.students.marking.moves import Move, short_text
+from robotgrid.students.marking.rates import named
 from robotgrid.students.name_roles import role_of
 from robotgrid.students.observing.records import Step
 from robotgrid.students.own_code import Line
@@ -45,12 +46,16 @@ def draw_fault(moves: list[Move]) -> Finding | None:
     drawn = [(move.step, draw) for move in moves if (draw := draw_of(move.step))]
     if len(drawn) < max(ENOUGH_DRAWS, len(moves) / 2):
         return None
-    return _wrong_limit(drawn[-1][1]) or _same_number(drawn) or _not_uniform(drawn)
+    return _wrong_limit(drawn) or _same_number(drawn) or _not_uniform(drawn)
 
 
-def _wrong_limit(draw: Draw) -> Finding | None:
+def _wrong_limit(drawn: list[tuple[Step, Draw]]) -> Finding | None:
+    """A limit that falls is an ε, whatever its name. So may "eta" be, if nothing else is."""
+    step, draw = drawn[-1]
     role = limit_role(draw)
-    if role not in OTHER_RATES or len(draw.limit_text) == 1:  # one letter may mean anything
+    is_constant = len({one.limit for _, one in drawn}) == 1
+    has_other_meaning = role == "epsilon_decay" or bool(named("epsilon", step.numbers))
+    if role not in OTHER_RATES or not is_constant or not has_other_meaning:
         return None
     message = (
         f"It decides whether to explore by {draw.limit_text}, which is {OTHER_RATES[role]}, and "

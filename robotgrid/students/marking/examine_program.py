@@ -114,7 +114,7 @@ class ProgramExaminer:
                 explanation = explain_rigged_error(self.program, run, real, self.seconds)
         if could_be_form:
             explanation = _as_doubt(explanation)
-        if explanation.faults and run.errors:
+        if explanation.faults and (run.errors or run.stuck_at):
             return explanation
 
         parts = self._examine_parts(run.variables)
@@ -143,9 +143,9 @@ class ProgramExaminer:
             run = self.watch(work, Plan(reward_scale=1), form)
             runs.append(run)
             is_unmoved = all(map(_has_unmoved_q_table, run.trainings))
-            if is_unmoved and run.step_count > 1 and not run.stuck_at:
-                scale = SMALL_REWARDS if run.errors else LARGE_REWARDS
-                runs.append(self.watch(work, Plan(reward_scale=scale), form))
+            has_begun = run.step_count > 1 or (run.step_count and _has_key_error(run))
+            if is_unmoved and has_begun and not run.stuck_at:
+                runs.append(self.watch(work, _plan_after(run), form))
             if runs[-1].has_trained or not run.errors or not self.program.connection.has_gym_world:
                 break
         return runs
@@ -229,7 +229,7 @@ class ProgramExaminer:
             is_in_loop = training.loop[-1] in [outermost_loop(*line) for line in error.lines]
             if is_in_loop and not training.was_cut and not training.skipped_episodes:
                 message = f"In episode {training.episodes:,} it stopped with {error.problem}."
-                if error.is_mistake and not self.program.missing:
+                if error.is_mistake and self.program.has_real_libraries:
                     examination.add(Finding.at(error.line, "crashed", message))
                 elif not examination.faults:
                     examination.doubts.append(Finding.at(error.line, "cannot-run", message))
@@ -292,6 +292,19 @@ class ProgramExaminer:
             lambda: time.process_time() < self.deadline,
         )
         return timed_out(stuck_at, self.seconds) if stuck_at else results[0]
+
+
+def _plan_after(run: WatchedRun) -> Plan:
+    """Other rewards to try, for a rigged run that showed no learning."""
+    if not run.errors:
+        return Plan(reward_scale=LARGE_REWARDS)
+    if _has_key_error(run):  # it may count its results in {-1: 0, 0: 0, 1: 0}
+        return Plan(reward_scale=1, has_only_signs=True)
+    return Plan(reward_scale=SMALL_REWARDS)
+
+
+def _has_key_error(run: WatchedRun) -> bool:
+    return any(error.kind is KeyError for error in run.errors)
 
 
 def _has_unmoved_q_table(training: Training) -> bool:

@@ -35,6 +35,7 @@ CHECK_OF_CODE = {
     "empty-episodes": "loop",
     "table-reset": "loop",
     "stale-traces": "loop",
+    "endless-loop": "loop",
     "crashed": "loop",
     # Only planners have these.
     "no-answer": "update",

@@ -4,6 +4,7 @@ import re
 
 from robotgrid.errors import missing_extra
 from robotgrid.formatting import join_words
+from robotgrid.students.marking.endless_loop import endless_loop
 from robotgrid.students.marking.findings import Examination, Finding
 from robotgrid.students.marking.table_study import is_q_name
 from robotgrid.students.observing.watched_run import WatchedRun
@@ -20,6 +21,8 @@ def explain_no_training(program: Program, run: WatchedRun, seconds: float) -> Ex
     if {"gym", "gymnasium"} & set(missing) and program.says(r"\bmake\("):
         extra = missing_extra("gym", "gymnasium")
         return Examination.impossible("missing-library", f"It needs Gymnasium. {extra}.")
+    if run.stuck_at and (fault := endless_loop(run.stuck_at)):
+        return Examination(faults=[fault])
     if run.stuck_at:
         return timed_out(run.stuck_at, seconds)
     if run.errors:
@@ -81,14 +84,18 @@ def _stopped(program: Program, run: WatchedRun, missing: list[str]) -> Examinati
         )
     # In a notebook, a name may be defined by a cell further down, or by one since deleted.
     is_notebook = len(program.cells) > 1
-    is_beyond_doubt = not missing and not (is_notebook and issubclass(error.kind, NameError))
+    is_beyond_doubt = program.has_real_libraries and not (
+        is_notebook and issubclass(error.kind, NameError)
+    )
     if error.is_mistake and is_beyond_doubt:
         return Examination(faults=[Finding.at(error.line, "crashed", message)])
     lacks_argument = "NoneType" in error.problem and program.says("argparse")
     advice = _advice(error, missing, is_notebook, lacks_argument)
     is_on_network_line = error.line and re.search(r"\b(torch|tf|keras)\.", error.line.text)
     if is_on_network_line or program.says(r"torch\.(zeros|ones|rand)"):
-        advice = "We do not load neural network libraries. Keep the table in NumPy."
+        advice = (
+            "We have only a few functions of neural network libraries. Keep the table in NumPy."
+        )
     return Examination.impossible("cannot-run", f"{message} {advice}".strip(), error.line)
 
 

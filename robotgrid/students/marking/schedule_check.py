@@ -65,7 +65,7 @@ class ScheduleCheck:
 
     def _dies_at_once(self) -> Finding | None:
         first = self.values[0]
-        for before, step in pairwise(self.steps):
+        for index, (before, step) in enumerate(pairwise(self.steps), 1):
             now = step.numbers[self.name]
             is_least = now in named("epsilon_min", step.numbers).values()
             sane_drop = LARGEST_SANE_DROP_TO_LEAST if is_least else LARGEST_SANE_DROP
@@ -74,7 +74,8 @@ class ScheduleCheck:
             )
             has_died = step.number <= EARLY_STEPS and now < DEAD_EPSILON and first > LIVE_EPSILON
             is_next_step = step.number == before.number + 1
-            if is_next_step and (has_dropped or has_died) and self.values[-1] <= now:
+            # An ε that goes by a state's visits drops too, but rises again in the next new state.
+            if is_next_step and (has_dropped or has_died) and max(self.values[index:]) <= now:
                 return self._fault(
                     f"Its {self.word} fell from {short_number(first, 3)} to {short_number(now, 2)} "
                     f"by {step.when}, so it stops exploring before it has seen the world. Decay it "

@@ -59,6 +59,7 @@ class Plan:
 
     seed: int = 0
     reward_scale: float | None = None  # of the random rewards; None leaves the real ones
+    has_only_signs: bool = False  # the random rewards are all 1 or -1
     steps: int = RIGGED_STEPS  # the most for each loop
     tables: Mapping[LoopId, Collection[str]] | None = None  # if known, the loops that learn
     counts_episodes: bool = False  # go on to find the length of a loop that was never rewarded
@@ -278,6 +279,8 @@ class Observer:
 
     def _random_reward(self, scale: float) -> float:
         """Never 0 or 1, as programs treat those specially, and short enough to check by hand."""
+        if self.plan.has_only_signs:
+            return self._rewards.choice([-1, 1])
         tenths = self._rewards.choice([-1, 1]) * self._rewards.randint(11, 99)
         return tenths / 10 * scale
 

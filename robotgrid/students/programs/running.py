@@ -61,6 +61,11 @@ class Program:
     def text(self) -> str:
         return "\n".join(cell.text for cell in self.cells)
 
+    @property
+    def has_real_libraries(self) -> bool:
+        """If not, an exception may be the fault of one of our stand-ins."""
+        return not self.missing and "torch" not in sys.modules
+
     def connect(
         self, listener: WorldListener, form: StepForm, seed: int, is_rigged: bool = False
     ) -> None:

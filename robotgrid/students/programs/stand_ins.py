@@ -19,6 +19,7 @@ from typing import Any
 import numpy as np
 
 from robotgrid.students.own_code import is_own_file
+from robotgrid.students.programs.torch_tables import TORCH_FUNCTIONS
 
 SHOWING_LIBRARIES = frozenset(
     """
@@ -153,6 +154,8 @@ class StandInModule(ModuleType):
             return _counted_range
         if self.__name__ == "tkinter" and name in ("Tk", "Canvas"):
             return Window if name == "Tk" else Canvas
+        if self.__name__ == "torch" and name in TORCH_FUNCTIONS:
+            return TORCH_FUNCTIONS[name]
         if self.__name__.startswith("tqdm"):
             return self  # as in tqdm.notebook.tqdm
         return Anything()
