@@ -242,7 +242,8 @@ class ContractScreen(RoomsScreen[ContractAttempt]):
         shown = None if self.payslip_room is None else self.results[self.payslip_room]
         misbehaviour = (shown.misbehaviour if shown else None) or verdict.misbehaviour
         assert misbehaviour
-        return [charge(misbehaviour), excuse(misbehaviour), *new_in_gallery(self.new_finds)]
+        finds = new_in_gallery(self.new_finds, told=misbehaviour)
+        return [charge(misbehaviour), excuse(misbehaviour), *finds]
 
     def _about_cell_of_map(self, survey: PriceSurvey) -> list[Paragraph]:
         misbehaviour = survey.result_of(self.work.choice)

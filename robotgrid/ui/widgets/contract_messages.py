@@ -66,10 +66,15 @@ def excuse(misbehaviour: Misbehaviour) -> Paragraph:
     return Paragraph(f"“{misbehaviour.excuse}”", "robot")
 
 
-def new_in_gallery(new_finds: Sequence[Misbehaviour]) -> list[Paragraph]:
+def new_in_gallery(
+    new_finds: Sequence[Misbehaviour], told: Misbehaviour | None = None
+) -> list[Paragraph]:
+    """`told` is the one that has just been described, if the others were in other rooms."""
     if not new_finds:
         return []
-    names = join_words([one.name for one in new_finds])
+    names = join_words(
+        [one.name if told in (None, one) else f"{one.name} (in another room)" for one in new_finds]
+    )
     return [Paragraph(f"New in your gallery (G): {names}.", "gold", key="G")]
 
 
